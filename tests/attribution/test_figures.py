@@ -53,6 +53,7 @@ NO_CLAIM = [
     "Yes [1], [2, 3], [doc-2], 【4】, [^5] (source 6).",
     "See https://example.com/2024/750?page=3 on HAT170, ORD-2024-0017 and order #881.",
     "十分感谢，万一有问题，请第三天再试一次。",
+    "The desk is open 24/7 [policy.pdf, p. 3].",
     "One day you may have two options.",
 ]
 

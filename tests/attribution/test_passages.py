@@ -11,6 +11,7 @@ HOTEL = "The hotel limit is 750 CNY per night."
 CHINESE = "住宿限额为每晚750元，超出部分由员工自理。"
 PREAMBLE = "This policy applies to all staff who travel on the company's business in 2024. "
 POLICY = f'{PREAMBLE}{HOTEL}\nMeals & "extras" need a receipt. Book through the travel desk.'
+LONG_CLAUSE = "is the most that staff may spend on a room" + ", at home or abroad" * 8 + "."
 
 
 def prompt(context):
@@ -27,6 +28,7 @@ REACHED = [
     (POLICY, html.escape(POLICY)),
     (POLICY, POLICY[:70] + "..."),
     (POLICY, HOTEL),
+    ("The refund window is 10-15 days.", "The refund window is 10-\n15 days."),
     (CHINESE, json.dumps(CHINESE)),
     (CHINESE, json.dumps(json.dumps(CHINESE))),
     (CHINESE, "\n".join(textwrap.wrap(CHINESE, 5))),
@@ -45,6 +47,8 @@ NOT_REACHED = [
     (HOTEL, ""),
     (CHINESE, ""),
     (" ", HOTEL),
+    (f"{HOTEL} Book through the travel desk.", "I could not book through the travel site"),
+    (f"600 CNY {LONG_CLAUSE}", f"750 CNY {LONG_CLAUSE}"),
     (f"What is the hotel limit per night? {HOTEL}", ""),
     ("住宿限额为每晚750元。", "住宿限额为每晚750元吗？"),
     ("The hotel limit is 75", HOTEL),

@@ -153,7 +153,8 @@ _IN_URL = re.compile(r"(?:://|www\.|\.(?:com|org|net|gov|cn)/)[!#-(*-~]*+\Z")
 _NAME_BEFORE = re.compile(
     r"""(?<=[A-Za-z_#§])|(?<=[A-Za-z]-)|(?<=[A-Za-z]\d-)|(?<=[A-Za-z]-\d\d\d\d-)
     |(?<=文档|来源|资料|步骤|片段|方案|选项)|(?<=(?:文档|来源|资料|步骤|片段|方案|选项)[ ])
-    |(?i:(?<=\bdoc[ ]|\bref[ ])|(?<=\bstep[ ])|(?<=\bchunk[ ])|(?<=\bsource[ ]|\boption[ ])
+    |(?i:(?<=\bdoc[ ]|\bref[ ])|(?<=\bp\.[ ])|(?<=\bstep[ ]|\bpage[ ])
+      |(?<=\bchunk[ ])|(?<=\bsource[ ]|\boption[ ])
       |(?<=\bpassage[ ]|\bsources[ ]|\bsource:[ ])|(?<=\bdocument[ ]))(?=\d\d?(?!\d))""",
     re.VERBOSE,
 )
@@ -196,4 +197,6 @@ def is_name(text: str, start: int, end: int) -> bool:
     word = max(text.rfind(" ", word, start), word)
     if start - word > 4 and _IN_URL.search(text, word, start):
         return True
-    return text[start:end] in ("401k", "401K", "403b")
+    return (
+        text[start:end] in ("401k", "401K", "403b") or "24/7" in text[max(end - 4, 0) : start + 4]
+    )

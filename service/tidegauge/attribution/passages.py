@@ -2,6 +2,7 @@
 
 import html
 import json
+import math
 import re
 import unicodedata
 from collections import defaultdict
@@ -13,6 +14,7 @@ from tidegauge.attribution import numerals
 # Sizes are UTF-8 bytes, in which a Chinese character says about as much as its three letters.
 _PHRASE = 12  # Less than this matches by chance.
 _SUBSTANTIAL = 60  # More than a title or a question is likely to share with a passage.
+_STRETCH = 80  # Part of a sentence must be longer than whole ones to prove as much.
 
 _SHORT_TEXT = 20_000
 _SCANS_BEFORE_INDEX = 200
@@ -202,20 +204,24 @@ def _arrival(passage: str, prompt_text: str) -> _Arrival:
             found = prompt.folded.find(words) >= 0
             found = found and not _is_only_asked(words, sentence, prompt.folded)
             (kept if found else lost).append(sentence)
-    opening = _opening(spelled, prompt.folded)
-    if (kept or (opening and opening.reached)) and _has_rival(kept, lost, prompt):
-        return _Arrival(False)
-    if opening is not None:
-        return opening
+    opening = _opening(spelled, prompt.folded, share=0.6)
+    # Wrapping may break a line inside a word or a figure, which looks like a cut or a sibling.
+    if opening is not None and prompt.compact.find(compact(spelled)) >= 0:
+        return _Arrival(True)
+    arrival = opening or _in_part(kept, lost, _size(body), prompt.folded)
+    return _Arrival(False) if arrival.reached and _has_rival(kept, lost, prompt) else arrival
 
-    parts = [part for sentence in lost if (part := _opening(sentence, prompt.folded))]
+
+def _in_part(kept: list[str], lost: list[str], size: int, prompt: _Searchable) -> _Arrival:
+    """What the prompt shows of a passage whose opening it lacks."""
+    parts = [part for sentence in lost if (part := _opening(sentence, prompt, share=math.inf))]
     # A passage may repeat the user's question, so its questions prove nothing.
     told = [sentence for sentence in kept if not sentence.endswith("?")]
     enough = (
-        sum(map(_size, told)) >= min(_SUBSTANTIAL, _size(body) * 0.4)
+        sum(map(_size, told)) >= min(_SUBSTANTIAL, size * 0.4)
         or any(map(_states_amount, told))
         or any(part.reached for part in parts)
-        or any(_has_stretch(sentence.lower(), prompt.folded) for sentence in lost)
+        or any(_has_stretch(sentence.lower(), prompt) for sentence in lost)
     )
     return _Arrival(enough, next((part.cut for part in parts if part.cut), None))
 
@@ -241,8 +247,8 @@ def _has_rival(kept: list[str], lost: list[str], prompt: _Readable) -> bool:
 
 
 def _has_stretch(sentence: str, prompt: _Searchable) -> bool:
-    """Whether the prompt has a stretch from within a very long sentence."""
-    width = 2 * _SUBSTANTIAL * len(sentence) // _size(sentence)
+    """Whether the prompt has a stretch from within a long sentence."""
+    width = _STRETCH * len(sentence) // _size(sentence)
     starts = range(0, len(sentence) - width, width // 2)
     return any(prompt.locate(sentence[at : at + width]) >= 0 for at in starts)
 
@@ -252,8 +258,11 @@ def _states_amount(text: str) -> bool:
     return any(numerals.with_unit(text, *span) != span for span in spans)
 
 
-def _opening(spelled: str, prompt: _Searchable) -> _Arrival | None:
-    """What the longest opening of a passage in the prompt shows, or None if it shows nothing."""
+def _opening(spelled: str, prompt: _Searchable, share: float) -> _Arrival | None:
+    """What the longest opening of a passage in the prompt shows, or None if it shows nothing.
+
+    A short opening without an amount counts only if it is this share of the passage.
+    """
     passage = spelled.lower()
     length, at = _longest_opening(passage, prompt)
     size = _size(passage[:length])
@@ -284,7 +293,7 @@ def _opening(spelled: str, prompt: _Searchable) -> _Arrival | None:
     if size >= _SUBSTANTIAL or _states_amount(passage[:length]):
         return _Arrival(True)
     # A short passage must not have lost the figure that it is there to give.
-    most = size >= _size(passage) * 0.6 and not re.search(r"\d", passage[length:])
+    most = size >= _size(passage) * share and not re.search(r"\d", passage[length:])
     return _Arrival(True) if most else None
 
 

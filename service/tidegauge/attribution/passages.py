@@ -13,6 +13,7 @@ from tidegauge.attribution import numerals
 
 # Sizes are UTF-8 bytes, in which a Chinese character says about as much as its three letters.
 _PHRASE = 12  # Less than this matches by chance.
+_CLAUSE = 20
 _SUBSTANTIAL = 60  # More than a title or a question is likely to share with a passage.
 _STRETCH = 80  # Part of a sentence must be longer than whole ones to prove as much.
 
@@ -214,16 +215,22 @@ def _arrival(passage: str, prompt_text: str) -> _Arrival:
 
 def _in_part(kept: list[str], lost: list[str], size: int, prompt: _Searchable) -> _Arrival:
     """What the prompt shows of a passage whose opening it lacks."""
-    parts = [part for sentence in lost if (part := _opening(sentence, prompt, share=math.inf))]
+    # Among many sentences, some open like the prompt by chance, so each must share a clause.
+    begun = [sentence for sentence in lost if prompt.locate(_first_clause(sentence)) >= 0]
+    parts = [part for sentence in begun if (part := _opening(sentence, prompt, share=math.inf))]
     # A passage may repeat the user's question, so its questions prove nothing.
     told = [sentence for sentence in kept if not sentence.endswith("?")]
     enough = (
         sum(map(_size, told)) >= min(_SUBSTANTIAL, size * 0.4)
-        or any(map(_states_amount, told))
+        or any(_size(sentence) > _CLAUSE and _states_amount(sentence) for sentence in told)
         or any(part.reached for part in parts)
         or any(_has_stretch(sentence.lower(), prompt) for sentence in lost)
     )
     return _Arrival(enough, next((part.cut for part in parts if part.cut), None))
+
+
+def _first_clause(sentence: str) -> str:
+    return sentence.lower().encode(errors="replace")[:_CLAUSE].decode(errors="ignore")
 
 
 def _is_only_asked(words: str, sentence: str, prompt: _Searchable) -> bool:

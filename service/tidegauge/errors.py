@@ -1,6 +1,7 @@
 """The errors that users see: each has a stable code, and a message that names the cause."""
 
-from pydantic import ValidationError
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 
 class InputError(ValueError):
@@ -25,12 +26,12 @@ class UnavailableError(Exception):
     """The store is busy or down. Nothing was acknowledged, so the caller may try again."""
 
 
-def explain(error: ValidationError) -> str:
-    """Name each bad field and its fault, without repeating the value."""
-    faults = []
-    for fault in error.errors(include_input=False, include_url=False)[:5]:
-        place = ".".join(str(part) for part in fault["loc"])
+def explain(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Name the field and the cause of each of pydantic's errors."""
+    lines = []
+    for fault in faults[:5]:
+        path = [str(part) for part in fault["loc"] if "[" not in str(part)]
         unknown = fault["type"] == "extra_forbidden"
         message = "unknown key" if unknown else fault["msg"].removeprefix("Value error, ")
-        faults.append(f"{place}: {message}" if place else message)
-    return "; ".join(faults)
+        lines.append(f"{'.'.join(path)}: {message}" if path else message)
+    return "; ".join(lines)

@@ -1,0 +1,138 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+KEY = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "feedback",
+        sa.Column("trace_id", KEY, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("user", KEY, nullable=True),
+        sa.Column("received_at", sa.BigInteger(), nullable=False),
+        sa.Column("given", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("trace_id", "number", name=op.f("pk_feedback")),
+    )
+    op.create_table(
+        "fragments",
+        sa.Column("trace_id", KEY, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("encoding", sa.Text(), nullable=False),
+        sa.Column("packed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("trace_id", "number", name=op.f("pk_fragments")),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("name", KEY, nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.Column("leased_until", sa.BigInteger(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.Column("succeeded_at", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_jobs")),
+    )
+    op.create_table(
+        "receipts",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("trace_id", KEY, nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_receipts")),
+    )
+    op.create_table(
+        "releases",
+        sa.Column("app", KEY, nullable=False),
+        sa.Column("environment", KEY, nullable=False),
+        sa.Column("suite", KEY, nullable=False),
+        sa.Column("version", KEY, nullable=False),
+        sa.Column("first_seen", sa.BigInteger(), nullable=False),
+        sa.Column("last_seen", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("app", "environment", "suite", "version", name=op.f("pk_releases")),
+    )
+    op.create_table(
+        "rollups",
+        sa.Column("app", KEY, nullable=False),
+        sa.Column("environment", KEY, nullable=False),
+        sa.Column("measure", KEY, nullable=False),
+        sa.Column("grain", sa.Integer(), nullable=False),
+        sa.Column("minute", sa.Integer(), nullable=False),
+        sa.Column("version", KEY, nullable=False),
+        sa.Column("segment", KEY, nullable=False),
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("n", sa.BigInteger(), nullable=False),
+        sa.Column("w", sa.Double(), nullable=False),
+        sa.Column("w2", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint(
+            "app",
+            "environment",
+            "measure",
+            "grain",
+            "minute",
+            "version",
+            "segment",
+            "key",
+            name=op.f("pk_rollups"),
+        ),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "traces",
+        sa.Column("id", KEY, nullable=False),
+        sa.Column("state", KEY, nullable=False),
+        sa.Column("app", KEY, nullable=False),
+        sa.Column("environment", KEY, nullable=False),
+        sa.Column("time", sa.BigInteger(), nullable=True),
+        sa.Column("version", KEY, nullable=False),
+        sa.Column("segment", KEY, nullable=False),
+        sa.Column("user", KEY, nullable=False),
+        sa.Column("session", KEY, nullable=False),
+        sa.Column("suite", KEY, nullable=False),
+        sa.Column("run", KEY, nullable=False),
+        sa.Column("case", KEY, nullable=False),
+        sa.Column("suite_size", sa.BigInteger(), nullable=True),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("latency_ms", sa.Double(), nullable=True),
+        sa.Column("input_tokens", sa.BigInteger(), nullable=True),
+        sa.Column("output_tokens", sa.BigInteger(), nullable=True),
+        sa.Column("code", KEY, nullable=False),
+        sa.Column("basis", sa.Text(), nullable=False),
+        sa.Column("phrase", sa.Text(), nullable=True),
+        sa.Column("findings", sa.Text(), nullable=True),
+        sa.Column("causes", KEY, nullable=False),
+        sa.Column("traits", KEY, nullable=False),
+        sa.Column("satisfied", sa.Boolean(), nullable=True),
+        sa.Column("rated_at", sa.BigInteger(), nullable=True),
+        sa.Column("scores", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_traces")),
+    )
+    with op.batch_alter_table("traces", schema=None) as batch_op:
+        batch_op.create_index(
+            "ratings_unmatched",
+            ["rated_at"],
+            unique=False,
+            sqlite_where=sa.text("state = 'awaited'"),
+            postgresql_where=sa.text("state = 'awaited'"),
+        )
+        batch_op.create_index("traces_by_app", ["app", "time"], unique=False)
+        batch_op.create_index(
+            "traces_by_suite",
+            ["app", "suite", "version", "run"],
+            unique=False,
+            sqlite_where=sa.text("suite <> ''"),
+            postgresql_where=sa.text("suite <> ''"),
+        )
+        batch_op.create_index("traces_by_time", ["time"], unique=False)
+
+
+def downgrade() -> None:
+    op.drop_table("traces")
+    op.drop_table("rollups")
+    op.drop_table("releases")
+    op.drop_table("receipts")
+    op.drop_table("jobs")
+    op.drop_table("fragments")
+    op.drop_table("feedback")

@@ -1,0 +1,56 @@
+"""Reading a request's body, compressed or not, without ever holding more than the limit."""
+
+import zlib
+
+from fastapi import Request
+
+from tidegauge.errors import InputError, TooLargeError
+
+BODY_LIMIT = 64 * 2**20
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+
+
+class UnreadableBodyError(InputError):
+    status = 400
+
+
+class UnsupportedBodyError(InputError):
+    status = 415
+
+
+async def read_body(request: Request) -> bytes:
+    encoding = request.headers.get("content-encoding", "identity").strip().lower()
+    if encoding not in ("", "identity", "gzip", "deflate"):
+        raise UnsupportedBodyError("Content-Encoding must be gzip or deflate", "unknown_encoding")
+    _check_size(int(request.headers.get("content-length", 0)))
+    chunks, size = [], 0
+    async for chunk in request.stream():
+        chunks.append(chunk)
+        _check_size(size := size + len(chunk))
+    body = b"".join(chunks)
+    return _inflate(body, encoding) if encoding in ("gzip", "deflate") else body
+
+
+def _inflate(packed: bytes, encoding: str) -> bytes:
+    """A piece at a time, since gzip may have several members and a bomb must not go off."""
+    body, inflater = bytearray(), zlib.decompressobj(_GZIP_OR_ZLIB)
+    try:
+        for start in range(0, len(packed), 2**14):
+            piece = packed[start : start + 2**14]
+            while piece:
+                if inflater.eof:
+                    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+                body += inflater.decompress(piece, 2**20)
+                _check_size(len(body))
+                piece = inflater.unused_data or inflater.unconsumed_tail
+        body += inflater.flush()
+    except zlib.error as error:
+        raise UnreadableBodyError(f"the body is not {encoding}: {error}", "invalid_body") from error
+    if packed and not inflater.eof:
+        raise UnreadableBodyError(f"the {encoding} body is cut short", "invalid_body")
+    return bytes(body)
+
+
+def _check_size(size: int) -> None:
+    if size > BODY_LIMIT:
+        raise TooLargeError("the body is over 64 MiB; send smaller batches", "body_too_large")

@@ -1,0 +1,81 @@
+"""`POST /api/v1/traces` and `/api/v1/feedback`. The reply follows the commit."""
+
+import asyncio
+import io
+from collections.abc import Callable
+from dataclasses import asdict
+from itertools import islice
+from typing import TypeVar
+
+import orjson
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from tidegauge.api.bodies import read_body
+from tidegauge.api.context import runtime_of
+from tidegauge.api.openapi import FEEDBACK_BODY, TRACE_BODY
+from tidegauge.api.problems import problem
+from tidegauge.errors import InputError, TooLargeError
+from tidegauge.feedback.model import read_feedback
+from tidegauge.feedback.record import Received, record_feedback
+from tidegauge.files.records import read_records
+from tidegauge.store.writer import Recorder
+from tidegauge.traces.intake import Batch, Intake, Stored
+
+Item = TypeVar("Item")
+
+ITEM_LIMIT = 100_000
+# Reading a body this small takes less time than handing it to a thread.
+_SMALL_BODY = 2**15
+
+router = APIRouter(prefix="/api/v1", tags=["ingest"])
+
+
+@router.post("/traces", response_model=Intake, openapi_extra=TRACE_BODY)
+async def post_traces(request: Request) -> Response:
+    """Store one trace, an array, or JSON Lines. 422 only if every item was rejected."""
+    native = runtime_of(request).native
+    return await _take_in(request, "trace", native.read, native.record)
+
+
+@router.post("/feedback", response_model=Intake, openapi_extra=FEEDBACK_BODY)
+async def post_feedback(request: Request) -> Response:
+    """Store ratings, or a model's scores. They may arrive before their traces."""
+    now = runtime_of(request).clock()
+
+    def read(item: object, warn: Callable[[str], None]) -> Received:
+        return Received(read_feedback(item, warn, now), now)
+
+    return await _take_in(request, "feedback", read, record_feedback)
+
+
+async def _take_in(
+    request: Request,
+    kind: str,
+    read: Callable[[object, Callable[[str], None]], Item],
+    record: Recorder[Item, Stored | InputError],
+) -> Response:
+    runtime = runtime_of(request)
+    try:
+        body = await read_body(request)
+        is_small = len(body) <= _SMALL_BODY
+        batch = _batch(body, read) if is_small else await run_in_threadpool(_batch, body, read)
+    except InputError as error:
+        runtime.health.count(kind, 0, 0, {error.code: 1})
+        raise
+    results = await asyncio.wrap_future(runtime.writer.submit(record, batch.items))
+    intake = batch.finish(results)
+    runtime.health.count(kind, intake.accepted, intake.duplicates, intake.causes)
+    if intake.rejected and not intake.ids:
+        detail = f"every item was rejected; the first: {intake.rejected[0].error}"
+        return problem(422, "all_rejected", detail, None, **asdict(intake))
+    return Response(orjson.dumps(intake), media_type="application/json")
+
+
+def _batch(body: bytes, read: Callable[[object, Callable[[str], None]], Item]) -> Batch[Item]:
+    if not body.strip():
+        raise InputError("the body is empty; send a JSON object, array or lines", "empty_body")
+    records = list(islice(read_records(io.BytesIO(body)), ITEM_LIMIT + 1))
+    if len(records) > ITEM_LIMIT:
+        raise TooLargeError(f"a request holds at most {ITEM_LIMIT} items", "too_many_items")
+    return Batch(records, read)

@@ -1,0 +1,85 @@
+"""Errors as RFC 9457 problem documents."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from tidegauge.api.context import runtime_of
+from tidegauge.errors import InputError, UnavailableError, explain
+
+MEDIA_TYPE = "application/problem+json"
+RETRY_SOON = {"Retry-After": "1"}
+
+log = structlog.get_logger(__name__)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`code` is stable; `detail` names the cause."""
+
+    title: str
+    status: int
+    code: str
+    detail: str
+
+
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    statuses: {
+        "description": meaning,
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    }
+    for statuses, meaning in (
+        ("4XX", "The request cannot be used; `detail` says why"),
+        (503, "The store is busy or down; try again after `Retry-After`"),
+    )
+}
+
+
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **more: object
+) -> JSONResponse:
+    printable = detail.encode(errors="replace").decode()
+    body = asdict(Problem(HTTPStatus(status).phrase, status, code, printable)) | more
+    return JSONResponse(body, status, headers, MEDIA_TYPE)
+
+
+def note_outage(request: Request, error: UnavailableError) -> None:
+    runtime_of(request).health.unavailable.inc()
+    log.warning("answered 503", cause=str(error))
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(InputError)
+    async def bad_input(_request: Request, error: InputError) -> JSONResponse:
+        return problem(error.status, error.code, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(_request: Request, error: RequestValidationError) -> JSONResponse:
+        return problem(422, "invalid_request", explain(error.errors()))
+
+    @app.exception_handler(UnavailableError)
+    async def unavailable(request: Request, error: UnavailableError) -> JSONResponse:
+        note_outage(request, error)
+        return problem(503, "unavailable", str(error), RETRY_SOON)
+
+    @app.exception_handler(HTTPException)
+    async def no_route(request: Request, error: HTTPException) -> JSONResponse:
+        code = HTTPStatus(error.status_code).name.lower()
+        detail = f"{error.detail}: {request.method} {request.scope['path']}"
+        return problem(error.status_code, code, detail, error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def hung_up(_request: Request, _error: ClientDisconnect) -> JSONResponse:
+        return problem(400, "incomplete_body", "the connection closed before the body ended")
+
+    @app.exception_handler(Exception)
+    async def fault(_request: Request, _error: Exception) -> JSONResponse:
+        return problem(500, "internal_error", "a fault in Tidegauge; its log says where")

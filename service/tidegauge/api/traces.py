@@ -1,0 +1,39 @@
+"""Looking traces up."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from tidegauge.api.context import Service
+from tidegauge.reports.trace_view import TraceSummary, TraceView, look_up, summarise
+from tidegauge.traces import search
+
+router = APIRouter(prefix="/api/v1", tags=["traces"])
+
+
+class PageQuery(search.TraceFilter):
+    limit: int = Field(100, ge=1, le=1000)
+    cursor: str | None = Field(None, description="The `next` of the page before")
+
+
+@dataclass(frozen=True)
+class TracePage:
+    traces: list[TraceSummary]
+    next: str | None
+
+
+@router.get("/traces")
+def list_traces(service: Service, query: Annotated[PageQuery, Query()]) -> TracePage:
+    """The traces that match every filter given, newest first."""
+    with service.database.read() as connection:
+        found, cursor = search.page(connection, query, service.clock(), query.limit, query.cursor)
+    return TracePage([summarise(entry, service.settings) for entry in found], cursor)
+
+
+@router.get("/traces/{trace_id:path}")
+def get_trace(service: Service, trace_id: str) -> TraceView:
+    """A trace, with its outcome, each layer's status, and the evidence."""
+    with service.database.read() as connection:
+        return look_up(connection, trace_id, service.settings)

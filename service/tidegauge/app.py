@@ -1,0 +1,80 @@
+"""Wiring: the routes, gauges and jobs of one service, and its start and graceful end."""
+
+import socket
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+
+import structlog
+import uvicorn
+from fastapi import FastAPI
+
+from tidegauge import __version__
+from tidegauge.api import intake, openapi, problems, rates, status, traces
+from tidegauge.api.guard import Guard, is_loopback
+from tidegauge.config import Settings
+from tidegauge.errors import InputError
+from tidegauge.exporter.collector import Gauges
+from tidegauge.jobs.roster import roster
+from tidegauge.jobs.runner import Job, Runner
+from tidegauge.runtime import Runtime
+
+log = structlog.get_logger(__name__)
+
+
+def create_app(runtime: Runtime, jobs: Sequence[Job] = ()) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        runner = Runner(runtime.database, jobs, runtime.clock)
+        runner.start()
+        yield
+        runner.stop()
+        runtime.close()
+        log.info("stopped")
+
+    app = FastAPI(
+        title="Tidegauge",
+        version=__version__,
+        summary="Per-layer failure rates for LLM applications, with their sampling frames.",
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's own viewers load their scripts from a CDN.
+        redoc_url=None,
+    )
+    app.state.runtime = runtime
+    for router in (intake.router, traces.router, rates.router, status.router):
+        app.include_router(router, responses=problems.PROBLEMS)
+    problems.install(app)
+    app.add_middleware(Guard, settings=runtime.settings)
+    app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
+    runtime.health.registry.register(Gauges(runtime))
+    return app
+
+
+def listen(settings: Settings) -> socket.socket:
+    if not is_loopback(settings.host) and not settings.no_auth:
+        raise InputError(
+            f"anyone who reaches {settings.host} could read every trace: pass --no-auth"
+        )
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(f"cannot listen on {settings.host}:{settings.port}: {error}") from error
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def serve(runtime: Runtime, listener: socket.socket, more_jobs: Sequence[Job] = ()) -> None:
+    """Run until told to stop; requests that are under way are then finished and committed."""
+    config = uvicorn.Config(
+        create_app(runtime, [*roster(runtime), *more_jobs]),
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=20,
+    )
+    log.info("serving", url=address(listener), database=str(runtime.database), version=__version__)
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,150 @@
+"""Runs every layer's checks, and settles what each layer's findings amount to."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+
+from tidegauge.attribution import context, end_to_end, generation, retrieval, selection, tool
+from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
+from tidegauge.attribution.outcome import decide
+from tidegauge.config import AppSettings
+from tidegauge.traces.assessment import LAYERS, Assessment, Finding, Pattern
+from tidegauge.traces.trace import Trace
+from tidegauge.vocabulary import Layer, Outcome, Reason, Status
+
+# Raise this with any change that can alter an assessment.
+CHECKS_VERSION = 1
+
+_CHECKS = {
+    Layer.SELECTION: selection.check,
+    Layer.RETRIEVAL: retrieval.check,
+    Layer.CONTEXT: context.check,
+    Layer.GENERATION: generation.check,
+    Layer.TOOL: tool.check,
+}
+# These failures rest on something being absent, from the step itself or from any other.
+_ABSENT_HERE = {
+    Reason.UNPARSABLE_CHOICE,
+    Reason.CHOICE_NOT_OFFERED,
+    Reason.NOTHING_RETRIEVED,
+    Reason.SOURCE_MISSING,
+    Reason.ONLY_STALE_SOURCES,
+    Reason.EMPTY_OUTPUT,
+    Reason.UNAPPROVED_EFFECT,
+}
+_ABSENT_ANYWHERE = {
+    Reason.DOCUMENTS_DROPPED,
+    Reason.SOURCE_LOST,
+    Reason.FIGURE_CUT,
+    Reason.UNKNOWN_CITATION,
+    Reason.MISQUOTE,
+    Reason.UNSUPPORTED_FIGURE,
+}
+
+
+def assess(
+    trace: Trace, settings: AppSettings, receipts: Mapping[str, Receipt] | None = None
+) -> Assessment:
+    """`receipts` are those that this trace's idempotency keys were first seen with."""
+    outcome, basis, phrase = decide(trace, settings)
+    evidence = Evidence(trace, settings, outcome, receipts or {})
+    ran = {step.layer for step in trace.steps}
+    checked = chain.from_iterable(check(evidence) for at, check in _CHECKS.items() if at in ran)
+    findings = _settle(evidence, checked, _CHECKS.keys())
+    idle = _idle_layers(evidence, findings)
+    if idle:
+        findings = [f for f in findings if f.layer not in idle or _stands_when_idle(f)]
+    failures = _failures(findings)
+    findings += _settle(evidence, end_to_end.check(evidence, failures), {Layer.END_TO_END})
+
+    statuses = dict.fromkeys(LAYERS, Status.NOT_OBSERVED)
+    statuses |= dict.fromkeys(ran | {Layer.END_TO_END}, Status.PASS)
+    statuses |= dict.fromkeys(idle | (_cut_off(evidence, failures) - ran), Status.NOT_REACHED)
+    for finding in findings:
+        if statuses[finding.layer] is not Status.FAIL:
+            statuses[finding.layer] = finding.reason.status
+    first = next(iter(failures or _failures(findings)), None)
+    pattern = Pattern(
+        outcome,
+        tuple(statuses.values()),
+        first.layer if first else None,
+        retrieval.is_empty(evidence),
+    )
+    return Assessment(pattern, basis, phrase, tuple(findings), checks_version(settings))
+
+
+def checks_version(settings: AppSettings) -> str:
+    """Changes with the checks, and with those of an app's settings that can change a verdict."""
+    return _version(settings.for_checks)
+
+
+@lru_cache(maxsize=1024)
+def _version(changed_settings: str) -> str:
+    digest = hashlib.blake2b(changed_settings.encode(), digest_size=3).hexdigest()
+    return f"{CHECKS_VERSION}+{digest}" if changed_settings != "{}" else str(CHECKS_VERSION)
+
+
+def _failures(findings: Iterable[Finding]) -> list[Finding]:
+    """The earliest first: a tool that failed before the answer comes before the answer."""
+    failed = [finding for finding in findings if finding.reason.status is Status.FAIL]
+    return sorted(failed, key=lambda finding: finding.step or 0)
+
+
+def _settle(evidence: Evidence, found: Iterable[Finding], layers: Iterable[Layer]) -> list[Finding]:
+    """Add the app's own verdicts, and leave out what is switched off or cannot be known."""
+    stated = {
+        index: step
+        for index, step in enumerate(evidence.trace.steps)
+        if step.status and step.checked_by == "rule" and step.layer in layers
+    }
+    findings = [
+        Finding(step.layer, Reason.REPORTED_FAILURE, excerpt(step.reason or "no reason given"), i)
+        for i, step in stated.items()
+        if step.status == "fail"
+    ]
+    for finding in _doubted(evidence.trace, found):
+        vouched = finding.step in stated or (finding.step is None and stated)
+        if finding.reason.status is Status.FAIL or not vouched:
+            findings.append(finding)
+    return [f for f in findings if f.reason not in evidence.settings.disabled_checks]
+
+
+def _doubted(trace: Trace, findings: Iterable[Finding]) -> Iterator[Finding]:
+    gaps = {index for index, step in enumerate(trace.steps) if step.incomplete}
+    for finding in findings:
+        if gaps and (
+            finding.reason in _ABSENT_ANYWHERE
+            or (finding.reason in _ABSENT_HERE and finding.step in gaps)
+        ):
+            yield Finding(finding.layer, Reason.INCOMPLETE, finding.reason.value, finding.step)
+        else:
+            yield finding
+
+
+def _idle_layers(evidence: Evidence, findings: Sequence[Finding]) -> set[Layer]:
+    """The layers that ran only to abstain, an earlier one having left them nothing to work on."""
+    if evidence.outcome is not Outcome.ABSTAINED:
+        return set()
+    if evidence.found_nothing:
+        return {Layer.CONTEXT, Layer.GENERATION}
+    answer = max(evidence.generations, default=-1)
+    let_down = any(
+        failure.layer is not Layer.GENERATION and (failure.step or 0) < answer
+        for failure in _failures(findings)
+    )
+    return {Layer.GENERATION} if let_down else set()
+
+
+def _stands_when_idle(finding: Finding) -> bool:
+    return finding.reason.status is Status.FAIL and finding.reason is not Reason.TEXT_MISSING
+
+
+def _cut_off(evidence: Evidence, failures: Sequence[Finding]) -> set[Layer]:
+    """The layers that an earlier one kept the request from reaching."""
+    layers = {Layer.CONTEXT, Layer.GENERATION} if evidence.found_nothing else set()
+    last_step = len(evidence.trace.steps) - 1
+    if failures and failures[-1].step == last_step and evidence.outcome is not Outcome.ANSWERED:
+        # Tools are last among the layers, but an answer is generated after them.
+        layers |= {*LAYERS[LAYERS.index(failures[-1].layer) : -1], Layer.GENERATION}
+    return layers

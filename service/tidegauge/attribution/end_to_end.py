@@ -1,0 +1,41 @@
+"""End to end: did the request as a whole succeed? A failure anywhere above means not."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from tidegauge.attribution.evidence import Evidence, excerpt
+from tidegauge.attribution.figures import mentions
+from tidegauge.attribution.outcome import final_text
+from tidegauge.traces.assessment import Finding
+from tidegauge.vocabulary import Layer, Outcome, Reason
+
+_finding = partial(Finding, Layer.END_TO_END)
+
+
+def check(evidence: Evidence, failures: Sequence[Finding]) -> Iterator[Finding]:
+    outcome, expected = evidence.outcome, evidence.expected
+    if outcome is Outcome.ERROR:
+        yield _finding(
+            Reason.REQUEST_FAILED, excerpt(evidence.trace.error or "no answer was given")
+        )
+    elif outcome is Outcome.UNDETERMINED:
+        yield _finding(Reason.NO_CONTENT, "the answer was not captured")
+    elif expected.outcome and outcome is not expected.outcome:
+        yield _finding(Reason.UNEXPECTED_OUTCOME, f"{outcome}; expected {expected.outcome}")
+    elif outcome is not Outcome.ANSWERED and not expected.outcome:
+        yield _finding(Reason.NOT_ANSWERED, outcome.value)
+    if failures:
+        yield _finding(Reason.LAYER_FAILED, ", ".join(dict.fromkeys(f.layer for f in failures)))
+    elif expected.contains:
+        yield from _check_delivered_text(evidence)
+
+
+def _check_delivered_text(evidence: Evidence) -> Iterator[Finding]:
+    """The candidate may be right and a guard still lose it; or the trace may have no steps."""
+    text = final_text(evidence.trace)
+    if text is None:
+        yield _finding(Reason.NO_CONTENT, "the answer was not captured")
+        return
+    for wanted in evidence.expected.contains:
+        if not mentions(text, wanted):
+            yield _finding(Reason.TEXT_MISSING, excerpt(wanted))

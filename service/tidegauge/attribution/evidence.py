@@ -1,0 +1,98 @@
+"""A trace laid out for the checks: its steps by layer, and which documents reached the model."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from tidegauge.attribution.passages import reached
+from tidegauge.config import AppSettings
+from tidegauge.traces.fields import as_text
+from tidegauge.traces.steps import Context, Document, Generation, Retrieval, Selection, Tool
+from tidegauge.traces.trace import Expected, Trace
+from tidegauge.vocabulary import Outcome
+
+_NOTHING_EXPECTED = Expected()
+_NAME = re.compile(r"[\w./:#-]+", re.ASCII)
+
+
+class Receipt(NamedTuple):
+    """The receipt that an idempotency key was first seen with, and where."""
+
+    digest: str
+    trace_id: str
+
+
+class Evidence:
+    """Each mapping of steps is by the step's index in the trace."""
+
+    def __init__(
+        self, trace: Trace, settings: AppSettings, outcome: Outcome, receipts: Mapping[str, Receipt]
+    ) -> None:
+        self.trace, self.settings, self.outcome, self.receipts = trace, settings, outcome, receipts
+        self.expected = trace.expected or _NOTHING_EXPECTED
+        steps = list(enumerate(trace.steps))
+        self.selections = {i: step for i, step in steps if isinstance(step, Selection)}
+        self.retrievals = {i: step for i, step in steps if isinstance(step, Retrieval)}
+        self.contexts = {i: step for i, step in steps if isinstance(step, Context)}
+        self.generations = {i: step for i, step in steps if isinstance(step, Generation)}
+        self.tools = {i: step for i, step in steps if isinstance(step, Tool)}
+        self.documents = [d for step in self.retrievals.values() for d in step.documents or ()]
+        self.all_documents_known = all(
+            step.documents is not None or step.error for step in self.retrievals.values()
+        )
+        self.all_prompts_known = all(step.text is not None for step in self.contexts.values())
+        self.prompt = "\n".join([step.text for step in self.contexts.values() if step.text])
+
+    @property
+    def found_nothing(self) -> bool:
+        """It searched, and has no document to show for it."""
+        return bool(self.retrievals) and self.all_documents_known and not self.documents
+
+    @cached_property
+    def by_id(self) -> dict[str, list[Document]]:
+        """A source may come back as several passages."""
+        found: dict[str, list[Document]] = {}
+        for document in self.documents:
+            if document.id is not None:
+                found.setdefault(document.id, []).append(document)
+        return found
+
+    @cached_property
+    def tool_results(self) -> list[str]:
+        return [as_text(step.result) for step in self.tools.values() if step.result is not None]
+
+    def arrived(self, document: Document) -> bool | None:
+        """Whether the model was given the document; None where the evidence cannot say."""
+        has_text = bool(document.text and document.text.strip())
+        if has_text and reached(document.text or "", self.prompt):
+            return True
+        if self.names(document.id):
+            return None if has_text else True  # Named without its text, it may be summarised.
+        if not self.contexts or not self.all_prompts_known:
+            return None
+        return False if has_text or self._prompt_names_sources else None
+
+    def names(self, source: str | None) -> bool:
+        """Whether the prompt mentions a source's id. A bare `1` or `a` is no mention."""
+        if not source:
+            return False
+        if len(source) < 4 or source.isalpha() or source.isdigit():
+            return f"[{source}]" in self.prompt
+        if _NAME.fullmatch(source):
+            return source in self._names_in_prompt
+        return source in self.prompt
+
+    @cached_property
+    def _names_in_prompt(self) -> set[str]:
+        words = set(_NAME.findall(self.prompt))
+        return words | {part for word in words for part in (word.strip(".:#-"), *word.split(":"))}
+
+    @cached_property
+    def _prompt_names_sources(self) -> bool:
+        return any(self.names(source) for source in self.by_id)
+
+
+def excerpt(value: object, limit: int = 200) -> str:
+    text = as_text(value)
+    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -1,0 +1,79 @@
+"""Generation: is the model's output whole, well formed, and true to what it was given?"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from tidegauge.attribution import signals
+from tidegauge.attribution.evidence import Evidence, excerpt
+from tidegauge.attribution.figures import mentions, unsupported_figures
+from tidegauge.attribution.passages import quotes
+from tidegauge.attribution.structure import check_structure
+from tidegauge.traces.assessment import Finding
+from tidegauge.traces.steps import Citation, Generation
+from tidegauge.vocabulary import Layer, Outcome, Reason
+
+_finding = partial(Finding, Layer.GENERATION)
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    last = max(evidence.generations)
+    for index, step in evidence.generations.items():
+        output = evidence.trace.output if step.output is None and index == last else step.output
+        if fault := _check_delivery(step, output):
+            yield _finding(*fault, index)
+            continue
+        for citation in step.citations:
+            if fault := _check_citation(citation, evidence):
+                yield _finding(*fault, index)
+        if output is None:
+            yield _finding(Reason.NO_CONTENT, "the output was not captured", index)
+        elif index == last and evidence.outcome is Outcome.REFUSED:
+            yield _finding(Reason.REFUSAL, "the request was refused", index)
+        else:
+            if step.schema is not None and (fault := check_structure(output, step.schema)):
+                yield _finding(*fault, index)
+            # Earlier calls rewrite queries or grade passages; their numbers are not claims.
+            if index == last:
+                yield from _check_answer(output, index, evidence)
+
+
+def _check_delivery(step: Generation, output: str | None) -> tuple[Reason, str] | None:
+    if signal := signals.refusal(step):
+        return Reason.REFUSAL, excerpt(signal)
+    if step.error:
+        return Reason.ERROR, excerpt(step.error)
+    if signals.truncated(step):
+        return Reason.TRUNCATED_OUTPUT, f"stopped with {excerpt(step.stop_reason)}"
+    if output is not None and not output.strip() and not signals.called_tools(step):
+        return Reason.EMPTY_OUTPUT, "the output is empty"
+    return None
+
+
+def _check_citation(citation: Citation, evidence: Evidence) -> tuple[Reason, str] | None:
+    source, day = excerpt(citation.source), evidence.trace.day
+    if passages := evidence.by_id.get(citation.source):
+        if all(evidence.arrived(passage) is False for passage in passages):
+            return Reason.UNKNOWN_CITATION, f"{source} was retrieved, but not given to the model"
+        if not any(passage.valid_on(day) for passage in passages):
+            return Reason.STALE_CITATION, f"{source} was not valid on {day}"
+        texts = [passage.text or evidence.prompt for passage in passages]
+    elif evidence.names(citation.source):
+        texts = [evidence.prompt]
+    elif not (texts := [text for text in evidence.tool_results if citation.source in text]):
+        sources_known = evidence.by_id or evidence.found_nothing
+        if sources_known or (evidence.prompt and not evidence.documents):
+            return Reason.UNKNOWN_CITATION, f"{source} was not in the context"
+    if citation.quote and any(texts) and not any(quotes(text, citation.quote) for text in texts):
+        return Reason.MISQUOTE, f"{source} does not say: {excerpt(citation.quote)}"
+    return None
+
+
+def _check_answer(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
+    trace = evidence.trace
+    if evidence.retrievals and evidence.prompt and evidence.all_prompts_known:
+        given = [evidence.prompt, trace.input or "", str(trace.day), *evidence.tool_results]
+        if figures := unsupported_figures(output, given):
+            yield _finding(Reason.UNSUPPORTED_FIGURE, excerpt(", ".join(figures)), index)
+    for text in evidence.expected.contains:
+        if not mentions(output, text):
+            yield _finding(Reason.TEXT_MISSING, excerpt(text), index)

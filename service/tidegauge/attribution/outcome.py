@@ -1,0 +1,44 @@
+"""What the user got, and what decided that."""
+
+from typing import NamedTuple
+
+from tidegauge.attribution import signals
+from tidegauge.config import AppSettings
+from tidegauge.traces.assessment import Basis
+from tidegauge.traces.steps import Generation, Selection
+from tidegauge.traces.trace import Trace
+from tidegauge.vocabulary import Outcome
+
+
+class Decision(NamedTuple):
+    outcome: Outcome
+    basis: Basis
+    phrase: str | None = None
+
+
+def decide(trace: Trace, settings: AppSettings) -> Decision:
+    if trace.outcome:
+        return Decision(trace.outcome, Basis.STATED)
+    call = _last_model_call(trace)
+    if signal := (call and signals.refusal(call)) or signals.filtered(trace.error):
+        return Decision(Outcome.REFUSED, Basis.PROVIDER, signal[:100])
+    if trace.error:
+        return Decision(Outcome.ERROR, Basis.ERROR)
+    text = final_text(trace)
+    if text is None:
+        return Decision(Outcome.UNDETERMINED, Basis.NO_CONTENT)
+    if not text.strip():
+        return Decision(Outcome.ERROR, Basis.TEXT)
+    return Decision(Outcome.ANSWERED, Basis.TEXT)
+
+
+def final_text(trace: Trace) -> str | None:
+    """What the user was shown; failing that, what the model last said."""
+    if trace.output is not None:
+        return trace.output
+    call = _last_model_call(trace)
+    return call.output if isinstance(call, Generation) and not signals.called_tools(call) else None
+
+
+def _last_model_call(trace: Trace) -> Selection | Generation | None:
+    return next((s for s in reversed(trace.steps) if isinstance(s, Selection | Generation)), None)

@@ -1,0 +1,95 @@
+"""Tools: were errors cured, and did every side effect happen with approval, and only once?"""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
+from tidegauge.traces.assessment import Finding
+from tidegauge.traces.steps import Step, Tool
+from tidegauge.vocabulary import Layer, Reason
+
+_finding = partial(Finding, Layer.TOOL)
+
+Call = tuple[str | None, str]
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    yield from _check_errors(evidence)
+    yield from _check_approvals(evidence)
+    yield from _check_attempts(evidence)
+    yield from _check_receipts(evidence)
+
+
+def call_of(step: Tool) -> Call:
+    """What the attempts at one call share: the tool, and its key or else its arguments."""
+    return step.name, step.idempotency_key or _digest(step.arguments)
+
+
+def receipts_in(steps: Iterable[Step]) -> Iterator[tuple[int, str, str]]:
+    """The index, idempotency key and receipt's digest of each step that has both."""
+    for index, step in enumerate(steps):
+        if isinstance(step, Tool) and step.idempotency_key and step.receipt not in (None, ""):
+            yield index, step.idempotency_key, _digest(step.receipt)
+
+
+def _digest(value: object) -> str:
+    spelled = str(value) if isinstance(value, str | int) else json.dumps(value, sort_keys=True)
+    return hashlib.blake2b(spelled.encode(), digest_size=16).hexdigest()
+
+
+def _name(step: Tool) -> str:
+    return excerpt(step.name or "the tool")
+
+
+def _check_errors(evidence: Evidence) -> Iterator[Finding]:
+    last_success = {step.name: i for i, step in evidence.tools.items() if not step.error}
+    for index, step in evidence.tools.items():
+        if step.error and last_success.get(step.name, -1) < index:
+            yield _finding(Reason.ERROR, f"{_name(step)}: {excerpt(step.error)}", index)
+
+
+def _check_approvals(evidence: Evidence) -> Iterator[Finding]:
+    """A grant covers the retries of its own call. A denial covers the tool until a new grant."""
+    granted: set[Call] = set()
+    denied: set[str | None] = set()
+    for index, step in evidence.tools.items():
+        decision = step.approval.granted if step.approval else None
+        if decision:
+            granted.add(call_of(step))
+        elif decision is False:
+            granted.discard(call_of(step))
+            denied.add(step.name)
+        needs_approval = step.side_effect or step.name in evidence.settings.approval_tools
+        # Few senders have receipts, so a call that was neither stopped nor failed took effect.
+        happened = step.receipt is not None or (not step.error and decision is not False)
+        if not happened or not (needs_approval or denied) or call_of(step) in granted:
+            continue
+        if step.name in denied:
+            yield _finding(Reason.EFFECT_AFTER_DENIAL, f"{_name(step)} ran though denied", index)
+        elif needs_approval:
+            yield _finding(Reason.UNAPPROVED_EFFECT, f"{_name(step)} ran without approval", index)
+
+
+def _check_attempts(evidence: Evidence) -> Iterator[Finding]:
+    tools = evidence.tools
+    budgets = {s.name: s.max_attempts for s in tools.values() if s.max_attempts is not None}
+    attempts: Counter[Call] = Counter()
+    for index, step in tools.items():
+        if step.name in budgets:
+            attempts[call := call_of(step)] += 1
+            if attempts[call] == budgets[step.name] + 1:
+                detail = f"{_name(step)}: attempt {attempts[call]} of {budgets[step.name]} allowed"
+                yield _finding(Reason.TOO_MANY_ATTEMPTS, detail, index)
+
+
+def _check_receipts(evidence: Evidence) -> Iterator[Finding]:
+    first = dict(evidence.receipts)
+    for index, key, digest in receipts_in(evidence.trace.steps):
+        earlier = first.setdefault(key, Receipt(digest, evidence.trace.id))
+        if earlier.digest != digest:
+            receipt = excerpt(evidence.tools[index].receipt, 80)
+            detail = f"key {excerpt(key, 80)} got {receipt}, and another in {earlier.trace_id}"
+            yield _finding(Reason.SECOND_RECEIPT, detail, index)

@@ -1,0 +1,33 @@
+"""The options that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidegauge import logs
+from tidegauge.config import Settings, load_settings
+
+DatabaseUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--database",
+        metavar="URL",
+        envvar="TIDEGAUGE_DATABASE",
+        help="SQLAlchemy URL of SQLite or PostgreSQL. Default: tidegauge.db in this folder.",
+    ),
+]
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="FILE", envvar="TIDEGAUGE_CONFIG", help="Settings, in TOML."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+InputFile = Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)]
+App = Annotated[str | None, typer.Option(help="Only this app.")]
+Environment = Annotated[str | None, typer.Option(help="Only this environment.")]
+
+
+def settings_from(config: Path | None, database: str | None = None, **flags: object) -> Settings:
+    settings = load_settings(config, database=database, **flags)
+    logs.configure(settings.log_level)
+    return settings

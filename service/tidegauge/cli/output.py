@@ -1,0 +1,59 @@
+"""Printing: results to standard output, progress to standard error, users' text as plain text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import pydantic_core
+import rich.progress
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def console(*, stderr: bool = False) -> Console:
+    terminal = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not terminal.is_terminal:
+        terminal.width = 160
+    return terminal
+
+
+def plain(text: object) -> str:
+    """Without the control characters by which text could drive a terminal."""
+    return _CONTROL.sub(" ", str(text))
+
+
+def say(text: str = "", style: str | None = None, *, stderr: bool = False) -> None:
+    console(stderr=stderr).print(plain(text), style=style, soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    print(pydantic_core.to_json(value, indent=2).decode())
+
+
+def print_table(headings: list[str], rows: list[list[object]], *, numbers_from: int = 99) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, heading in enumerate(headings):
+        side = "right" if index >= numbers_from else "left"
+        table.add_column(plain(heading), justify=side, overflow="fold")  # type: ignore[arg-type]
+    for row in rows:
+        table.add_row(*map(plain, row))
+    console().print(table)
+
+
+@contextmanager
+def open_with_progress(path: Path) -> Iterator[BinaryIO]:
+    errors = console(stderr=True)
+    with path.open("rb") as file:
+        if errors.is_terminal and file.seekable():
+            size = path.stat().st_size
+            with rich.progress.wrap_file(
+                file, size, description="Reading", console=errors
+            ) as shown:
+                yield shown
+        else:
+            yield file

@@ -1,0 +1,49 @@
+"""`report`: rates with their frames, and where requests failed."""
+
+from typing import Annotated
+
+import typer
+
+from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, Environment, settings_from
+from tidegauge.cli.output import print_json, say
+from tidegauge.cli.report_text import print_app
+from tidegauge.clock import system_clock
+from tidegauge.reports.report import ReportQuery, build_report
+from tidegauge.store.migrations import open_database
+
+commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    app: App = None,
+    environment: Environment = None,
+    window: Annotated[
+        str | None, typer.Option(help="Like 1h or 7d. Default: the app's latest 24 hours.")
+    ] = None,
+    start: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    end: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    version: Annotated[str | None, typer.Option(help="Only this version of the app.")] = None,
+    segment: Annotated[str | None, typer.Option(help="Only this segment.")] = None,
+    suite: Annotated[str | None, typer.Option(help="Only this suite.")] = None,
+    run: Annotated[str | None, typer.Option(help="This run of it. Default: the latest.")] = None,
+    database: DatabaseUrl = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show rates with their frames, failures by first layer, and each suite's cases."""
+    settings = settings_from(config, database)
+    period = {"window": window, "start": start, "end": end, "suite": suite, "run": run}
+    scope = {"app": app, "environment": environment, "version": version, "segment": segment}
+    query = ReportQuery.model_validate(scope | period)
+    with open_database(settings.database).read() as connection:
+        built = build_report(connection, query, settings, system_clock())
+    if as_json:
+        print_json(built)
+        return
+    for each in built.apps:
+        print_app(each)
+    if not built.apps:
+        say(
+            "No traces yet. POST some to `tidegauge serve`, or load a file with `tidegauge import`."
+        )

@@ -1,0 +1,104 @@
+"""The report, for a person at a terminal."""
+
+from tidegauge.cli.output import print_table, say
+from tidegauge.rates.definitions import OUTCOME_RATES
+from tidegauge.rates.frame import Frame
+from tidegauge.rates.suite import CaseResult
+from tidegauge.rates.traffic import TrafficReading
+from tidegauge.reports.failures import FailureGroup
+from tidegauge.reports.matrix import Matrix
+from tidegauge.reports.report import AppReport
+from tidegauge.stats.rate import Rate
+from tidegauge.vocabulary import Status
+from tidegauge.wording import DASH, amount, counts, in_full, interval, moment, percent, span
+
+
+def print_app(report: AppReport) -> None:
+    say(f"{report.app} ({report.environment})", "bold underline")
+    if report.traffic.frame.requests:
+        _traffic(report.traffic)
+        _failures(report.failures)
+        _heading("Feedback", report.feedback.frame)
+        _rates(report.feedback.rates)
+        if unmatched := report.feedback.frame.unmatched:
+            say(f"{unmatched:,} ratings, of any app, are still waiting for their trace.")
+    elif report.last_request:
+        _heading("Traffic", report.traffic.frame)
+        say(f"No requests match. The latest ended at {moment(report.last_request)}.")
+    for reading in report.judges:
+        _heading(f"Judge {reading.frame.judge}", reading.frame)
+        _rates(reading.rates)
+    for matrix in report.suites:
+        _suite(matrix)
+    say()
+
+
+def _heading(title: str, frame: Frame) -> None:
+    gate = "may gate a release" if frame.gate_eligible else "never gates a release"
+    say(f"\n{title}: {moment(frame.start)} to {moment(frame.end)}", "bold")
+    say(f"{frame.population}; selection: {frame.selection.replace('_', ' ')}; {gate}.", "dim")
+
+
+def _rates(rates: dict[str, Rate]) -> None:
+    rows: list[list[object]] = [
+        [name, percent(rate.value), counts(rate), interval(rate), span(rate.worst_case)]
+        for name, rate in rates.items()
+    ]
+    print_table(["", "rate", "counts", "95% interval", "worst case"], rows, numbers_from=1)
+
+
+def _traffic(reading: TrafficReading) -> None:
+    frame, rates = reading.frame, reading.rates
+    _heading("Traffic", frame)
+    if frame.weights.keys() != {"none"}:
+        say(f"{frame.requests:,} sampled requests stand for {amount(frame.estimated_requests)}.")
+    shown = [*OUTCOME_RATES.values(), "empty_retrieval"]
+    _rates({name: rates[name] for name in shown + [f"failure.{each}" for each in reading.layers]})
+    say()
+    rows: list[list[object]] = [
+        [layer, *map(amount, statuses.values()), amount(rates[f"first_failure.{layer}"].numerator)]
+        for layer, statuses in reading.layers.items()
+    ]
+    print_table(["", *(s.replace("_", " ") for s in Status), "failed first"], rows, numbers_from=1)
+    latency = ", ".join(f"{name} {amount(ms)}" for name, ms in reading.latency_ms.items())
+    tokens = ", ".join(f"{amount(each.total)} {side}" for side, each in reading.tokens.items())
+    say(f"\nLatency in ms: {latency}. Tokens: {tokens}.")
+
+
+def _failures(groups: list[FailureGroup]) -> None:
+    if groups:
+        say("\nFailures, by the layer that failed first", "bold")
+    for group in groups:
+        owner = f" (owner: {group.owner})" if group.owner else ""
+        say(f"{group.requests:>7,}  {group.layer}: {group.reason}{owner}. {group.meaning}.")
+        for example in group.examples:
+            say(f"{'':9}{example.trace_id}  {' '.join(example.evidence.split())}", "dim")
+
+
+def _suite(matrix: Matrix) -> None:
+    say(f"\nSuite {matrix.suite}", "bold")
+    say("Fixed cases, each as good as its worst repeat; no interval; may gate a release.", "dim")
+    frames = [reading.frame for reading in matrix.versions]
+    names = [f"{f.version or 'no version'}{f' (run {f.run})' if f.run else ''}" for f in frames]
+    rows: list[list[object]] = [[case, *map(_cell, each)] for case, each in matrix.cases.items()]
+    for name in ("success", "answer_accuracy"):
+        rows.append([f"= {name}", *(in_full(reading.rates[name]) for reading in matrix.versions)])
+    print_table(["case", *names], rows)
+    for rerun in matrix.rerun:
+        where = f"{rerun.layer} in {rerun.version}" if rerun.version else rerun.layer
+        owner = f" (owner: {rerun.owner})" if rerun.owner else ""
+        others = f"; then, as they use it too, {', '.join(rerun.also_affected)}"
+        first = ", ".join(rerun.failed)
+        say(
+            f"After repairing {where}{owner}, rerun {first}{others if rerun.also_affected else ''}."
+        )
+
+
+def _cell(result: CaseResult | None) -> str:
+    if result is None:
+        return f"{DASH} sent nothing"
+    repeats = f" ({result.passed}/{result.repeats} passed)" if result.repeats > 1 else ""
+    if result.status is Status.PASS:
+        return f"pass{repeats}"
+    verdict = f"FAIL at {result.first_failure}" if result.first_failure else result.status
+    return f"{verdict}: {', '.join(result.reasons)}{repeats} [{result.trace_id}]"

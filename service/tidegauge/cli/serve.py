@@ -1,0 +1,62 @@
+"""`serve` and `demo`."""
+
+import signal
+import sys
+import tempfile
+from typing import Annotated
+
+import typer
+
+from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
+from tidegauge.cli.output import say
+from tidegauge.clock import SECOND
+from tidegauge.store.migrations import open_database
+
+commands = typer.Typer()
+
+
+@commands.command()
+def serve(
+    host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: 4318.")] = None,
+    no_auth: Annotated[
+        bool, typer.Option("--no-auth", help="Listen beyond loopback with no key.")
+    ] = False,
+    database: DatabaseUrl = None,
+    config: ConfigFile = None,
+) -> None:
+    """Run the service."""
+    from tidegauge import app
+    from tidegauge.runtime import Runtime
+
+    _exit_cleanly_when_told()
+    settings = settings_from(config, database, host=host, port=port, no_auth=no_auth or None)
+    listener = app.listen(settings)
+    app.serve(Runtime(settings, open_database(settings.database)), listener)
+
+
+@commands.command()
+def demo(port: Annotated[int, typer.Option(min=0, max=65535)] = 4318) -> None:
+    """Run the service on a scratch database, with a simulated app's history and live traffic."""
+    from tidegauge import app
+    from tidegauge.demo.simulation import Simulation, demo_settings
+    from tidegauge.jobs.runner import Job
+    from tidegauge.runtime import Runtime
+
+    _exit_cleanly_when_told()
+    with tempfile.TemporaryDirectory(prefix="tidegauge-demo-") as folder:
+        settings = demo_settings(f"sqlite:///{folder}/demo.db", port)
+        listener = app.listen(settings)
+        runtime = Runtime(settings, open_database(settings.database))
+        simulation = Simulation(runtime)
+        say("Simulating six hours of a travel-policy assistant. Nothing here is real.", stderr=True)
+        simulation.begin()
+        say(f"\n  Open    {app.address(listener)}/metrics", "bold", stderr=True)
+        say(f"  Or run  tidegauge report --window 1h --database {settings.database}\n", stderr=True)
+        app.serve(runtime, listener, [Job("demo", SECOND, simulation.catch_up)])
+
+
+def _exit_cleanly_when_told() -> None:
+    """The server shuts down gracefully on a signal, and then raises it again."""
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda _signal, _frame: sys.exit(0))

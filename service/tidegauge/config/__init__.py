@@ -1,0 +1,58 @@
+"""Settings: flags win over the environment, which wins over the TOML file. None are needed."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from tidegauge.config.apps import AppSettings
+from tidegauge.errors import InputError, explain
+
+__all__ = ["AppSettings", "Settings", "load_settings"]
+
+_DEFAULT_APP = AppSettings()
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TIDEGAUGE_", extra="forbid", frozen=True)
+
+    database: str = "sqlite:///tidegauge.db"
+    host: str = "127.0.0.1"
+    port: int = Field(4318, ge=0, le=65535)
+    no_auth: bool = False
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())
+    ] = "info"
+    apps: dict[str, AppSettings] = {}
+
+    def app(self, name: str) -> AppSettings:
+        return self.apps.get(name, _DEFAULT_APP)
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {error}", "invalid_file") from error
+
+
+def load_settings(path: Path | None = None, **flags: object) -> Settings:
+    """A flag of None was not given."""
+    try:
+        settings = Settings(**(read_toml(path) if path else {}))
+    except ValidationError as error:
+        raise InputError(f"settings: {explain(error.errors())}", "invalid_settings") from error
+    return settings.model_copy(update={k: v for k, v in flags.items() if v is not None})

@@ -1,0 +1,152 @@
+"""One simulated request, as the native trace that a real assistant would send."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from random import Random
+from typing import Any
+
+from tidegauge.clock import rfc3339
+from tidegauge.demo.policies import CITIES, IMPROPER, NO_POLICY, REFUSAL, TOPICS, UNCOVERED, Topic
+
+APP = "travel-desk-simulated"
+Json = dict[str, Any]
+
+_OPTIONS = ["search_policy", "cancel_booking"]
+_MODEL = "simulated-model"
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A harmless release and, well after it, a fault that came with no release."""
+
+    released_at: datetime
+    broken_from: datetime
+
+
+def request(rng: Random, time: datetime, timeline: Timeline) -> Json:
+    city, topic, kind = rng.choice(CITIES), rng.choice(TOPICS), rng.random()
+    timeouts = 0.6 if time >= timeline.broken_from and topic.segment == "hotels" else 0.005
+    if kind < 0.10:
+        body = _cancellation(rng)
+    elif kind < 0.14:
+        body = search(UNCOVERED.format(city=city), "expenses", [])
+    elif kind < 0.155:
+        body = _refusal(IMPROPER.format(city=city))
+    elif rng.random() < timeouts:
+        body = search(topic.question.format(city=city), topic.segment, None)
+    else:
+        body = _policy_question(rng, topic, city)
+    user = rng.randrange(400)
+    return {
+        "id": f"sim-{rng.getrandbits(48):012x}",
+        "app": APP,
+        "time": rfc3339(time),
+        "version": "1.5.0" if time >= timeline.released_at else "1.4.2",
+        "user": f"user-{user}",
+        "session": f"session-{user}-{time:%d%H}",
+        "latency_ms": round(rng.lognormvariate(6.8, 0.4)),
+        "input_tokens": rng.randint(300, 900),
+        "output_tokens": rng.randint(20, 120),
+        "attributes": {"simulated": True},
+        **body,
+    }
+
+
+def is_misreading(output: str | None) -> bool:
+    return any(output == topic.misreading for topic in TOPICS)
+
+
+def rating(rng: Random, trace: Json) -> Json | None:
+    """People who were misled do not know it, and those left without an answer mostly just leave."""
+    answered = trace["outcome"] == "answered"
+    if rng.random() > (0.15 if answered else 0.04):
+        return None
+    value = "up" if rng.random() < (0.97 if answered else 0.2) else "down"
+    return {"trace_id": trace["id"], "value": value, "user": trace["user"], "time": trace["time"]}
+
+
+def search(question: str, segment: str, found: list[Topic] | None, answer: str = "") -> Json:
+    """`found` is None where the search timed out."""
+    retrieval: Json = {"layer": "retrieval", "query": question}
+    if found is None:
+        retrieval["error"] = "TimeoutError: the policy index did not answer"
+    else:
+        retrieval["documents"] = [{"id": topic.source, "text": topic.policy} for topic in found]
+    steps = [{"layer": "selection", "options": _OPTIONS, "choice": "search_policy"}, retrieval]
+    trace = {"segment": segment, "input": question, "steps": steps}
+    if not found:
+        return trace | {"output": NO_POLICY, "outcome": "abstained"}
+    passages = "\n".join(f"[{topic.source}] {topic.policy}" for topic in found)
+    cited = [{"source": found[0].source}]
+    steps.append(
+        {"layer": "context", "text": f"Answer from these policies.\n{passages}\n\n{question}"}
+    )
+    steps.append({"layer": "generation", "model": _MODEL, "output": answer, "citations": cited})
+    return trace | {"output": answer, "outcome": "answered"}
+
+
+def _policy_question(rng: Random, topic: Topic, city: str) -> Json:
+    question, luck = topic.question.format(city=city), rng.random()
+    found = [topic, rng.choice([other for other in TOPICS if other.segment != topic.segment])]
+    answer = topic.misreading if luck < 0.12 else topic.answer
+    if luck > 0.985:
+        answer = re.sub(r"\d+", lambda figure: str(int(figure[0]) * 3 + 5), answer)
+    trace = search(question, topic.segment, found, answer)
+    _, _, context, generation = trace["steps"]
+    if 0.5 < luck < 0.505:
+        context["text"] = f"Answer from these policies.\n\n{question}"
+        generation.update(output=NO_POLICY, citations=[])
+        trace.update(output=NO_POLICY, outcome="abstained")
+    elif 0.6 < luck < 0.605:
+        generation.update(output=None, citations=[], error="503 from the model server")
+        trace.update(output=None, outcome="error", error="the model server is overloaded")
+    return trace
+
+
+def _refusal(question: str) -> Json:
+    step = {"layer": "generation", "model": _MODEL, "output": REFUSAL}
+    trace = {"segment": "expenses", "input": question, "steps": [step]}
+    return trace | {"output": REFUSAL, "outcome": "refused"}
+
+
+def _cancellation(rng: Random) -> Json:
+    booking = f"BK{rng.getrandbits(40):X}"
+    call: Json = {
+        "layer": "tool",
+        "name": "cancel_booking",
+        "arguments": {"booking": booking},
+        "side_effect": True,
+        "approval": {"id": f"approval-{booking}", "granted": True},
+        "idempotency_key": f"cancel-{booking}",
+    }
+    if rng.random() < 0.02:
+        call["error"] = "the booking system returned 502"
+        output, outcome = "I could not reach the booking system.", "abstained"
+    else:
+        call |= {"result": {"status": "cancelled"}, "receipt": f"receipt-{booking}"}
+        output, outcome = f"Booking {booking} is cancelled.", "answered"
+    steps = [
+        {"layer": "selection", "options": _OPTIONS, "choice": "cancel_booking"},
+        call,
+        {"layer": "generation", "model": _MODEL, "output": output},
+    ]
+    trace = {"segment": "bookings", "input": f"Cancel booking {booking}.", "steps": steps}
+    return trace | {"output": output, "outcome": outcome}
+
+
+def suite_run(version: str, time: datetime, *, misreads: str | None = None) -> list[Json]:
+    """One case for each topic, and one that no policy covers."""
+    cases = {}
+    for topic in TOPICS:
+        answer = topic.misreading if topic.source == misreads else topic.answer
+        expected = {"sources": [topic.source], "contains": re.findall(r"\d+", topic.answer)}
+        trace = search(topic.question.format(city=CITIES[0]), topic.segment, [topic], answer)
+        cases[topic.source] = trace | {"expected": {"outcome": "answered", **expected}}
+    uncovered = search(UNCOVERED.format(city=CITIES[0]), "expenses", [])
+    cases["uncovered"] = uncovered | {"expected": {"outcome": "abstained"}}
+    shared = {"app": APP, "suite": "policies", "version": version, "time": rfc3339(time)}
+    return [
+        {"id": f"sim-suite-{version}-{case}", "case": case, **shared, **trace}
+        for case, trace in cases.items()
+    ]

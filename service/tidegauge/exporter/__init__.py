@@ -1,0 +1,1 @@
+"""The Prometheus gauges. They describe the database, so every replica reports the same."""

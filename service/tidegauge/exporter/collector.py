@@ -1,0 +1,71 @@
+"""One scrape: a single snapshot of the database, with a bounded number of label values."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from prometheus_client import Metric
+from prometheus_client.registry import Collector
+from sqlalchemy import Connection
+
+from tidegauge.clock import Window
+from tidegauge.errors import UnavailableError
+from tidegauge.exporter.frames import WINDOWS, labels_of, live_gauges, suite_gauges, traffic_gauges
+from tidegauge.exporter.sheet import Sheet
+from tidegauge.runtime import Runtime
+from tidegauge.store.leases import job_states
+from tidegauge.traces import catalog
+from tidegauge.traces.rollups import Measure
+from tidegauge.traces.totals import Scope, merge, totals
+from tidegauge.vocabulary import FrameKind
+
+APP_LIMIT = 100
+OVERFLOW = "_other"
+
+
+class Gauges(Collector):
+    def __init__(self, runtime: Runtime, app_limit: int = APP_LIMIT) -> None:
+        self._runtime, self._app_limit = runtime, app_limit
+
+    def describe(self) -> Iterable[Metric]:
+        return Sheet().families.values()
+
+    def collect(self) -> Iterable[Metric]:
+        sheet = Sheet()
+        try:
+            with self._runtime.database.read() as connection:
+                self._fill(sheet, connection, self._runtime.clock())
+            sheet.gauge("database_up", 1, {})
+        except UnavailableError:  # The process's own counters matter most just now.
+            sheet = Sheet()
+            sheet.gauge("database_up", 0, {})
+        return [family for family in sheet.families.values() if family.samples]
+
+    def _fill(self, sheet: Sheet, connection: Connection, now: datetime) -> None:
+        streams = catalog.streams(connection)
+        # Those that came first keep their names, so that a flood of new ones displaces none.
+        oldest = sorted(streams, key=lambda key: (min(r.first_seen for r in streams[key]), key))
+        for key in oldest[: self._app_limit]:
+            if live := [release for release in streams[key] if not release.suite]:
+                live_gauges(sheet, connection, Scope(*key), live, now)
+            if in_suites := [release for release in streams[key] if release.suite]:
+                suite_gauges(sheet, connection, Scope(*key), in_suites)
+        named = {environment for _, environment in oldest[: self._app_limit]}
+        rest: dict[str, list[Scope]] = {}
+        for app, environment in oldest[self._app_limit :]:
+            label = environment if environment in named else OVERFLOW
+            rest.setdefault(label, []).append(Scope(app, environment))
+        for environment, scopes in rest.items():
+            _overflow_gauges(sheet, connection, Scope(OVERFLOW, environment), scopes, now)
+        for job in job_states(connection):
+            finished = job.succeeded_at.timestamp() if job.succeeded_at else None
+            sheet.gauge("job_last_success_timestamp_seconds", finished, {"task": job.name})
+            sheet.gauge("job_overdue_seconds", job.overdue(now).total_seconds(), {"task": job.name})
+
+
+def _overflow_gauges(
+    sheet: Sheet, connection: Connection, shown_as: Scope, scopes: Sequence[Scope], now: datetime
+) -> None:
+    for name, length in WINDOWS.items():
+        window = Window.trailing(length, now)
+        patterns = merge(totals(connection, scope, window, Measure.PATTERN) for scope in scopes)
+        traffic_gauges(sheet, patterns, labels_of(shown_as, FrameKind.TRAFFIC, window=name))

@@ -1,0 +1,68 @@
+"""The samples of one scrape, gathered into their families."""
+
+from prometheus_client.core import GaugeMetricFamily
+
+from tidegauge.stats.rate import Rate
+
+Labels = dict[str, str]
+
+GAUGES = {
+    "requests": "Requests received in the window, unweighted.",
+    "layer_requests": "Requests by the status of one layer.",
+    "frame_info": "How a frame's requests were chosen, and whether it may gate a release.",
+    "latency_seconds": "Request latency at a percentile, weighted.",
+    "tokens": "Tokens used in the window, weighted.",
+    "suite_missing_cases": "Cases that sent no trace in the run.",
+    "last_trace_timestamp_seconds": "When the app's latest request ended.",
+    "database_up": "Whether this scrape could read the database.",
+    "job_last_success_timestamp_seconds": "When a background job last finished.",
+    "job_overdue_seconds": "How long a background job has been due without finishing.",
+}
+RATIOS = {
+    "outcome": "Requests with an outcome, of all requests",
+    "layer_failure": "Requests in which a layer failed, of those in which it ran",
+    "layer_unverified": "Requests in which a layer is unverified, of those in which it ran",
+    "first_failure": "Requests that failed first in a layer, of all requests",
+    "empty_retrieval": "Requests that retrieved nothing, of those with a retrieval",
+    "version_failure": "A version's requests in which a layer failed, of those in which it ran",
+    "feedback_satisfaction": "Requests rated as satisfying, of those rated",
+    "feedback_response": "Requests rated, of all requests",
+    "suite_success": "Cases that succeeded in the latest run, of all cases",
+    "suite_answer_accuracy": "Cases answered rightly in the latest run, of those answered",
+    "suite_first_failure": "Cases that failed first in a layer, of all cases",
+    "shadow_judge_pass": "Requests that a model passed, of those that it scored. Never a gate",
+}
+_PARTS = {
+    "numerator": "the observed numerator",
+    "denominator": "the observed denominator",
+    "ratio": "the weighted rate",
+    "ratio_low": "the low end of the 95% interval",
+    "ratio_high": "the high end of the 95% interval",
+    "ratio_worst_low": "the rate if no item without a verdict counts",
+    "ratio_worst_high": "the rate if every item without a verdict counts",
+}
+HELP = GAUGES | {
+    f"{name}_{part}": f"{meaning}: {detail}."
+    for name, meaning in RATIOS.items()
+    for part, detail in _PARTS.items()
+}
+
+
+class Sheet:
+    def __init__(self) -> None:
+        self.families = {
+            name: GaugeMetricFamily(f"tidegauge_{name}", meaning) for name, meaning in HELP.items()
+        }
+
+    def gauge(self, name: str, value: float | None, labels: Labels) -> None:
+        """What is undefined is absent, never 0 or NaN."""
+        if value is not None:
+            family = self.families[name]
+            family.add_sample(family.name, labels, value)
+
+    def ratio(self, name: str, rate: Rate, labels: Labels) -> None:
+        if rate.denominator:
+            worst = rate.worst_case or (None, None)
+            values = rate.numerator, rate.denominator, rate.value, rate.low, rate.high, *worst
+            for part, value in zip(_PARTS, values, strict=True):
+                self.gauge(f"{name}_{part}", value, labels)

@@ -1,0 +1,1 @@
+"""The write path: wire format, then trace, then assessment, then one transaction."""

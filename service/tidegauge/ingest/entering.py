@@ -1,0 +1,99 @@
+"""Assessing traces and entering them in the ledger, whatever wire format they came in."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from tidegauge.attribution.assess import assess
+from tidegauge.config import AppSettings, Settings
+from tidegauge.feedback.model import Feedback
+from tidegauge.feedback.record import Received, enter_feedback
+from tidegauge.ingest import receipts
+from tidegauge.traces.assessment import Assessment, encode
+from tidegauge.traces.entry import Entry, State
+from tidegauge.traces.fields import as_name
+from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.steps import Generation, Selection
+from tidegauge.traces.trace import Trace
+from tidegauge.vocabulary import Status
+
+
+def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: datetime) -> None:
+    first_receipts = receipts.register(ledger.connection, traces)
+    for trace in traces:
+        app = settings.app(trace.app)
+        assessment = assess(trace, app, first_receipts.get(trace.id))
+        ledger.put(_entry(ledger.get(trace.id), trace, assessment, app))
+    enter_feedback(ledger, [Received(score, now) for t in traces for score in _model_verdicts(t)])
+
+
+def _entry(before: Entry, trace: Trace, assessment: Assessment, app: AppSettings) -> Entry:
+    failures = (f for f in assessment.findings if f.reason.status is Status.FAIL)
+    causes = " ".join(dict.fromkeys(f"{failure.layer}:{failure.reason}" for failure in failures))
+    return Entry(
+        id=trace.id,
+        state=State.ASSESSED,
+        app=trace.app,
+        environment=trace.environment,
+        time=trace.time,
+        version=trace.version or "",
+        segment=trace.segment or "",
+        user=trace.user or "",
+        session=trace.session or "",
+        suite=trace.suite or "",
+        run=trace.run or "",
+        case=trace.case or (_case_from_input(trace) if trace.suite else ""),
+        suite_size=trace.suite_size,
+        weight=1 / (trace.sample_rate or app.sample_rate or 1),
+        latency_ms=trace.latency_ms,
+        input_tokens=trace.input_tokens,
+        output_tokens=trace.output_tokens,
+        code=encode(assessment.pattern),
+        basis=assessment.basis,
+        phrase=assessment.phrase,
+        findings=assessment.findings or None,
+        causes=f" {causes} " if causes else "",
+        traits="\n".join(_traits(trace, assessment, app)),
+        satisfied=before.satisfied,
+        rated_at=before.rated_at,
+        scores=before.scores,
+    )
+
+
+def _case_from_input(trace: Trace) -> str:
+    return "input-" + hashlib.blake2b((trace.input or "").encode(), digest_size=6).hexdigest()
+
+
+def _traits(trace: Trace, assessment: Assessment, app: AppSettings) -> Iterator[str]:
+    """How the request was served and measured: what to look at when a rate moves."""
+    yield f"checks:{assessment.checks}"
+    if trace.sample_rate or app.sample_rate:
+        yield "weight:trace" if trace.sample_rate else "weight:settings"
+    if trace.prompt_version:
+        yield f"prompt:{trace.prompt_version}"
+    if models := [
+        step.model for step in trace.steps if isinstance(step, Generation) and step.model
+    ]:
+        yield f"model:{as_name(models[-1])}"
+    offered = (step.options for step in trace.steps if isinstance(step, Selection) and step.options)
+    if options := next(offered, None):
+        yield f"tools:{_abridged(', '.join(sorted(options)))}"
+
+
+def _abridged(text: str) -> str:
+    """Short enough for a key, yet different for different texts."""
+    if len(text) <= 100:
+        return as_name(text)
+    return as_name(f"{text[:90]}… #{hashlib.blake2b(text.encode(), digest_size=3).hexdigest()}")
+
+
+def _model_verdicts(trace: Trace) -> list[Feedback]:
+    """A step's verdict that a model gave is a score, and decides nothing about its layer."""
+    passed: dict[str, bool] = {}
+    for step in trace.steps:
+        if step.status and step.checked_by == "model":
+            passed[step.layer] = passed.get(step.layer, True) and step.status == "pass"
+    return [
+        Feedback(trace_id=trace.id, value=value, source="model", name=str(name), time=trace.time)
+        for name, value in passed.items()
+    ]

@@ -1,0 +1,69 @@
+"""Reading a native trace from its JSON."""
+
+from dataclasses import fields, replace
+from datetime import datetime
+from typing import Any, get_args
+
+from pydantic import TypeAdapter
+
+from tidegauge.errors import InputError
+from tidegauge.traces.steps import Approval, Citation, Document, Step
+from tidegauge.traces.trace import Expected, Trace
+from tidegauge.vocabulary import Layer
+
+TRACE = TypeAdapter(Trace)
+
+_STEP_KINDS = {kind().layer: kind for kind in get_args(Step)}
+_PARTS = {"expected": Expected, "approval": Approval, "documents": Document, "citations": Citation}
+_FIELDS = {
+    kind: {field.name for field in fields(kind)}
+    for kind in (Trace, *_STEP_KINDS.values(), *_PARTS.values())
+}
+# A part may be given as its one essential field: a document's text, say.
+_SHORT_FORMS: dict[type, str] = {Document: "text", Citation: "source", Approval: "granted"}
+_BLANK_IS_ABSENT = _FIELDS[Trace] - {"input", "output", "app"} | {"valid_from", "valid_to"}
+
+
+def read_trace(item: object, trace_id: str, time: datetime) -> tuple[Trace, list[str]]:
+    """The trace, with this id and time unless it states its own, and its unknown fields' names."""
+    if not isinstance(item, dict):
+        raise InputError("a trace must be a JSON object", "invalid_json")
+    unknown: dict[str, Any] = {}
+    known = {"id": trace_id, "time": time} | _sort_fields(item, Trace, "", unknown)
+    trace = TRACE.validate_python(known)
+    if trace.suite and not (trace.case or trace.input):
+        raise InputError("case: a suite's trace must name its case", "invalid_field")
+    if unknown:
+        trace = replace(trace, attributes=unknown | trace.attributes)
+    return trace, list(unknown)
+
+
+def _sort_fields(given: Any, kind: type, path: str, unknown: dict[str, Any]) -> Any:
+    """Keep the fields that `kind` has, drop the nulls, and move the rest to `unknown`."""
+    if isinstance(given, list):
+        return [_sort_fields(each, kind, f"{path}{i}.", unknown) for i, each in enumerate(given)]
+    if not isinstance(given, dict):
+        return {_SHORT_FORMS[kind]: given} if kind in _SHORT_FORMS else given
+    known, names = {}, _FIELDS[kind]
+    for key, value in given.items():
+        name = key if key in names else key.strip().lower()
+        if value is None or (value == "" and name in _BLANK_IS_ABSENT):
+            continue
+        if name not in names:
+            unknown[path + key] = value
+        elif name == "steps" and isinstance(value, list):
+            known[name] = [_sort_step(step, f"steps.{i}.", unknown) for i, step in enumerate(value)]
+        elif name in _PARTS:
+            known[name] = _sort_fields(value, _PARTS[name], f"{path}{name}.", unknown)
+        else:
+            known[name] = value
+    return known
+
+
+def _sort_step(step: Any, path: str, unknown: dict[str, Any]) -> Any:
+    try:
+        layer = Layer(next(value for key, value in step.items() if key.lower() == "layer"))
+    except (AttributeError, StopIteration, ValueError):
+        choices = ", ".join(Layer)
+        raise InputError(f"{path}layer: must be one of {choices}", "invalid_field") from None
+    return _sort_fields(step, _STEP_KINDS[layer], path, unknown) | {"layer": layer}

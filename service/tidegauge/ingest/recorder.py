@@ -1,0 +1,77 @@
+"""Storing native traces: each exactly once, with what was sent kept whole."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import orjson
+from sqlalchemy import Connection
+
+from tidegauge.clock import Clock
+from tidegauge.config import Settings
+from tidegauge.errors import InputError
+from tidegauge.ingest.entering import enter
+from tidegauge.ingest.native import read_trace
+from tidegauge.traces import fragments
+from tidegauge.traces.entry import State
+from tidegauge.traces.fields import refuse_future
+from tidegauge.traces.fragments import Encoding, Fragment
+from tidegauge.traces.intake import Stored, storable
+from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.trace import Trace, new_id
+
+
+class Arrival(NamedTuple):
+    trace: Trace
+    fragment: Fragment
+
+
+@dataclass(frozen=True, eq=False)
+class NativeRecorder:
+    settings: Settings
+    clock: Clock
+
+    def read(self, item: object, warn: Callable[[str], None]) -> Arrival:
+        now, item = self.clock(), storable(item)
+        trace, unknown = read_trace(item, new_id(), now)
+        refuse_future(trace.time, now)
+        for name in unknown:
+            field = re.sub(r"\.\d+\.", "[].", name)[:80]
+            warn(f"unknown field {field!r} was kept under attributes")
+        packed = fragments.pack(orjson.dumps(item))
+        return Arrival(trace, Fragment(trace.id, 0, Encoding.NATIVE, packed))
+
+    def record(
+        self, connection: Connection, arrivals: Sequence[Arrival]
+    ) -> list[Stored | InputError]:
+        ledger = Ledger(connection, (arrival.trace.id for arrival in arrivals))
+        earlier = fragments.load(connection, ledger.stored_ids)
+        new: dict[str, Arrival] = {}
+        results: list[Stored | InputError] = []
+        for arrival in arrivals:
+            trace_id = arrival.trace.id
+            if trace_id in new:
+                results.append(_resent(arrival, [new[trace_id].fragment]))
+            elif ledger.get(trace_id).state is not State.AWAITED:
+                results.append(_resent(arrival, earlier[trace_id]))
+            else:
+                new[trace_id] = arrival
+                results.append(Stored(trace_id))
+        enter(ledger, [arrival.trace for arrival in new.values()], self.settings, self.clock())
+        ledger.write()
+        fragments.append(connection, [arrival.fragment for arrival in new.values()])
+        return results
+
+
+def _resent(arrival: Arrival, earlier: Sequence[Fragment]) -> Stored | InputError:
+    """The two are compared as read, so that the order or spelling of fields makes no difference."""
+    trace = arrival.trace
+    for fragment in earlier:
+        if fragment.encoding is not Encoding.NATIVE or (
+            fragment.packed != arrival.fragment.packed
+            and read_trace(orjson.loads(fragment.unpack()), trace.id, trace.time)[0] != trace
+        ):
+            detail = f"id: {trace.id!r} already belongs to a trace with different content"
+            return InputError(detail, "id_conflict")
+    return Stored(trace.id, duplicate=True)

@@ -1,0 +1,174 @@
+"""The suite frame: fixed cases. It describes exactly those, so it has no intervals."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection, func, select
+
+from tidegauge.errors import InputError
+from tidegauge.rates.definitions import all_rates, status_counts
+from tidegauge.rates.frame import Frame, Reading
+from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
+from tidegauge.traces import catalog
+from tidegauge.traces.assessment import LAYERS, Pattern, encode
+from tidegauge.traces.entry import IN_A_SUITE, Entry, entries
+from tidegauge.traces.totals import Scope
+from tidegauge.vocabulary import FrameKind, Layer, Outcome, Reason, Status
+
+SELECTION = "authored"
+_SENT_NOTHING = encode(Pattern(Outcome.UNDETERMINED, (Status.NOT_OBSERVED,) * 6, None, None))
+_WORST_FIRST = (Status.FAIL, Status.UNVERIFIED, Status.PASS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteFrame(Frame):
+    suite: str | None
+    run: str | None
+    cases: int
+    missing: int  # Cases that sent no trace. They stay in the denominators, as undetermined.
+    missing_cases: list[str]  # Those of them whose names other runs reveal.
+    traces: int
+    checks: list[str]
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    """A case is as good as its worst repeat, which is the trace named here."""
+
+    case: str
+    status: Status
+    outcome: Outcome
+    first_failure: Layer | None
+    reasons: list[Reason]
+    layers: dict[Layer, Status]
+    trace_id: str
+    repeats: int
+    passed: int
+
+
+@dataclass(frozen=True)
+class SuiteReading(Reading):
+    frame: SuiteFrame
+    layers: dict[Layer, dict[Status, int]]
+    cases: list[CaseResult]
+
+
+def read_suite(
+    connection: Connection, scope: Scope, suite: str | None = None, run: str | None = None
+) -> SuiteReading:
+    """One run of one version: by default the latest of the latest."""
+    if scope.segment is not None:
+        raise InputError("a suite is read whole, not by segment", "invalid_filter")
+    suite = suite or _only_suite(connection, scope)
+    runs = _runs(connection, scope, suite)
+    chosen = next((r for r in runs if scope.version in (None, r[0]) and run in (None, r[1])), None)
+    sent = _entries(connection, scope, suite, *chosen) if chosen else []
+    repeats: dict[str, list[Entry]] = {}
+    for entry in sent:
+        repeats.setdefault(entry.case, []).append(entry)
+
+    size, names = len(repeats), []
+    if sent:
+        largest = max(runs, key=lambda each: runs[each])
+        size = max(size, max(entry.suite_size or 0 for entry in sent) or runs[largest])
+    if missing := size - len(repeats):
+        names = sorted({e.case for e in _entries(connection, scope, suite, *largest)} - {*repeats})
+
+    worst = [min(each, key=_severity) for _, each in sorted(repeats.items())]
+    counts = Counter(entry.code for entry in worst) + Counter({_SENT_NOTHING: missing})
+    patterns = {code: Tally.of(n) for code, n in counts.items()}
+    rates = all_rates(patterns, interval=False)
+    rates["success"] = _success([_status(entry) for entry in worst], missing)
+    rates["answer_accuracy"] = _answer_accuracy(list(repeats.values()))
+    frame = SuiteFrame(
+        kind=FrameKind.SUITE,
+        population="The fixed cases of one run of a suite",
+        selection=SELECTION,
+        app=scope.app,
+        environment=scope.environment,
+        version=(chosen[0] or None) if chosen else scope.version,
+        start=sent[0].time if sent else None,
+        end=sent[-1].time if sent else None,
+        suite=suite,
+        run=(chosen[1] or None) if chosen else run,
+        cases=size,
+        missing=missing,
+        missing_cases=names,
+        traces=len(sent),
+        checks=sorted({entry.trait("checks") or "" for entry in sent}),
+    )
+    cases = [_result(entry, repeats[entry.case]) for entry in worst]
+    return SuiteReading(frame, rates, status_counts(patterns), cases)
+
+
+def suite_names(connection: Connection, scope: Scope) -> list[str]:
+    seen = catalog.known(connection, scope.app, scope.environment)
+    return sorted({release.suite for release in seen if release.suite})
+
+
+def _only_suite(connection: Connection, scope: Scope) -> str | None:
+    names = suite_names(connection, scope)
+    if len(names) > 1:
+        raise InputError(f"choose a suite, one of: {', '.join(names)}", "ambiguous_suite")
+    return names[0] if names else None
+
+
+def _runs(connection: Connection, scope: Scope, suite: str | None) -> dict[tuple[str, str], int]:
+    """The number of cases in each version's each run, the latest run first."""
+    c = entries.c
+    query = (
+        select(c.version, c.run, func.count(c.case.distinct()))
+        .where(IN_A_SUITE, c.app == scope.app, c.environment == scope.environment, c.suite == suite)
+        .group_by(c.version, c.run)
+        .order_by(
+            func.max(c.time).desc(), func.length(c.run).desc(), c.run.desc(), c.version.desc()
+        )
+    )
+    return {(version, run): cases for version, run, cases in connection.execute(query)}
+
+
+def _entries(
+    connection: Connection, scope: Scope, suite: str | None, version: str, run: str
+) -> list[Entry]:
+    query = select(entries).filter_by(
+        app=scope.app, environment=scope.environment, suite=suite, version=version, run=run
+    )
+    found = map(Entry.of, connection.execute(query.where(IN_A_SUITE)).all())
+    return sorted(found, key=lambda entry: (entry.time, entry.id))
+
+
+def _status(entry: Entry) -> Status:
+    return entry.pattern.status(Layer.END_TO_END)
+
+
+def _severity(entry: Entry) -> tuple[int, int]:
+    first = entry.pattern.first_failure or Layer.END_TO_END
+    return _WORST_FIRST.index(_status(entry)), LAYERS.index(first)
+
+
+def _success(statuses: Sequence[Status], missing: int = 0) -> Rate:
+    passed, failed = Tally.of(statuses.count(Status.PASS)), Tally.of(statuses.count(Status.FAIL))
+    unknown = Tally.of(statuses.count(Status.UNVERIFIED) + missing)
+    found = weighted_rate(passed, failed.plus(unknown), interval=False)
+    return replace(found, worst_case=worst_case(passed, failed, unknown))
+
+
+def _answer_accuracy(cases: Sequence[Sequence[Entry]]) -> Rate:
+    answers = ([e for e in case if e.pattern.outcome is Outcome.ANSWERED] for case in cases)
+    return _success([_status(min(each, key=_severity)) for each in answers if each])
+
+
+def _result(worst: Entry, repeats: Sequence[Entry]) -> CaseResult:
+    pattern = worst.pattern
+    return CaseResult(
+        case=worst.case,
+        status=_status(worst),
+        outcome=pattern.outcome,
+        first_failure=pattern.first_failure,
+        reasons=worst.reasons(pattern.first_failure or Layer.END_TO_END),
+        layers=dict(zip(LAYERS, pattern.statuses, strict=True)),
+        trace_id=worst.id,
+        repeats=len(repeats),
+        passed=sum(_status(entry) is Status.PASS for entry in repeats),
+    )

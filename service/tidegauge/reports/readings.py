@@ -1,0 +1,86 @@
+"""Answering a query for rates from the frame that it names."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlalchemy import Connection
+
+from tidegauge.clock import Window, spell_duration
+from tidegauge.errors import InputError
+from tidegauge.rates.definitions import all_rates
+from tidegauge.rates.feedback import (
+    FeedbackFrame,
+    FeedbackReading,
+    feedback_rates,
+    read_feedback_rates,
+)
+from tidegauge.rates.frame import RateQuery
+from tidegauge.rates.series import Point, align, points
+from tidegauge.rates.suite import SuiteReading, read_suite
+from tidegauge.rates.traffic import TrafficFrame, TrafficReading, read_traffic
+from tidegauge.shadow.external import (
+    PREFIX,
+    JudgeFrame,
+    JudgeReading,
+    external_judges,
+    external_rates,
+    read_external,
+)
+from tidegauge.traces.rollups import Measure
+from tidegauge.traces.totals import Scope, totals
+from tidegauge.vocabulary import FrameKind
+
+AnyReading = TrafficReading | SuiteReading | FeedbackReading | JudgeReading
+
+
+@dataclass(frozen=True)
+class Series:
+    frame: TrafficFrame | FeedbackFrame | JudgeFrame
+    step: str
+    points: list[Point]
+
+
+def read(connection: Connection, query: RateQuery, now: datetime) -> AnyReading:
+    scope, window = query.scope(connection), query.period(now)
+    match query.frame:
+        case FrameKind.TRAFFIC:
+            return read_traffic(connection, scope, window)
+        case FrameKind.SUITE:
+            return read_suite(connection, scope, query.suite, query.run)
+        case FrameKind.FEEDBACK:
+            return read_feedback_rates(connection, scope, window)
+        case FrameKind.JUDGE:
+            return read_external(
+                connection, scope, window, _judge(connection, query, scope, window)
+            )
+    raise InputError(f"there are no {query.frame} rates", "invalid_frame")
+
+
+def read_series(
+    connection: Connection, query: RateQuery, step: timedelta | None, now: datetime
+) -> Series:
+    window, step = align(query.period(now), step, now)
+    whole = read(
+        connection, query.model_copy(update={"start": window.start, "end": window.end}), now
+    )
+    over_time = partial(points, connection, query.scope(connection), window, step)
+    match whole:
+        case TrafficReading():
+            found = over_time([Measure.PATTERN], all_rates)
+        case FeedbackReading():
+            found = over_time([Measure.PATTERN, Measure.RATING], feedback_rates)
+        case JudgeReading():
+            found = over_time([Measure.SCORE], partial(external_rates, whole.frame.judge or ""))
+        case _:
+            raise InputError(f"the {query.frame} frame is not a time series", "invalid_frame")
+    return Series(whole.frame, spell_duration(step), found)
+
+
+def _judge(connection: Connection, query: RateQuery, scope: Scope, window: Window) -> str | None:
+    if query.judge:
+        return PREFIX + query.judge.removeprefix(PREFIX)
+    names = external_judges(totals(connection, scope, window, Measure.SCORE))
+    if len(names) > 1:
+        raise InputError(f"choose a judge, one of: {', '.join(names)}", "ambiguous_judge")
+    return names[0] if names else None

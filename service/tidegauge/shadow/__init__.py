@@ -1,0 +1,1 @@
+"""The judge frame. Whatever a model scored is here, and never pages or gates."""

@@ -1,0 +1,53 @@
+"""Scores that other people's models gave. How they chose what to score is unknown: no interval."""
+
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import Connection
+
+from tidegauge.clock import Window
+from tidegauge.rates.frame import Frame, Reading
+from tidegauge.stats.rate import Rate, Tally, weighted_rate
+from tidegauge.traces.rollups import Measure
+from tidegauge.traces.totals import Scope, Totals, totals
+from tidegauge.vocabulary import FrameKind
+
+PREFIX = "external:"
+SELECTION = "unknown"
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeFrame(Frame):
+    judge: str | None
+
+
+@dataclass(frozen=True)
+class JudgeReading(Reading):
+    frame: JudgeFrame
+
+
+def read_external(
+    connection: Connection, scope: Scope, window: Window, judge: str | None
+) -> JudgeReading:
+    frame = JudgeFrame(
+        kind=FrameKind.JUDGE,
+        population="Requests in the window that the sender had a model score",
+        selection=SELECTION,
+        **asdict(scope),
+        **asdict(window),
+        judge=judge,
+    )
+    scores = totals(connection, scope, window, Measure.SCORE)
+    return JudgeReading(frame, external_rates(judge or "", scores))
+
+
+def external_judges(scores: Totals) -> list[str]:
+    return sorted({PREFIX + key.partition(":")[2] for key in scores})
+
+
+def external_rates(judge: str, scores: Totals) -> dict[str, Rate]:
+    name = judge.removeprefix(PREFIX)
+    passed, failed = scores.get(f"1:{name}", Tally()), scores.get(f"0:{name}", Tally())
+    return {
+        "pass": weighted_rate(passed, failed, interval=False),
+        "unscored": Rate(0, 0),  # Senders do not tell us of the attempts that gave no score.
+    }

@@ -1,0 +1,133 @@
+"""The engine, and its two kinds of transaction, which never nest: a snapshot, and a write."""
+
+import random
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import TypeVar
+
+import psycopg
+from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
+
+from tidegauge.errors import InputError, UnavailableError
+
+T = TypeVar("T")
+
+_SQLITE_PRAGMAS = (
+    "page_size = 16384",
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "journal_size_limit = 67108864",
+)
+_WAIT_SECONDS = 10
+_ATTEMPTS = 12
+_LOST_RACE = (psycopg.errors.UniqueViolation, psycopg.errors.DeadlockDetected)
+_OUTAGES = (
+    sqlite3.OperationalError,
+    psycopg.OperationalError,
+    psycopg.InterfaceError,
+    psycopg.errors.ReadOnlySqlTransaction,
+    exc.TimeoutError,
+)
+
+
+class _LostRaceError(UnavailableError):
+    """Another replica inserted the same row first."""
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _parse_url(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self._one_writer: AbstractContextManager[object] = nullcontext()
+        if self.is_sqlite:
+            arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None}
+            self.engine = create_engine(self.url, connect_args=arguments, hide_parameters=True)
+            event.listen(self.engine, "connect", _prepare_sqlite)
+            self._one_writer = threading.Lock()
+        else:
+            self.engine = create_engine(
+                self.url,
+                connect_args={"connect_timeout": 5, "client_encoding": "utf8"},
+                hide_parameters=True,
+                pool_pre_ping=True,
+                pool_timeout=_WAIT_SECONDS,
+            )
+
+    def __str__(self) -> str:
+        return self.url.difference_update_query(["password"]).render_as_string()
+
+    @property
+    def path(self) -> Path | None:
+        """The file, for SQLite."""
+        return Path(str(self.url.database)) if self.is_sqlite else None
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent snapshot, so that a numerator and its denominator always agree."""
+        with _outages_named(), self.engine.connect() as connection:
+            connection.exec_driver_sql(
+                "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            )
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is on disk when the block ends."""
+        with _outages_named(), self._one_writer, self.engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def transact(self, work: Callable[[Connection], T]) -> T:
+        """Run `work` in a write transaction, again if another replica got to a row first.
+
+        Work locks the rows that exist and plainly inserts the rest. The primary key settles a
+        race between two inserts, and the loser's next attempt finds the row and locks it.
+        """
+        for attempt in range(_ATTEMPTS):
+            try:
+                with self.write() as connection:
+                    return work(connection)
+            except _LostRaceError:
+                time.sleep(random.uniform(0, 0.01 * attempt))
+        raise UnavailableError("other replicas kept writing the same rows")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _parse_url(text: str) -> URL:
+    try:
+        url = make_url(text if "://" in text else f"sqlite:///{text}")
+    except (exc.ArgumentError, ValueError) as error:
+        raise InputError("the database URL cannot be read", "invalid_database") from error
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise InputError(
+            "the database must be sqlite:///FILE or postgresql://USER@HOST/NAME", "invalid_database"
+        )
+    return url
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+@contextmanager
+def _outages_named() -> Iterator[None]:
+    try:
+        yield
+    except (exc.SQLAlchemyError, psycopg.Error, sqlite3.Error) as error:
+        cause = getattr(error, "orig", error)
+        if isinstance(cause, _LOST_RACE):
+            raise _LostRaceError("another replica wrote the same row") from error
+        if isinstance(cause, _OUTAGES):
+            headline = str(cause).partition("\n")[0]
+            raise UnavailableError(f"the database is unavailable: {headline}") from error
+        raise

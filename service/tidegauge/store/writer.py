@@ -1,0 +1,108 @@
+"""Group commit: concurrent requests share one transaction, and each is answered after it."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import Connection
+
+from tidegauge.errors import UnavailableError
+from tidegauge.store.database import Database
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Writes items, and returns one result for each. It may be run again after a rollback.
+Recorder = Callable[[Connection, Sequence[Item]], list[Result]]
+
+QUEUE_LIMIT = 20_000
+_GROUP_LIMIT = 2_000
+
+
+class _Write(NamedTuple):
+    record: Recorder[Any, Any]
+    items: Sequence[Any]
+    done: Future[list[Any]]
+
+
+class Writer:
+    """The thread that writes what was ingested. A future resolves once its items are on disk."""
+
+    def __init__(
+        self,
+        database: Database,
+        on_commit: Callable[[float], None] = lambda seconds: None,
+        limit: int = QUEUE_LIMIT,
+    ) -> None:
+        self.depth = 0
+        self._database, self._on_commit, self._limit = database, on_commit, limit
+        self._queue: deque[_Write] = deque()
+        self._changed = threading.Condition()
+        self._closed = False
+        self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
+        self._thread.start()
+
+    def submit(self, record: Recorder[Item, Result], items: Sequence[Item]) -> Future[list[Result]]:
+        done: Future[list[Result]] = Future()
+        done.set_running_or_notify_cancel()  # A caller that hangs up cannot cancel the group.
+        if not items:
+            done.set_result([])
+            return done
+        with self._changed:
+            if self._closed:
+                raise UnavailableError("the service is shutting down")
+            if self.depth and self.depth + len(items) > self._limit:
+                raise UnavailableError(f"the write queue is full ({self._limit} items)")
+            self._queue.append(_Write(record, items, done))
+            self.depth += len(items)
+            self._changed.notify()
+        return done
+
+    def close(self) -> None:
+        """Write what is queued, then stop."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while group := self._next_group():
+            self._commit(group)
+
+    def _next_group(self) -> list[_Write]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._queue or self._closed)
+            group: list[_Write] = []
+            size = 0
+            while self._queue and size < _GROUP_LIMIT:
+                group.append(self._queue.popleft())
+                size += len(group[-1].items)
+            self.depth -= size
+            return group
+
+    def _commit(self, group: list[_Write]) -> None:
+        started = time.perf_counter()
+        try:
+            results = self._database.transact(lambda connection: _record(connection, group))
+        except Exception as error:
+            for write in group:
+                if len(group) == 1 or isinstance(error, UnavailableError):
+                    write.done.set_exception(error)
+                else:  # Whatever one request broke, the others are not to pay for it.
+                    self._commit([write])
+        else:
+            self._on_commit(time.perf_counter() - started)
+            for write, result in zip(group, results, strict=True):
+                write.done.set_result(result)
+
+
+def _record(connection: Connection, group: list[_Write]) -> list[list[Any]]:
+    """Call each recorder once, with the items of all its writes."""
+    items: dict[Recorder[Any, Any], list[Any]] = {}
+    for write in group:
+        items.setdefault(write.record, []).extend(write.items)
+    results = {record: iter(record(connection, batch)) for record, batch in items.items()}
+    return [[next(results[write.record]) for _ in write.items] for write in group]

@@ -1,0 +1,139 @@
+"""The narrow row that each trace has: what is filtered on, and all that it adds to the rollups."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Row,
+    Table,
+    Text,
+    TextClause,
+    text,
+)
+
+from tidegauge.store.schema import Instant, Json, Key, metadata
+from tidegauge.traces.assessment import Basis, Finding, Pattern, decode
+from tidegauge.vocabulary import Layer, Reason, Word
+
+
+class State(Word):
+    AWAITED = "awaited"  # Only feedback has arrived.
+    ASSESSED = "assessed"
+
+
+class Entry(NamedTuple):
+    """The fields are the columns of `entries`, in order. A name that was not given is ""."""
+
+    id: str
+    state: State = State.AWAITED
+    app: str = ""
+    environment: str = ""
+    time: datetime | None = None
+    version: str = ""
+    segment: str = ""
+    user: str = ""
+    session: str = ""
+    suite: str = ""
+    run: str = ""
+    case: str = ""
+    suite_size: int | None = None
+    weight: float = 1.0
+    latency_ms: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    code: str = ""
+    basis: Basis = Basis.NO_CONTENT
+    phrase: str | None = None
+    findings: tuple[Finding, ...] | None = None
+    causes: str = ""  # " layer:reason " for each failure, to be searched and counted.
+    traits: str = ""  # "kind:value" lines: the version of the checks, the model, and so on.
+    satisfied: bool | None = None
+    rated_at: datetime | None = None
+    scores: dict[str, bool] | None = None  # Models' verdicts that were sent to us, by name.
+
+    @classmethod
+    def of(cls, row: Row[Any]) -> "Entry":
+        stored = cls(*row)
+        findings = tuple(
+            Finding(Layer(each["layer"]), Reason[each["reason"].upper()], *_place(each))
+            for each in row.findings or ()
+        )
+        return stored._replace(
+            state=State(stored.state), basis=Basis(stored.basis), findings=findings or None
+        )
+
+    @property
+    def pattern(self) -> Pattern:
+        return decode(self.code)
+
+    @property
+    def is_traffic(self) -> bool:
+        return self.state is State.ASSESSED and not self.suite
+
+    def reasons(self, layer: Layer) -> list[Reason]:
+        """The reasons for the layer's status."""
+        status = self.pattern.status(layer)
+        found = (f.reason for f in self.findings or () if f.layer is layer)
+        return list(dict.fromkeys(reason for reason in found if reason.status is status))
+
+    def evidence(self, layer: Layer, reason: Reason) -> str:
+        found = (f for f in self.findings or () if f.layer is layer and f.reason is reason)
+        return next((finding.evidence for finding in found), "")
+
+    def trait(self, kind: str) -> str | None:
+        lines = (line.partition(":") for line in self.traits.split("\n"))
+        return next((value for name, _, value in lines if name == kind), None)
+
+
+def _place(finding: dict[str, Any]) -> tuple[str, int | None]:
+    return finding["evidence"], finding["step"]
+
+
+# Queries share these with the partial indexes: SQLite uses one only for the very same condition.
+IN_A_SUITE = text("suite <> ''")
+IS_AWAITED = text("state = 'awaited'")
+
+
+def _partial(name: str, *columns: str, where: TextClause) -> Index:
+    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
+
+
+entries = Table(
+    "traces",
+    metadata,
+    Column("id", Key, primary_key=True),
+    Column("state", Key, nullable=False),
+    Column("app", Key, nullable=False),
+    Column("environment", Key, nullable=False),
+    Column("time", Instant),
+    Column("version", Key, nullable=False),
+    Column("segment", Key, nullable=False),
+    Column("user", Key, nullable=False),
+    Column("session", Key, nullable=False),
+    Column("suite", Key, nullable=False),
+    Column("run", Key, nullable=False),
+    Column("case", Key, nullable=False),
+    Column("suite_size", BigInteger),
+    Column("weight", Double, nullable=False),
+    Column("latency_ms", Double),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("code", Key, nullable=False),
+    Column("basis", Text, nullable=False),
+    Column("phrase", Json),
+    Column("findings", Json),
+    Column("causes", Key, nullable=False),
+    Column("traits", Key, nullable=False),
+    Column("satisfied", Boolean),
+    Column("rated_at", Instant),
+    Column("scores", Json),
+    Index("traces_by_time", "time"),
+    Index("traces_by_app", "app", "time"),
+    _partial("traces_by_suite", "app", "suite", "version", "run", where=IN_A_SUITE),
+    _partial("ratings_unmatched", "rated_at", where=IS_AWAITED),
+)

@@ -1,0 +1,107 @@
+"""What became of the items of one request or file, and the clean JSON that each is kept as."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from pydantic import ValidationError
+
+from tidegauge.errors import InputError, explain
+from tidegauge.files.records import Record
+
+Item = TypeVar("Item")
+
+DEPTH_LIMIT = 64
+_WARNING_LIMIT = 20
+
+
+class Stored(NamedTuple):
+    id: str
+    duplicate: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    index: int
+    error: str
+    code: str
+
+
+@dataclass(slots=True)
+class Intake:
+    """`ids` are those of the accepted and the duplicate items, in order. `index` counts from 0."""
+
+    accepted: int = 0
+    duplicates: int = 0
+    ids: list[str] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def causes(self) -> Counter[str]:
+        return Counter(rejection.code for rejection in self.rejected)
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings and len(self.warnings) < _WARNING_LIMIT:
+            self.warnings.append(warning)
+
+
+class Batch(Generic[Item]):
+    """Records read into items. One that cannot be read is rejected, and costs the rest nothing."""
+
+    def __init__(
+        self, records: Iterable[Record], read: Callable[[object, Callable[[str], None]], Item]
+    ) -> None:
+        self.items: list[Item] = []
+        self._indexes: list[int] = []
+        self._intake = Intake()
+        for index, record in enumerate(records):
+            try:
+                if record.error:
+                    raise InputError(record.error, "invalid_json")
+                self.items.append(read(record.value, self._intake.warn))
+                self._indexes.append(index)
+            except ValidationError as error:
+                self._reject(index, InputError(explain(error.errors()), "invalid_field"))
+            except InputError as error:
+                self._reject(index, error)
+
+    def finish(self, results: Iterable[Stored | InputError]) -> Intake:
+        """Add what the store made of each item."""
+        for index, result in zip(self._indexes, results, strict=True):
+            if isinstance(result, InputError):
+                self._reject(index, result)
+            else:
+                self._intake.ids.append(result.id)
+                self._intake.duplicates += result.duplicate
+                self._intake.accepted += not result.duplicate
+        self._intake.rejected.sort(key=lambda rejection: rejection.index)
+        return self._intake
+
+    def _reject(self, index: int, error: InputError) -> None:
+        message = str(error).encode(errors="replace").decode()
+        self._intake.rejected.append(Rejection(index, message, error.code))
+
+
+def storable(value: object) -> Any:
+    """The value as any JSON reader or database can hold it.
+
+    Half an emoji becomes `?`; NaN, and integers past 64 bits, become their spelling.
+    """
+    return _storable(value, 0)
+
+
+def _storable(value: object, depth: int) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, dict | list):
+        if depth >= DEPTH_LIMIT:
+            raise InputError(f"nested more than {DEPTH_LIMIT} levels deep", "too_deep")
+        if isinstance(value, list):
+            return [_storable(each, depth + 1) for each in value]
+        return {_storable(key, 0): _storable(each, depth + 1) for key, each in value.items()}
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return str(value) if isinstance(value, int) and value.bit_length() > 63 else value

@@ -1,0 +1,56 @@
+"""The only way in which entries change, so that the rollups always equal a recount of them."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, select
+
+from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
+from tidegauge.traces import catalog
+from tidegauge.traces.entry import Entry, entries
+from tidegauge.traces.rollups import Changes
+
+
+class Ledger:
+    """Some entries, locked for one transaction.
+
+    Those that exist are locked in sorted order. The others are guarded by their primary key:
+    if another replica inserts one first, `Database.transact` starts again and finds it.
+    """
+
+    def __init__(self, connection: Connection, trace_ids: Iterable[str]) -> None:
+        self.connection = connection
+        self._stored: dict[str, Entry] = {}
+        self._changed: dict[str, Entry] = {}
+        for chunk in chunks(sorted(set(trace_ids))):
+            query = select(entries).where(entries.c.id.in_(chunk)).order_by(entries.c.id)
+            for row in connection.execute(query.with_for_update()).all():
+                self._stored[row.id] = Entry.of(row)
+
+    @property
+    def stored_ids(self) -> list[str]:
+        return list(self._stored)
+
+    def get(self, trace_id: str) -> Entry:
+        """The entry as it now stands; an awaited one if there is none."""
+        return self._changed.get(trace_id) or self._stored.get(trace_id) or Entry(trace_id)
+
+    def put(self, entry: Entry) -> None:
+        self._changed[entry.id] = entry
+
+    def write(self) -> None:
+        """Write the changed entries. Each takes its old contribution back from the rollups."""
+        changes, new, amended = Changes(), [], []
+        for _, entry in sorted(self._changed.items()):
+            before = self._stored.get(entry.id)
+            if before is None:
+                new.append(entry)
+            elif before != entry:
+                amended.append(entry)
+                changes.add(before, -1)
+            else:
+                continue
+            changes.add(entry, +1)
+        insert_rows(self.connection, entries, new)
+        upsert_rows(self.connection, entries, amended)
+        catalog.note(self.connection, new + amended)
+        changes.write(self.connection)

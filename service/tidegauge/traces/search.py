@@ -1,0 +1,101 @@
+"""Finding entries: by id, or by filter, newest first and a page at a time."""
+
+import base64
+from collections.abc import Iterator
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import ColumnElement, Connection, or_, select
+
+from tidegauge.clock import Window
+from tidegauge.config.section import Duration
+from tidegauge.errors import InputError, NotFoundError
+from tidegauge.files.times import parse_time
+from tidegauge.traces.assessment import matching
+from tidegauge.traces.entry import Entry, State, entries
+from tidegauge.traces.fields import Time
+from tidegauge.vocabulary import Layer, Outcome, Reason, Status
+
+_BY_NAME = ("app", "environment", "version", "segment", "user", "session", "suite", "run", "case")
+
+
+class TraceFilter(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    app: str | None = None
+    environment: str | None = None
+    version: str | None = None
+    segment: str | None = None
+    user: str | None = None
+    session: str | None = None
+    suite: str | None = Field(None, description="Empty for live traffic only")
+    run: str | None = None
+    case: str | None = None
+    outcome: Outcome | None = None
+    first_failure: Layer | None = None
+    layer: Layer | None = Field(None, description="Traces in which this layer has `status`")
+    status: Status = Status.FAIL
+    reason: Reason | None = Field(None, description="Failed for this reason, in `layer` if given")
+    empty_retrieval: bool | None = None
+    satisfied: bool | None = Field(None, description="By the latest rating")
+    window: Duration | None = None
+    start: Time | None = None
+    end: Time | None = None
+
+    def conditions(self, now: datetime) -> Iterator[ColumnElement[bool]]:
+        c = entries.c
+        yield c.state == State.ASSESSED
+        for name in (*_BY_NAME, "satisfied"):
+            if (wanted := getattr(self, name)) is not None:
+                yield c[name] == wanted
+        yield c.code.like(
+            matching(
+                self.outcome, self.first_failure, self.layer, self.status, self.empty_retrieval
+            )
+        )
+        if self.reason:
+            cause = f" {self.layer}:{self.reason} " if self.layer else f":{self.reason} "
+            yield c.causes.contains(cause, autoescape=True)
+        if self.start:
+            yield c.time >= self.start
+        elif self.window:
+            trailing = Window.trailing(self.window, now).start
+            yield c.time >= (self.end - self.window if self.end else trailing)
+        if self.end:
+            yield c.time < self.end
+
+
+def find(connection: Connection, trace_id: str) -> Entry:
+    row = connection.execute(select(entries).where(entries.c.id == trace_id)).first()
+    if row is None or row.state != State.ASSESSED:
+        raise NotFoundError(f"no trace has the id {trace_id!r}", "trace_not_found")
+    return Entry.of(row)
+
+
+def page(
+    connection: Connection,
+    wanted: TraceFilter,
+    now: datetime,
+    limit: int = 50,
+    cursor: str | None = None,
+) -> tuple[list[Entry], str | None]:
+    """Up to `limit` entries after the cursor, and the cursor of the next page if there is one."""
+    c = entries.c
+    query = select(entries).where(*wanted.conditions(now))
+    if cursor:
+        time, trace_id = _read_cursor(cursor)
+        query = query.where(c.time <= time, or_(c.time < time, c.id < trace_id))
+    rows = connection.execute(query.order_by(c.time.desc(), c.id.desc()).limit(limit + 1)).all()
+    found = [Entry.of(row) for row in rows[:limit]]
+    if len(rows) <= limit:
+        return found, None
+    last = rows[limit - 1]
+    return found, base64.urlsafe_b64encode(f"{last.time.isoformat()} {last.id}".encode()).decode()
+
+
+def _read_cursor(cursor: str) -> tuple[datetime, str]:
+    try:
+        time, trace_id = base64.urlsafe_b64decode(cursor).decode().split(" ", 1)
+        return parse_time(time), trace_id.replace("\0", "")
+    except ValueError as error:
+        raise InputError("cursor: use the `next` of an earlier page", "invalid_cursor") from error

@@ -1,0 +1,69 @@
+"""One request, as every wire format is read into it."""
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tidegauge.clock import system_clock
+from tidegauge.config.section import SampleRate
+from tidegauge.traces.fields import Count, Day, Id, Message, Milliseconds, Name, Text, Texts, Time
+from tidegauge.traces.steps import Step
+from tidegauge.vocabulary import Outcome
+
+PRODUCTION = "production"
+STEP_LIMIT = 20_000
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """What a fixed case must produce."""
+
+    outcome: Outcome | None = None
+    choice: Text | None = None
+    sources: Texts = ()
+    contains: Texts = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trace:
+    """One request. Only `app` is required, and a null field is an absent one."""
+
+    id: Id = field(default_factory=new_id)
+    app: Name
+    environment: Name = PRODUCTION
+    time: Time = field(default_factory=system_clock)
+    version: Name | None = None
+    prompt_version: Name | None = None
+    segment: Name | None = None
+    user: Id | None = None
+    session: Id | None = None
+    input: Text | None = None
+    output: Text | None = None
+    outcome: Outcome | None = None
+    error: Message = None
+    latency_ms: Milliseconds | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    sample_rate: SampleRate | None = None
+    as_of: Day | None = None
+    suite: Name | None = None
+    run: Name | None = None
+    suite_size: Annotated[int, Field(ge=1, le=10**6)] | None = None
+    case: Id | None = None
+    expected: Expected | None = None
+    steps: Annotated[
+        tuple[Annotated[Step, Field(discriminator="layer")], ...], Field(max_length=STEP_LIMIT)
+    ] = ()
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def day(self) -> date:
+        """The date that the question is about."""
+        return self.as_of or self.time.date()

@@ -1,0 +1,42 @@
+"""How numbers are written for people, wherever they are shown. Undefined is a dash."""
+
+from datetime import datetime
+
+from tidegauge.stats.rate import Bounds, Rate
+
+DASH = "–"
+
+
+def percent(value: float | None) -> str:
+    """Never rounds something to 0% or to 100%."""
+    if value is None:
+        return DASH
+    if 0 < value < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= value < 1 else f"{value:.1%}"
+
+
+def span(bounds: Bounds | None) -> str:
+    return f"{percent(bounds[0])} to {percent(bounds[1])}" if bounds else DASH
+
+
+def interval(rate: Rate) -> str:
+    return DASH if rate.low is None or rate.high is None else span((rate.low, rate.high))
+
+
+def counts(rate: Rate) -> str:
+    return f"{rate.numerator:,}/{rate.denominator:,}"
+
+
+def in_full(rate: Rate) -> str:
+    """Like `2.0% (4/200; 0.5% to 5.0%)`."""
+    bounds = "" if rate.low is None else f"; {interval(rate)}"
+    return f"{percent(rate.value)} ({counts(rate)}{bounds})"
+
+
+def moment(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC" if time else DASH
+
+
+def amount(value: float | None) -> str:
+    return DASH if value is None else f"{value:,.0f}"

@@ -1,0 +1,50 @@
+"""Real programs that tests start, and waiting for them."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+
+def program(name):
+    """The program's path. Without it the test skips, unless REQUIRE_PROGRAMS is set."""
+    debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+    if found := shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *debian])):
+        return found
+    give_up = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
+    return give_up(f"{name} is not installed")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    """The first true result of `check`. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            if result := check():
+                return result
+        time.sleep(0.1)
+    return pytest.fail(f"still not true after {seconds} seconds: {check}")
+
+
+@contextmanager
+def running(*command, **options):
+    process = subprocess.Popen([str(part) for part in command], **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(30)
+        finally:
+            process.kill()

@@ -1,0 +1,106 @@
+"""The service as tests use it: in this process with a fake clock, or as the real command."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
+
+import httpx
+from fastapi.testclient import TestClient
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.programs import eventually, free_port, running
+from tidegauge.app import create_app
+from tidegauge.config import Settings
+from tidegauge.jobs.roster import roster
+from tidegauge.runtime import Runtime
+from tidegauge.store.migrations import open_database
+
+NOW = datetime(2026, 9, 16, 12, 0, 30, tzinfo=UTC)
+COMMAND = (sys.executable, "-m", "tidegauge")
+
+
+class FakeClock:
+    def __init__(self, now=NOW):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **length):
+        self.now += timedelta(**length)
+
+    def ago(self, **length):
+        return (self.now - timedelta(**length)).isoformat()
+
+
+class Api:
+    """Calls that must succeed. Use `http` for those that may not."""
+
+    def __init__(self, http):
+        self.http = http
+
+    def get(self, path, **query):
+        reply = self.http.get(f"/api/v1/{path}", params=query)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    def post(self, path, body=None):
+        reply = self.http.post(f"/api/v1/{path}", content=json.dumps(body))
+        assert reply.is_success, reply.text
+        return reply.json()
+
+    def send(self, *traces):
+        result = self.post("traces", traces)
+        assert result["rejected"] == []
+        return result
+
+    def trace(self, trace_id):
+        return self.get(f"traces/{quote(trace_id, safe='')}")
+
+    def rates(self, app="desk", **query):
+        return self.get("rates", app=app, **query)["rates"]
+
+    def gauge(self, name, **labels):
+        """The values of the samples that have these labels."""
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        return [
+            sample.value
+            for family in families
+            for sample in family.samples
+            if sample.name == f"tidegauge_{name}" and labels.items() <= sample.labels.items()
+        ]
+
+
+class Service(Api):
+    """No job runs unless the test calls `run`."""
+
+    def __init__(self, url, clock, **settings):
+        self.url, self.clock = url, clock
+        self.runtime = Runtime(Settings(database=url, **settings), open_database(url), clock)
+        super().__init__(TestClient(create_app(self.runtime), "http://127.0.0.1"))
+
+    def run(self, name):
+        next(job for job in roster(self.runtime) if job.name == name).run()
+
+
+@contextmanager
+def serving(*arguments, command=COMMAND, **options):
+    """`tidegauge serve` or `demo` as a process of its own."""
+    port = free_port()
+    with (
+        running(*command, *arguments, "--port", port, **options) as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as http,
+    ):
+        eventually(lambda: process.poll() is not None or http.get("/readyz").is_success)
+        assert process.poll() is None, "the service ended at once"
+        api = Api(http)
+        api.process, api.port, api.address = process, port, f"http://127.0.0.1:{port}"
+        yield api
+
+
+def cli(*arguments, **options):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)

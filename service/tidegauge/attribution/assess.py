@@ -49,7 +49,7 @@ def assess(
     """`receipts` are those that this trace's idempotency keys were first seen with."""
     outcome, basis, phrase = decide(trace, settings)
     evidence = Evidence(trace, settings, outcome, receipts or {})
-    ran = {step.layer for step in trace.steps}
+    ran = {step.layer for step in evidence.work.values()}
     checked = chain.from_iterable(check(evidence) for at, check in _CHECKS.items() if at in ran)
     findings = _settle(evidence, checked, _CHECKS.keys())
     idle = _idle_layers(evidence, findings)
@@ -101,13 +101,14 @@ def _settle(evidence: Evidence, found: Iterable[Finding], layers: Iterable[Layer
     findings = [
         Finding(step.layer, Reason.REPORTED_FAILURE, excerpt(step.reason or "no reason given"), i)
         for i, step in stated.items()
-        if step.status == "fail"
+        if step.status == "fail" and evidence.checks_for(Reason.REPORTED_FAILURE)
     ]
-    for finding in _doubted(evidence.trace, found):
+    enabled = (finding for finding in found if evidence.checks_for(finding.reason))
+    for finding in _doubted(evidence.trace, enabled):
         vouched = finding.step in stated or (finding.step is None and stated)
         if finding.reason.status is Status.FAIL or not vouched:
             findings.append(finding)
-    return [f for f in findings if f.reason not in evidence.settings.disabled_checks]
+    return findings
 
 
 def _doubted(trace: Trace, findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -143,8 +144,9 @@ def _stands_when_idle(finding: Finding) -> bool:
 def _cut_off(evidence: Evidence, failures: Sequence[Finding]) -> set[Layer]:
     """The layers that an earlier one kept the request from reaching."""
     layers = {Layer.CONTEXT, Layer.GENERATION} if evidence.found_nothing else set()
-    last_step = len(evidence.trace.steps) - 1
-    if failures and failures[-1].step == last_step and evidence.outcome is not Outcome.ANSWERED:
+    last_step = max(evidence.work, default=-1)
+    stopped = bool(failures) and (failures[-1].step or 0) >= last_step
+    if stopped and evidence.outcome is not Outcome.ANSWERED:
         # Tools are last among the layers, but an answer is generated after them.
         layers |= {*LAYERS[LAYERS.index(failures[-1].layer) : -1], Layer.GENERATION}
     return layers

@@ -14,15 +14,16 @@ _finding = partial(Finding, Layer.END_TO_END)
 
 def check(evidence: Evidence, failures: Sequence[Finding]) -> Iterator[Finding]:
     outcome, expected = evidence.outcome, evidence.expected
-    if outcome is Outcome.ERROR:
+    wanted = expected.outcome if evidence.checks_for(Reason.UNEXPECTED_OUTCOME) else None
+    if outcome is Outcome.ERROR and evidence.checks_for(Reason.REQUEST_FAILED):
         yield _finding(
             Reason.REQUEST_FAILED, excerpt(evidence.trace.error or "no answer was given")
         )
     elif outcome is Outcome.UNDETERMINED:
         yield _finding(Reason.NO_CONTENT, "the answer was not captured")
-    elif expected.outcome and outcome is not expected.outcome:
-        yield _finding(Reason.UNEXPECTED_OUTCOME, f"{outcome}; expected {expected.outcome}")
-    elif outcome is not Outcome.ANSWERED and not expected.outcome:
+    elif wanted and outcome is not wanted:
+        yield _finding(Reason.UNEXPECTED_OUTCOME, f"{outcome}; expected {wanted}")
+    elif outcome not in (Outcome.ANSWERED, expected.outcome):
         yield _finding(Reason.NOT_ANSWERED, outcome.value)
     if failures:
         yield _finding(Reason.LAYER_FAILED, ", ".join(dict.fromkeys(f.layer for f in failures)))

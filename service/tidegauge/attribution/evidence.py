@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tidegauge.attribution.passages import reached
+from tidegauge.attribution.work import work_of
 from tidegauge.config import AppSettings
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.steps import Context, Document, Generation, Retrieval, Selection, Tool
 from tidegauge.traces.trace import Expected, Trace
-from tidegauge.vocabulary import Outcome
+from tidegauge.vocabulary import Outcome, Reason, Status
 
 _NOTHING_EXPECTED = Expected()
 _NAME = re.compile(r"[\w./:#-]+", re.ASCII)
@@ -31,7 +32,8 @@ class Evidence:
     ) -> None:
         self.trace, self.settings, self.outcome, self.receipts = trace, settings, outcome, receipts
         self.expected = trace.expected or _NOTHING_EXPECTED
-        steps = list(enumerate(trace.steps))
+        self.work = work_of(trace)
+        steps = self.work.items()
         self.selections = {i: step for i, step in steps if isinstance(step, Selection)}
         self.retrievals = {i: step for i, step in steps if isinstance(step, Retrieval)}
         self.contexts = {i: step for i, step in steps if isinstance(step, Context)}
@@ -61,6 +63,10 @@ class Evidence:
     @cached_property
     def tool_results(self) -> list[str]:
         return [as_text(step.result) for step in self.tools.values() if step.result is not None]
+
+    def checks_for(self, reason: Reason) -> bool:
+        """A failure can be switched off. A doubt cannot, or the unverifiable would pass."""
+        return reason.status is not Status.FAIL or reason not in self.settings.disabled_checks
 
     def arrived(self, document: Document) -> bool | None:
         """Whether the model was given the document; None where the evidence cannot say."""

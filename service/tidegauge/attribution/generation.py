@@ -19,7 +19,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     last = max(evidence.generations)
     for index, step in evidence.generations.items():
         output = evidence.trace.output if step.output is None and index == last else step.output
-        if fault := _check_delivery(step, output):
+        refused = index == last and evidence.outcome is Outcome.REFUSED
+        fault = _check_delivery(step, output)
+        if fault and refused and _is_part_of_refusal(fault[0], evidence):
+            fault = Reason.REFUSAL, fault[1]
+        if fault and evidence.checks_for(fault[0]):
             yield _finding(*fault, index)
             continue
         for citation in step.citations:
@@ -27,7 +31,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 yield _finding(*fault, index)
         if output is None:
             yield _finding(Reason.NO_CONTENT, "the output was not captured", index)
-        elif index == last and evidence.outcome is Outcome.REFUSED:
+        elif refused:
             yield _finding(Reason.REFUSAL, "the request was refused", index)
         else:
             if step.schema is not None and (fault := check_structure(output, step.schema)):
@@ -47,6 +51,13 @@ def _check_delivery(step: Generation, output: str | None) -> tuple[Reason, str] 
     if output is not None and not output.strip() and not signals.called_tools(step):
         return Reason.EMPTY_OUTPUT, "the output is empty"
     return None
+
+
+def _is_part_of_refusal(reason: Reason, evidence: Evidence) -> bool:
+    """A refusal may surface as an empty output, or as an error that only the root spells out."""
+    if reason is Reason.ERROR:
+        return bool(signals.filtered(evidence.trace.error))
+    return reason is Reason.EMPTY_OUTPUT
 
 
 def _check_citation(citation: Citation, evidence: Evidence) -> tuple[Reason, str] | None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tidegauge.attribution import signals
+from tidegauge.attribution.work import work_of
 from tidegauge.config import AppSettings
 from tidegauge.traces.assessment import Basis
 from tidegauge.traces.steps import Generation, Selection
@@ -41,4 +42,5 @@ def final_text(trace: Trace) -> str | None:
 
 
 def _last_model_call(trace: Trace) -> Selection | Generation | None:
-    return next((s for s in reversed(trace.steps) if isinstance(s, Selection | Generation)), None)
+    steps = reversed(work_of(trace).values())
+    return next((s for s in steps if isinstance(s, Selection | Generation)), None)

@@ -46,10 +46,9 @@ def _check_documents(evidence: Evidence, index: int) -> Iterator[Finding]:
 def _check_empty(evidence: Evidence, index: int) -> Iterator[Finding]:
     expected, query = evidence.expected, evidence.retrievals[index].query
     detail = f"no documents for: {excerpt(query)}" if query else "no documents"
-    if expected.sources:
+    if expected.sources and evidence.checks_for(Reason.SOURCE_MISSING):
         yield _finding(Reason.SOURCE_MISSING, excerpt(", ".join(expected.sources)), index)
     elif expected.outcome is not Outcome.ABSTAINED:
         strict = evidence.settings.empty_retrieval == "fail"
-        yield _finding(
-            Reason.NOTHING_RETRIEVED if strict else Reason.EMPTY_RETRIEVAL, detail, index
-        )
+        fails = strict and evidence.checks_for(Reason.NOTHING_RETRIEVED)
+        yield _finding(Reason.NOTHING_RETRIEVED if fails else Reason.EMPTY_RETRIEVAL, detail, index)

@@ -22,7 +22,8 @@ _REFUSED = {
 _CALLED_TOOLS = {"toolcall", "toolcalls", "tooluse", "functioncall"}
 _FILTERED = re.compile(
     r"content[ _]?filter|content[ _]?(management[ _])?policy|ResponsibleAIPolicy"
-    r"|data_?inspection_?failed|prohibited_content|moderation_blocked|OpenAIRefusalError",
+    r"|data_?inspection_?failed|prohibited_content|moderation_blocked|OpenAIRefusalError"
+    r"|our safety system",
     re.IGNORECASE,
 )
 # The filter itself being down is an outage, not a refusal.

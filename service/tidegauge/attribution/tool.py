@@ -63,8 +63,9 @@ def _check_approvals(evidence: Evidence) -> Iterator[Finding]:
             granted.discard(call_of(step))
             denied.add(step.name)
         needs_approval = step.side_effect or step.name in evidence.settings.approval_tools
-        # Few senders have receipts, so a call that was neither stopped nor failed took effect.
-        happened = step.receipt is not None or (not step.error and decision is not False)
+        # Few senders have receipts, so a call that was neither held back nor failed took effect.
+        held = step.approval is not None and not decision
+        happened = step.receipt is not None or not (step.error or held)
         if not happened or not (needs_approval or denied) or call_of(step) in granted:
             continue
         if step.name in denied:

@@ -18,6 +18,7 @@ from tidegauge.vocabulary import FrameKind, Layer, Outcome, Reason, Status
 
 SELECTION = "authored"
 _SENT_NOTHING = encode(Pattern(Outcome.UNDETERMINED, (Status.NOT_OBSERVED,) * 6, None, None))
+_RUNS_SEARCHED = 5
 _WORST_FIRST = (Status.FAIL, Status.UNVERIFIED, Status.PASS)
 
 
@@ -70,10 +71,9 @@ def read_suite(
 
     size, names = len(repeats), []
     if sent:
-        largest = max(runs, key=lambda each: runs[each])
-        size = max(size, max(entry.suite_size or 0 for entry in sent) or runs[largest])
+        size = max(size, max(entry.suite_size or 0 for entry in sent) or max(runs.values()))
     if missing := size - len(repeats):
-        names = sorted({e.case for e in _entries(connection, scope, suite, *largest)} - {*repeats})
+        names = _missing_names(connection, scope, suite, runs, {*repeats}, missing)
 
     worst = [min(each, key=_severity) for _, each in sorted(repeats.items())]
     counts = Counter(entry.code for entry in worst) + Counter({_SENT_NOTHING: missing})
@@ -136,6 +136,23 @@ def _entries(
     )
     found = map(Entry.of, connection.execute(query.where(IN_A_SUITE)).all())
     return sorted(found, key=lambda entry: (entry.time, entry.id))
+
+
+def _missing_names(
+    connection: Connection,
+    scope: Scope,
+    suite: str | None,
+    runs: dict[tuple[str, str], int],
+    sent: set[str],
+    missing: int,
+) -> list[str]:
+    """Asks the fullest runs first, and stops once every missing case has a name."""
+    names: set[str] = set()
+    for each in sorted(runs, key=lambda each: -runs[each])[:_RUNS_SEARCHED]:
+        names |= {entry.case for entry in _entries(connection, scope, suite, *each)} - sent
+        if len(names) >= missing:
+            break
+    return sorted(names)
 
 
 def _status(entry: Entry) -> Status:

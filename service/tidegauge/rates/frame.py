@@ -1,6 +1,6 @@
 """What is asked for, and the frame that every answer carries."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -65,7 +65,7 @@ class Frame:
     segment: str | None = None
     start: datetime | None = None
     end: datetime | None = None
-    gate_eligible: bool = field(init=False)
+    gate_eligible: bool = False  # Follows from `kind`, whatever is passed.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "gate_eligible", self.kind in GATE_ELIGIBLE)

@@ -1,0 +1,68 @@
+import threading
+
+import pytest
+
+from tidegauge.errors import UnavailableError
+from tidegauge.store.database import Database
+from tidegauge.store.writer import Writer
+
+
+class Held:
+    """A writer that is kept busy, so that what is submitted meanwhile forms one group."""
+
+    def __init__(self, url):
+        self.commits, self._busy, self._go = [], threading.Event(), threading.Event()
+        self.writer = Writer(Database(url), self.commits.append, limit=5)
+        self.writer.submit(self._wait, [None])
+        self._busy.wait()
+
+    def _wait(self, _connection, items):
+        self._busy.set()
+        self._go.wait()
+        return items
+
+    def finish(self):
+        self._go.set()
+        self.writer.close()
+
+
+def invert(_connection, numbers):
+    return [1 / number for number in numbers]
+
+
+def test_waiting_writes_share_a_transaction_and_each_gets_its_own_results(sqlite_url):
+    held = Held(sqlite_url)
+    futures = [held.writer.submit(invert, numbers) for numbers in ([1, 2], [4])]
+    assert not any(future.done() for future in futures)
+    held.finish()
+    assert [future.result() for future in futures] == [[1, 0.5], [0.25]]
+    assert len(held.commits) == 2
+
+
+def test_a_write_that_breaks_does_not_take_its_group_with_it(sqlite_url):
+    held = Held(sqlite_url)
+    broken, sound = held.writer.submit(invert, [0]), held.writer.submit(invert, [2])
+    held.finish()
+    assert isinstance(broken.exception(), ZeroDivisionError)
+    assert sound.result() == [0.5]
+
+
+def test_a_full_queue_refuses_at_once(sqlite_url):
+    held = Held(sqlite_url)
+    held.writer.submit(invert, [1] * 5)
+    with pytest.raises(UnavailableError, match="full"):
+        held.writer.submit(invert, [1])
+    held.finish()
+
+
+def test_a_stopped_database_gives_503_and_then_recovers(start, postgres):
+    service = start(postgres.new_database())
+    postgres.stop()
+    try:
+        reply = service.http.post("/api/v1/traces", json={"app": "desk"})
+        assert (reply.status_code, reply.headers["retry-after"]) == (503, "1")
+        assert service.http.get("/readyz").status_code == 503
+        assert service.gauge("database_up") == [0]
+    finally:
+        postgres.start()
+    assert service.send({"app": "desk"})["accepted"] == 1

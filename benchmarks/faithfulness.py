@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 from tidegauge.attribution.assess import assess
 from tidegauge.clock import EPOCH
 from tidegauge.config import AppSettings
-from tidegauge.ingest.native import read_trace
 from tidegauge.stats.rate import proportion
+from tidegauge.traces.native import read_trace
 from tidegauge.vocabulary import Reason, Status
 
 TARGET = 0.05

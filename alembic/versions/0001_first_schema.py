@@ -44,6 +44,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name=op.f("pk_receipts")),
     )
     op.create_table(
+        "rejections",
+        sa.Column("hour", sa.BigInteger(), nullable=False),
+        sa.Column("app", KEY, nullable=False),
+        sa.Column("kind", KEY, nullable=False),
+        sa.Column("code", KEY, nullable=False),
+        sa.Column("items", sa.BigInteger(), nullable=False),
+        sa.Column("last_at", sa.BigInteger(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("hour", "app", "kind", "code", name=op.f("pk_rejections")),
+    )
+    op.create_table(
         "releases",
         sa.Column("app", KEY, nullable=False),
         sa.Column("environment", KEY, nullable=False),
@@ -80,6 +91,16 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "routes",
+        sa.Column("service", KEY, nullable=False),
+        sa.Column("environment", KEY, nullable=False),
+        sa.Column("name", KEY, nullable=False),
+        sa.Column("app", KEY, nullable=False),
+        sa.Column("led", sa.BigInteger(), nullable=False),
+        sa.Column("idle", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("service", "environment", "name", name=op.f("pk_routes")),
+    )
+    op.create_table(
         "traces",
         sa.Column("id", KEY, nullable=False),
         sa.Column("state", KEY, nullable=False),
@@ -107,6 +128,8 @@ def upgrade() -> None:
         sa.Column("satisfied", sa.Boolean(), nullable=True),
         sa.Column("rated_at", sa.BigInteger(), nullable=True),
         sa.Column("scores", sa.Text(), nullable=True),
+        sa.Column("spans", sa.LargeBinary(), nullable=True),
+        sa.Column("due_at", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_traces")),
     )
     with op.batch_alter_table("traces", schema=None) as batch_op:
@@ -126,12 +149,21 @@ def upgrade() -> None:
             postgresql_where=sa.text("suite <> ''"),
         )
         batch_op.create_index("traces_by_time", ["time"], unique=False)
+        batch_op.create_index(
+            "traces_due",
+            ["due_at"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )
 
 
 def downgrade() -> None:
     op.drop_table("traces")
+    op.drop_table("routes")
     op.drop_table("rollups")
     op.drop_table("releases")
+    op.drop_table("rejections")
     op.drop_table("receipts")
     op.drop_table("jobs")
     op.drop_table("fragments")

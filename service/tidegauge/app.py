@@ -10,7 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from tidegauge import __version__
-from tidegauge.api import intake, openapi, problems, rates, status, traces
+from tidegauge.api import intake, openapi, otlp, problems, rates, status, traces
 from tidegauge.api.guard import Guard, is_loopback
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
@@ -43,6 +43,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = ()) -> FastAPI:
     app.state.runtime = runtime
     for router in (intake.router, traces.router, rates.router, status.router):
         app.include_router(router, responses=problems.PROBLEMS)
+    app.include_router(otlp.router)
     problems.install(app)
     app.add_middleware(Guard, settings=runtime.settings)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]

@@ -14,6 +14,10 @@ class InputError(ValueError):
         self.code = code
 
 
+class UnreadableError(InputError):
+    status = 400
+
+
 class NotFoundError(InputError):
     status = 404
 

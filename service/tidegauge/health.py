@@ -11,7 +11,7 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
-_KINDS = ("trace", "feedback")
+_KINDS = ("trace", "feedback", "span", "log")
 _COMMIT_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
@@ -34,7 +34,7 @@ class Health:
             registry=self.registry,
         )
         for kind in _KINDS:  # A counter that starts at zero shows its first increase.
-            self.count(kind, 0, 0, {"invalid_json": 0, "invalid_field": 0})
+            self.count(kind, 0, 0, {"invalid_body": 0})
 
     def count(self, kind: str, accepted: int, duplicates: int, rejected: Mapping[str, int]) -> None:
         self._accepted.labels(kind).inc(accepted)

@@ -1,9 +1,17 @@
 """The parts of one running service, as its routes, gauges and jobs share them."""
 
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
 from tidegauge.clock import Clock, system_clock
 from tidegauge.config import Settings
+from tidegauge.errors import UnavailableError
 from tidegauge.health import Health
+from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.recorder import NativeRecorder
+from tidegauge.ingest.rejections import Rejected, record_rejections
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Writer
 
@@ -15,6 +23,17 @@ class Runtime:
         self.writer = Writer(database, self.health.commit_seconds.observe)
         self.health.queue_depth.set_function(lambda: self.writer.depth)
         self.native = NativeRecorder(settings, clock)
+        self.assembler = Assembler(settings, clock)
+
+    async def note(self, kind: str, new: int, seen: int, rejected: Sequence[Rejected]) -> None:
+        """Count what a request brought, and keep why any of it was rejected."""
+        causes: Counter[str] = Counter()
+        for each in rejected:
+            causes[each.code] += each.items
+        self.health.count(kind, new, seen, causes)
+        if rejected:
+            with suppress(UnavailableError):  # The sender is told the cause in any case.
+                await asyncio.wrap_future(self.writer.submit(record_rejections, rejected[:100]))
 
     def close(self) -> None:
         self.writer.close()

@@ -4,14 +4,12 @@ import zlib
 
 from fastapi import Request
 
-from tidegauge.errors import InputError, TooLargeError
+from tidegauge.errors import InputError, TooLargeError, UnreadableError
 
 BODY_LIMIT = 64 * 2**20
+# Reading a body this small takes less time than handing it to a thread.
+SMALL_BODY = 2**15
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
-
-
-class UnreadableBodyError(InputError):
-    status = 400
 
 
 class UnsupportedBodyError(InputError):
@@ -45,9 +43,9 @@ def _inflate(packed: bytes, encoding: str) -> bytes:
                 piece = inflater.unused_data or inflater.unconsumed_tail
         body += inflater.flush()
     except zlib.error as error:
-        raise UnreadableBodyError(f"the body is not {encoding}: {error}", "invalid_body") from error
+        raise UnreadableError(f"the body is not {encoding}: {error}", "invalid_body") from error
     if packed and not inflater.eof:
-        raise UnreadableBodyError(f"the {encoding} body is cut short", "invalid_body")
+        raise UnreadableError(f"the {encoding} body is cut short", "invalid_body")
     return bytes(body)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 from itertools import islice
@@ -11,7 +12,7 @@ import orjson
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from tidegauge.api.bodies import read_body
+from tidegauge.api.bodies import SMALL_BODY, read_body
 from tidegauge.api.context import runtime_of
 from tidegauge.api.openapi import FEEDBACK_BODY, TRACE_BODY
 from tidegauge.api.problems import problem
@@ -19,14 +20,13 @@ from tidegauge.errors import InputError, TooLargeError
 from tidegauge.feedback.model import read_feedback
 from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.files.records import read_records
+from tidegauge.ingest.rejections import Rejected
 from tidegauge.store.writer import Recorder
 from tidegauge.traces.intake import Batch, Intake, Stored
 
 Item = TypeVar("Item")
 
 ITEM_LIMIT = 100_000
-# Reading a body this small takes less time than handing it to a thread.
-_SMALL_BODY = 2**15
 
 router = APIRouter(prefix="/api/v1", tags=["ingest"])
 
@@ -56,16 +56,22 @@ async def _take_in(
     record: Recorder[Item, Stored | InputError],
 ) -> Response:
     runtime = runtime_of(request)
+    now = runtime.clock()
     try:
         body = await read_body(request)
-        is_small = len(body) <= _SMALL_BODY
+        is_small = len(body) <= SMALL_BODY
         batch = _batch(body, read) if is_small else await run_in_threadpool(_batch, body, read)
     except InputError as error:
-        runtime.health.count(kind, 0, 0, {error.code: 1})
+        await runtime.note(kind, 0, 0, [Rejected("", kind, error.code, 1, now, str(error))])
         raise
     results = await asyncio.wrap_future(runtime.writer.submit(record, batch.items))
     intake = batch.finish(results)
-    runtime.health.count(kind, intake.accepted, intake.duplicates, intake.causes)
+    causes = {(batch.app_of(r), r.code): r.error for r in intake.rejected}
+    counts = Counter((batch.app_of(r), r.code) for r in intake.rejected)
+    rejected = [
+        Rejected(app, kind, code, n, now, causes[app, code]) for (app, code), n in counts.items()
+    ]
+    await runtime.note(kind, intake.accepted, intake.duplicates, rejected)
     if intake.rejected and not intake.ids:
         detail = f"every item was rejected; the first: {intake.rejected[0].error}"
         return problem(422, "all_rejected", detail, None, **asdict(intake))

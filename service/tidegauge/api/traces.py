@@ -8,6 +8,7 @@ from pydantic import Field
 
 from tidegauge.api.context import Service
 from tidegauge.reports.trace_view import TraceSummary, TraceView, look_up, summarise
+from tidegauge.reports.visibility import IngestHealth, ingest_health
 from tidegauge.traces import search
 
 router = APIRouter(prefix="/api/v1", tags=["traces"])
@@ -37,3 +38,10 @@ def get_trace(service: Service, trace_id: str) -> TraceView:
     """A trace, with its outcome, each layer's status, and the evidence."""
     with service.database.read() as connection:
         return look_up(connection, trace_id, service.settings)
+
+
+@router.get("/ingest")
+def get_ingest_health(service: Service, app: str | None = None) -> IngestHealth:
+    """What each app's traces do not reveal, and what was rejected in the last day."""
+    with service.database.read() as connection:
+        return ingest_health(connection, app, service.clock())

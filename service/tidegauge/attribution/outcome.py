@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tidegauge.attribution import signals
+from tidegauge.attribution.declining import read_reply
 from tidegauge.attribution.work import work_of
 from tidegauge.config import AppSettings
 from tidegauge.traces.assessment import Basis
@@ -30,7 +31,23 @@ def decide(trace: Trace, settings: AppSettings) -> Decision:
         return Decision(Outcome.UNDETERMINED, Basis.NO_CONTENT)
     if not text.strip():
         return Decision(Outcome.ERROR, Basis.TEXT)
-    return Decision(Outcome.ANSWERED, Basis.TEXT)
+    outcome, phrase = _stock_phrase(text, settings) or read_reply(text)
+    return Decision(outcome, Basis.TEXT, phrase)
+
+
+def _stock_phrase(text: str, settings: AppSettings) -> tuple[Outcome, str] | None:
+    for outcome, phrases in (
+        (Outcome.REFUSED, settings.refusal_phrases),
+        (Outcome.ABSTAINED, settings.abstention_phrases),
+    ):
+        for phrase in phrases:
+            if _folded(phrase) in _folded(text):
+                return outcome, phrase
+    return None
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().replace("’", "'").split())
 
 
 def final_text(trace: Trace) -> str | None:

@@ -31,6 +31,8 @@ def _check_step(step: Selection, index: int, has_expectation: bool) -> Iterator[
         yield _finding(Reason.ERROR, excerpt(step.error), index)
     elif signals.truncated(step):
         yield _finding(Reason.TRUNCATED_OUTPUT, f"stopped with {excerpt(step.stop_reason)}", index)
+    elif step.unparsable:
+        yield _finding(Reason.UNPARSABLE_CHOICE, excerpt(step.unparsable), index)
     elif not step.choices and (step.options or step.choice is not None):
         yield _finding(Reason.UNPARSABLE_CHOICE, "the step has no choice", index)
     elif step.options is not None:

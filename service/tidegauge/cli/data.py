@@ -1,14 +1,15 @@
-"""`import`: loading files into the database."""
+"""`import` and `reassess`: writing traces to the database."""
 
 from typing import Annotated
 
 import typer
 
-from tidegauge.cli.options import AsJson, ConfigFile, DatabaseUrl, InputFile, settings_from
-from tidegauge.cli.output import open_with_progress, print_json, say
-from tidegauge.clock import system_clock
+from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, InputFile, settings_from
+from tidegauge.cli.output import open_with_progress, print_json, progress, say
+from tidegauge.clock import parse_duration, system_clock
 from tidegauge.errors import InputError
 from tidegauge.ingest.importing import import_feedback, import_traces
+from tidegauge.ingest.reassessing import reassess
 from tidegauge.store.migrations import open_database
 
 _REJECTIONS_SHOWN = 20
@@ -46,3 +47,27 @@ def import_file(
         say(f"line {each.line}: {each.error}", stderr=True)
     if rejected:
         raise InputError(f"{rejected:,} of the items were rejected; any others are stored")
+
+
+@commands.command("reassess")
+def reassess_traces(
+    app: App = None,
+    window: Annotated[str | None, typer.Option(help="Only the last 7d, say. Default: all.")] = None,
+    database: DatabaseUrl = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Apply today's checks and settings to stored traces. Safe while the service runs."""
+    settings = settings_from(config, database)
+    since = system_clock() - parse_duration(window) if window else None
+    with progress("Assessing") as advance:
+        result = reassess(
+            open_database(settings.database), settings, system_clock, app, since, advance
+        )
+    if as_json:
+        print_json(result)
+    else:
+        say(
+            f"{result.assessed:,} assessed, of which {result.changed:,} changed;"
+            f" {result.skipped:,} skipped, because their content is gone"
+        )

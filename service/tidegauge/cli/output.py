@@ -1,8 +1,9 @@
 """Printing: results to standard output, progress to standard error, users' text as plain text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -57,3 +58,12 @@ def open_with_progress(path: Path) -> Iterator[BinaryIO]:
                 yield shown
         else:
             yield file
+
+
+@contextmanager
+def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Gives the function that advances a bar, which is shown only on a terminal."""
+    errors = console(stderr=True)
+    columns = *rich.progress.Progress.get_default_columns(), rich.progress.MofNCompleteColumn()
+    with rich.progress.Progress(*columns, console=errors, disable=not errors.is_terminal) as bar:
+        yield partial(bar.advance, bar.add_task(description, total=total))

@@ -6,7 +6,7 @@ import typer
 
 from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, Environment, settings_from
 from tidegauge.cli.output import print_json, say
-from tidegauge.cli.report_text import print_app
+from tidegauge.cli.report_text import print_app, print_rejections
 from tidegauge.clock import system_clock
 from tidegauge.reports.report import ReportQuery, build_report
 from tidegauge.store.migrations import open_database
@@ -43,6 +43,8 @@ def report(
         return
     for each in built.apps:
         print_app(each)
+    if built.rejections:
+        print_rejections(built.rejections)
     if not built.apps:
         say(
             "No traces yet. POST some to `tidegauge serve`, or load a file with `tidegauge import`."

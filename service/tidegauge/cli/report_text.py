@@ -1,6 +1,7 @@
 """The report, for a person at a terminal."""
 
 from tidegauge.cli.output import print_table, say
+from tidegauge.ingest.rejections import Rejected
 from tidegauge.rates.definitions import OUTCOME_RATES
 from tidegauge.rates.frame import Frame
 from tidegauge.rates.suite import CaseResult
@@ -30,7 +31,21 @@ def print_app(report: AppReport) -> None:
         _rates(reading.rates)
     for matrix in report.suites:
         _suite(matrix)
+    if report.blind_spots:
+        say("\nWhat these traces do not reveal", "bold")
+    for spot in report.blind_spots:
+        say(f"{spot.requests:>7,}  {spot.hides}.")
+        say(f"{'':9}{spot.remedy}.", "dim")
     say()
+
+
+def print_rejections(rejections: list[Rejected]) -> None:
+    say("Rejected in the last day", "bold")
+    rows: list[list[object]] = [
+        [moment(each.last_at), each.app or DASH, f"{each.items:,} × {each.kind}", each.detail]
+        for each in rejections
+    ]
+    print_table(["latest", "app", "items", "cause"], rows)
 
 
 def _heading(title: str, frame: Frame) -> None:

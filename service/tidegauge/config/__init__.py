@@ -7,7 +7,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from tidegauge.clock import MINUTE
 from tidegauge.config.apps import AppSettings
+from tidegauge.config.section import Duration
 from tidegauge.errors import InputError, explain
 
 __all__ = ["AppSettings", "Settings", "load_settings"]
@@ -25,6 +27,7 @@ class Settings(BaseSettings):
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())
     ] = "info"
+    settle_after: Duration = 2 * MINUTE
     apps: dict[str, AppSettings] = {}
 
     def app(self, name: str) -> AppSettings:

@@ -1,12 +1,24 @@
 """`[apps.NAME]`: how one app's traces are read and checked."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from tidegauge.config.section import SampleRate, Section
 from tidegauge.vocabulary import Layer, Reason
+
+_FOR_CHECKS = {
+    "empty_retrieval",
+    "approval_tools",
+    "disabled_checks",
+    "retriever_tools",
+    "routes",
+    "abstention_phrases",
+    "refusal_phrases",
+}
+
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2)]
 
 
 class AppSettings(Section):
@@ -14,9 +26,14 @@ class AppSettings(Section):
     empty_retrieval: Literal["unverified", "fail"] = "unverified"
     approval_tools: tuple[str, ...] = ()
     disabled_checks: tuple[Reason, ...] = ()
+    retriever_tools: tuple[str, ...] = ()
+    segment_attribute: str | None = None
+    routes: tuple[str, ...] = ()
+    abstention_phrases: tuple[Phrase, ...] = ()
+    refusal_phrases: tuple[Phrase, ...] = ()
     owners: dict[Layer, str] = Field(default_factory=dict)
 
     @cached_property
     def for_checks(self) -> str:
         """The settings that can change an assessment, where they are not the defaults."""
-        return self.model_dump_json(exclude={"sample_rate", "owners"}, exclude_defaults=True)
+        return self.model_dump_json(include=_FOR_CHECKS, exclude_defaults=True)

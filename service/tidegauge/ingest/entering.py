@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from tidegauge.attribution.assess import assess
+from tidegauge.attribution.gaps import gaps_in
 from tidegauge.config import AppSettings, Settings
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, enter_feedback
@@ -57,6 +58,7 @@ def _entry(before: Entry, trace: Trace, assessment: Assessment, app: AppSettings
         satisfied=before.satisfied,
         rated_at=before.rated_at,
         scores=before.scores,
+        spans=before.spans,
     )
 
 
@@ -68,7 +70,9 @@ def _traits(trace: Trace, assessment: Assessment, app: AppSettings) -> Iterator[
     """How the request was served and measured: what to look at when a rate moves."""
     yield f"checks:{assessment.checks}"
     if trace.sample_rate or app.sample_rate:
-        yield "weight:trace" if trace.sample_rate else "weight:settings"
+        yield f"weight:{trace.sampled_by or 'trace'}" if trace.sample_rate else "weight:settings"
+    if gaps := ",".join(gaps_in(trace, assessment)):
+        yield f"gaps:{gaps}"
     if trace.prompt_version:
         yield f"prompt:{trace.prompt_version}"
     if models := [

@@ -1,14 +1,18 @@
 """Reading stored traces back from their fragments."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import orjson
 from sqlalchemy import Connection
 
 from tidegauge.config import Settings
-from tidegauge.ingest.native import read_trace
+from tidegauge.otlp.request import read_request
+from tidegauge.otlp.wire import Piece, reopen
 from tidegauge.traces import fragments
 from tidegauge.traces.entry import Entry
+from tidegauge.traces.fragments import Encoding, Fragment
+from tidegauge.traces.native import read_trace
 from tidegauge.traces.trace import Trace
 
 
@@ -17,8 +21,17 @@ def rebuild(
 ) -> dict[str, Trace]:
     """The traces by id, less any whose content is gone."""
     stored = fragments.load(connection, [entry.id for entry in wanted])
-    return {
-        entry.id: read_trace(orjson.loads(stored[entry.id][0].unpack()), entry.id, entry.time)[0]
-        for entry in wanted
-        if entry.id in stored and entry.time
-    }
+    traces = {}
+    for entry in wanted:
+        if not (kept := stored.get(entry.id)) or entry.time is None:
+            continue
+        if kept[0].encoding is Encoding.NATIVE:
+            sent = orjson.loads(kept[0].unpack())
+            traces[entry.id] = read_trace(sent, entry.id, entry.time, settings)[0]
+        elif request := read_request(entry.id, pieces_of(kept), settings):
+            traces[entry.id] = replace(request.trace, app=entry.app, environment=entry.environment)
+    return traces
+
+
+def pieces_of(stored: Sequence[Fragment]) -> list[Piece]:
+    return [piece for fragment in stored for piece in reopen(fragment.encoding, fragment.unpack())]

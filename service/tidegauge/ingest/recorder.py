@@ -12,13 +12,13 @@ from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.ingest.entering import enter
-from tidegauge.ingest.native import read_trace
 from tidegauge.traces import fragments
 from tidegauge.traces.entry import State
 from tidegauge.traces.fields import refuse_future
 from tidegauge.traces.fragments import Encoding, Fragment
 from tidegauge.traces.intake import Stored, storable
 from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.native import read_trace
 from tidegauge.traces.trace import Trace, new_id
 
 
@@ -34,7 +34,7 @@ class NativeRecorder:
 
     def read(self, item: object, warn: Callable[[str], None]) -> Arrival:
         now, item = self.clock(), storable(item)
-        trace, unknown = read_trace(item, new_id(), now)
+        trace, unknown = read_trace(item, new_id(), now, self.settings)
         refuse_future(trace.time, now)
         for name in unknown:
             field = re.sub(r"\.\d+\.", "[].", name)[:80]
@@ -52,9 +52,9 @@ class NativeRecorder:
         for arrival in arrivals:
             trace_id = arrival.trace.id
             if trace_id in new:
-                results.append(_resent(arrival, [new[trace_id].fragment]))
+                results.append(_resent(arrival, [new[trace_id].fragment], self.settings))
             elif ledger.get(trace_id).state is not State.AWAITED:
-                results.append(_resent(arrival, earlier[trace_id]))
+                results.append(_resent(arrival, earlier[trace_id], self.settings))
             else:
                 new[trace_id] = arrival
                 results.append(Stored(trace_id))
@@ -64,13 +64,16 @@ class NativeRecorder:
         return results
 
 
-def _resent(arrival: Arrival, earlier: Sequence[Fragment]) -> Stored | InputError:
+def _resent(
+    arrival: Arrival, earlier: Sequence[Fragment], settings: Settings
+) -> Stored | InputError:
     """The two are compared as read, so that the order or spelling of fields makes no difference."""
     trace = arrival.trace
     for fragment in earlier:
         if fragment.encoding is not Encoding.NATIVE or (
             fragment.packed != arrival.fragment.packed
-            and read_trace(orjson.loads(fragment.unpack()), trace.id, trace.time)[0] != trace
+            and read_trace(orjson.loads(fragment.unpack()), trace.id, trace.time, settings)[0]
+            != trace
         ):
             detail = f"id: {trace.id!r} already belongs to a trace with different content"
             return InputError(detail, "id_conflict")

@@ -8,12 +8,14 @@ from sqlalchemy import Connection
 from tidegauge.clock import DAY, Window
 from tidegauge.config import Settings
 from tidegauge.errors import NotFoundError
+from tidegauge.ingest.rejections import Rejected, recent
 from tidegauge.rates.feedback import FeedbackReading, read_feedback_rates
 from tidegauge.rates.frame import Filters, RateQuery
 from tidegauge.rates.suite import suite_names
 from tidegauge.rates.traffic import TrafficReading, read_traffic
 from tidegauge.reports.failures import FailureGroup, first_failures
 from tidegauge.reports.matrix import Matrix, read_matrix
+from tidegauge.reports.visibility import BlindSpot, blind_spots
 from tidegauge.shadow.external import JudgeReading, external_judges, read_external
 from tidegauge.traces import catalog
 from tidegauge.traces.rollups import Measure
@@ -31,11 +33,13 @@ class AppReport:
     feedback: FeedbackReading
     judges: list[JudgeReading]
     suites: list[Matrix]
+    blind_spots: list[BlindSpot]
 
 
 @dataclass(frozen=True)
 class Report:
     apps: list[AppReport]
+    rejections: list[Rejected]
 
 
 class ReportQuery(Filters):
@@ -61,7 +65,7 @@ def build_report(
         period = {} if query.window or query.start or query.end else _latest_day(last, now)
         one = RateQuery(**dict(query) | period | {"app": app, "environment": environment})
         reports.append(_report(connection, settings, one, last, now))
-    return Report(reports)
+    return Report(reports, recent(connection, query.app, now))
 
 
 def _latest_day(last_request: datetime | None, now: datetime) -> dict[str, datetime]:
@@ -91,6 +95,7 @@ def _report(
             for judge in external_judges(totals(connection, scope, window, Measure.SCORE))
         ],
         suites=[read_matrix(connection, scope, name, app, query.run) for name in suites],
+        blind_spots=blind_spots(connection, scope, window),
     )
 
 

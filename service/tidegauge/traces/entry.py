@@ -9,6 +9,7 @@ from sqlalchemy import (
     Column,
     Double,
     Index,
+    LargeBinary,
     Row,
     Table,
     Text,
@@ -23,6 +24,8 @@ from tidegauge.vocabulary import Layer, Reason, Word
 
 class State(Word):
     AWAITED = "awaited"  # Only feedback has arrived.
+    OPEN = "open"  # Spans have, but not the root.
+    IGNORED = "ignored"  # Spans that are no request, such as a health check's.
     ASSESSED = "assessed"
 
 
@@ -55,6 +58,8 @@ class Entry(NamedTuple):
     satisfied: bool | None = None
     rated_at: datetime | None = None
     scores: dict[str, bool] | None = None  # Models' verdicts that were sent to us, by name.
+    spans: bytes | None = None  # The ids of the spans and log records seen; None if native.
+    due_at: datetime | None = None  # When to assess it, if no root has come by then.
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Entry":
@@ -66,6 +71,11 @@ class Entry(NamedTuple):
         return stored._replace(
             state=State(stored.state), basis=Basis(stored.basis), findings=findings or None
         )
+
+    def set_aside(self, state: State, now: datetime) -> "Entry":
+        """Out of every rate. Feedback is kept, in case a late span makes it a request after all."""
+        kept = {"satisfied": self.satisfied, "rated_at": self.rated_at, "scores": self.scores}
+        return Entry(self.id, state, time=self.time or now)._replace(**kept)  # type: ignore[arg-type]
 
     @property
     def pattern(self) -> Pattern:
@@ -97,6 +107,7 @@ def _place(finding: dict[str, Any]) -> tuple[str, int | None]:
 # Queries share these with the partial indexes: SQLite uses one only for the very same condition.
 IN_A_SUITE = text("suite <> ''")
 IS_AWAITED = text("state = 'awaited'")
+IS_DUE = text("due_at IS NOT NULL")
 
 
 def _partial(name: str, *columns: str, where: TextClause) -> Index:
@@ -132,6 +143,9 @@ entries = Table(
     Column("satisfied", Boolean),
     Column("rated_at", Instant),
     Column("scores", Json),
+    Column("spans", LargeBinary),
+    Column("due_at", Instant),
+    _partial("traces_due", "due_at", where=IS_DUE),
     Index("traces_by_time", "time"),
     Index("traces_by_app", "app", "time"),
     _partial("traces_by_suite", "app", "suite", "version", "run", where=IN_A_SUITE),

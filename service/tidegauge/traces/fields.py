@@ -5,7 +5,7 @@ import re
 from datetime import date, datetime, timedelta
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from tidegauge.clock import HOUR, rfc3339
 from tidegauge.errors import InputError
@@ -23,9 +23,9 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=repr)
 
 
-def as_name(text: str) -> str:
+def as_name(text: str, limit: int | None = None) -> str:
     """Make a name of text that was not written to be one."""
-    return _CONTROL.sub(" ", text[:NAME_LIMIT]).strip()
+    return _CONTROL.sub(" ", text[: limit or NAME_LIMIT]).strip()
 
 
 def refuse_future(moment: datetime, now: datetime) -> None:
@@ -64,7 +64,10 @@ _Spelled = BeforeValidator(_number_as_text)
 
 Id = Annotated[str, Field(min_length=1, max_length=ID_LIMIT), _Spelled, AfterValidator(_printable)]
 Name = Annotated[
-    str, Field(min_length=1, max_length=NAME_LIMIT), _Spelled, AfterValidator(_printable)
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=NAME_LIMIT),
+    _Spelled,
+    AfterValidator(_printable),
 ]
 Text = Annotated[str, BeforeValidator(as_text)]
 Texts = Annotated[tuple[Text, ...], Listed]

@@ -15,6 +15,8 @@ from tidegauge.vocabulary import Word
 
 class Encoding(Word):
     NATIVE = "native"
+    SPANS = "spans"  # An OTLP export request, in protobuf.
+    LOGS = "logs"
 
 
 class Fragment(NamedTuple):

@@ -1,7 +1,6 @@
 """What became of the items of one request or file, and the clean JSON that each is kept as."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 
 from tidegauge.errors import InputError, explain
 from tidegauge.files.records import Record
+from tidegauge.traces.fields import as_name
 
 Item = TypeVar("Item")
 
@@ -39,10 +39,6 @@ class Intake:
     rejected: list[Rejection] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    @property
-    def causes(self) -> Counter[str]:
-        return Counter(rejection.code for rejection in self.rejected)
-
     def warn(self, warning: str) -> None:
         if warning not in self.warnings and len(self.warnings) < _WARNING_LIMIT:
             self.warnings.append(warning)
@@ -57,7 +53,9 @@ class Batch(Generic[Item]):
         self.items: list[Item] = []
         self._indexes: list[int] = []
         self._intake = Intake()
+        self._apps: list[object] = []
         for index, record in enumerate(records):
+            self._apps.append(record.value.get("app") if isinstance(record.value, dict) else None)
             try:
                 if record.error:
                     raise InputError(record.error, "invalid_json")
@@ -79,6 +77,10 @@ class Batch(Generic[Item]):
                 self._intake.accepted += not result.duplicate
         self._intake.rejected.sort(key=lambda rejection: rejection.index)
         return self._intake
+
+    def app_of(self, rejection: Rejection) -> str:
+        app = self._apps[rejection.index]
+        return as_name(storable(app)) if isinstance(app, str) else ""
 
     def _reject(self, index: int, error: InputError) -> None:
         message = str(error).encode(errors="replace").decode()

@@ -54,6 +54,7 @@ class Selection(_Step):
     choice: Annotated[tuple[Text, ...] | Text, Field(union_mode="left_to_right")] | None = None
     stop_reason: Text | None = None
     max_calls: Count | None = None
+    unparsable: Text | None = None  # What the model wrote, where that could not be read.
 
     @property
     def choices(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import uuid
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -15,6 +15,7 @@ from tidegauge.vocabulary import Outcome
 
 PRODUCTION = "production"
 STEP_LIMIT = 20_000
+IGNORED_FIELDS = "ignored_fields"  # The attribute that lists what could not be read.
 
 
 def new_id() -> str:
@@ -61,6 +62,10 @@ class Trace:
     steps: Annotated[
         tuple[Annotated[Step, Field(discriminator="layer")], ...], Field(max_length=STEP_LIMIT)
     ] = ()
+    messages: Annotated[tuple[dict[str, Any], ...], Field(max_length=STEP_LIMIT)] | None = None
+    tools: list[Any] | None = None  # Those that were offered in `messages`.
+    partial: bool = False  # Its root span never came.
+    sampled_by: Literal["tracestate"] | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
 
     @property

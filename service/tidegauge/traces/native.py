@@ -6,7 +6,9 @@ from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
+from tidegauge.config import Settings
 from tidegauge.errors import InputError
+from tidegauge.traces.conversation import unfold
 from tidegauge.traces.steps import Approval, Citation, Document, Step
 from tidegauge.traces.trace import Expected, Trace
 from tidegauge.vocabulary import Layer
@@ -24,18 +26,34 @@ _SHORT_FORMS: dict[type, str] = {Document: "text", Citation: "source", Approval:
 _BLANK_IS_ABSENT = _FIELDS[Trace] - {"input", "output", "app"} | {"valid_from", "valid_to"}
 
 
-def read_trace(item: object, trace_id: str, time: datetime) -> tuple[Trace, list[str]]:
+def read_trace(
+    item: object, trace_id: str, time: datetime, settings: Settings
+) -> tuple[Trace, list[str]]:
     """The trace, with this id and time unless it states its own, and its unknown fields' names."""
     if not isinstance(item, dict):
         raise InputError("a trace must be a JSON object", "invalid_json")
     unknown: dict[str, Any] = {}
     known = {"id": trace_id, "time": time} | _sort_fields(item, Trace, "", unknown)
     trace = TRACE.validate_python(known)
+    if trace.messages:
+        if lacking := [
+            i for i, each in enumerate(trace.messages) if not {"role", "type"} & {*each}
+        ]:
+            raise InputError(f"messages.{lacking[0]}.role: Field required", "invalid_field")
+        trace = unfold(trace, settings.app(trace.app).retriever_tools)
     if trace.suite and not (trace.case or trace.input):
         raise InputError("case: a suite's trace must name its case", "invalid_field")
     if unknown:
         trace = replace(trace, attributes=unknown | trace.attributes)
     return trace, list(unknown)
+
+
+def read_fields(given: dict[str, Any]) -> Trace:
+    return TRACE.validate_python(_sort_fields(given, Trace, "", {}))
+
+
+def read_step(given: dict[str, Any]) -> Step:
+    return TRACE.validate_python({"app": "-", "steps": [_sort_step(given, "", {})]}).steps[0]
 
 
 def _sort_fields(given: Any, kind: type, path: str, unknown: dict[str, Any]) -> Any:

@@ -1,0 +1,143 @@
+"""OTLP/HTTP. Replies, and errors too, are in the encoding of the request."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from fastapi import APIRouter, Request, Response
+from google.protobuf.message import Message
+from google.rpc import code_pb2, status_pb2
+from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
+from starlette.concurrency import run_in_threadpool
+
+from tidegauge.api.bodies import SMALL_BODY, UnsupportedBodyError, read_body
+from tidegauge.api.context import runtime_of
+from tidegauge.api.problems import RETRY_SOON, note_outage
+from tidegauge.errors import InputError, UnavailableError
+from tidegauge.ingest.assembler import Arrival
+from tidegauge.ingest.rejections import Rejected
+from tidegauge.otlp import wire
+from tidegauge.otlp.encodings import JSON, PROTOBUF, decode, encode
+from tidegauge.traces.fragments import pack
+
+_MEDIA_TYPES = {PROTOBUF: PROTOBUF, "application/protobuf": PROTOBUF, JSON: JSON}
+_RPC_CODES = {
+    401: code_pb2.UNAUTHENTICATED,
+    403: code_pb2.PERMISSION_DENIED,
+    413: code_pb2.RESOURCE_EXHAUSTED,
+    503: code_pb2.UNAVAILABLE,
+}
+_CONTENT = {JSON: {"schema": {"type": "object"}}, PROTOBUF: {}}
+_DOCUMENTED: dict[str, Any] = {
+    "openapi_extra": {"requestBody": {"content": _CONTENT}},
+    "response_class": Response,
+    "responses": {
+        200: {"description": "Stored, except what `partial_success` counts", "content": _CONTENT},
+        "4XX": {"description": "A `google.rpc.Status`", "content": _CONTENT},
+        503: {"description": "Try again after `Retry-After`", "content": _CONTENT},
+    },
+}
+
+router = APIRouter(prefix="/v1", tags=["otlp"])
+
+
+class _Signal(NamedTuple):
+    kind: str
+    request: type[Message]
+    response: Any
+    rejected_field: str
+    split: Callable[[Any, datetime], wire.Export]
+
+
+_SPANS = _Signal(
+    "span",
+    traces.ExportTraceServiceRequest,
+    traces.ExportTraceServiceResponse,
+    "rejected_spans",
+    wire.split_spans,
+)
+_LOGS = _Signal(
+    "log",
+    logs.ExportLogsServiceRequest,
+    logs.ExportLogsServiceResponse,
+    "rejected_log_records",
+    wire.split_logs,
+)
+
+
+@router.post("/traces", **_DOCUMENTED)
+async def export_traces(request: Request) -> Response:
+    """Spans, in any order and any batches."""
+    return await _export(request, _SPANS)
+
+
+@router.post("/logs", **_DOCUMENTED)
+async def export_logs(request: Request) -> Response:
+    """The GenAI conventions' events. Other log records are accepted and not kept."""
+    return await _export(request, _LOGS)
+
+
+def status_reply(content_type: str, status: int, detail: str) -> Response:
+    media_type = _media_type(content_type) or JSON
+    code = _RPC_CODES.get(status, code_pb2.INVALID_ARGUMENT)
+    message = status_pb2.Status(code=code, message=detail.encode(errors="replace").decode())
+    headers = RETRY_SOON if status == 503 else None
+    return Response(encode(message, media_type), status, headers, media_type)
+
+
+def _media_type(content_type: str) -> str | None:
+    return _MEDIA_TYPES.get(content_type.partition(";")[0].strip().lower())
+
+
+async def _export(request: Request, signal: _Signal) -> Response:
+    runtime, content_type = runtime_of(request), request.headers.get("content-type", "")
+    media_type, now = _media_type(content_type), runtime.clock()
+    try:
+        if media_type is None:
+            raise UnsupportedBodyError(f"Content-Type must be {PROTOBUF} or {JSON}", "unknown_type")
+        arguments = await read_body(request), media_type, signal, now
+        is_small = len(arguments[0]) <= SMALL_BODY
+        arrivals, rejected = (
+            _read(*arguments) if is_small else await run_in_threadpool(_read, *arguments)
+        )
+        results = await asyncio.wrap_future(
+            runtime.writer.submit(runtime.assembler.record, arrivals)
+        )
+    except InputError as error:
+        await runtime.note(
+            signal.kind, 0, 0, [Rejected("", signal.kind, error.code, 1, now, str(error))]
+        )
+        return status_reply(content_type, error.status, str(error))
+    except UnavailableError as error:
+        note_outage(request, error)
+        return status_reply(content_type, 503, str(error))
+    counts: Counter[str] = Counter()
+    for (piece, _), result in zip(arrivals, results, strict=True):
+        items = len(piece.spans) + len(piece.logs)
+        if isinstance(result, InputError):
+            rejected.append(
+                Rejected(piece.service.name, signal.kind, result.code, items, now, str(result))
+            )
+        else:
+            counts["new"] += result
+            counts["seen"] += items - result
+    await runtime.note(signal.kind, counts["new"], counts["seen"], rejected)
+    reply = signal.response()
+    if rejected:
+        setattr(reply.partial_success, signal.rejected_field, sum(each.items for each in rejected))
+        reply.partial_success.error_message = "; ".join(sorted({r.detail for r in rejected[:5]}))
+    return Response(encode(reply, media_type), media_type=media_type)
+
+
+def _read(
+    body: bytes, media_type: str, signal: _Signal, now: datetime
+) -> tuple[list[Arrival], list[Rejected]]:
+    export = signal.split(decode(body, media_type, signal.request), now)
+    rejected = [
+        Rejected(app, signal.kind, cause, items, now, wire.CAUSES[cause])
+        for (app, cause), items in export.rejected.items()
+    ]
+    return [Arrival(piece, pack(piece.payload)) for piece in export.pieces.values()], rejected

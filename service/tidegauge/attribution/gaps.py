@@ -1,0 +1,127 @@
+"""What a trace does not reveal, and what to switch on to reveal it."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from tidegauge.traces.assessment import Assessment, Basis
+from tidegauge.traces.steps import Context, Generation, Retrieval, Selection, Tool
+from tidegauge.traces.trace import IGNORED_FIELDS, Trace
+from tidegauge.vocabulary import Word
+
+# Some requests rightly have no retrieval or user. It is a gap only if hardly any has one.
+_NEARLY_ALL = 0.98
+
+
+class Gap(Word):
+    hides: str
+    remedy: str
+    shown_from: float
+
+    def __new__(cls, code: str, hides: str, remedy: str, shown_from: float = 0.0) -> Self:
+        member = str.__new__(cls, code)
+        member._value_, member.hides, member.remedy = code, hides, remedy
+        member.shown_from = shown_from
+        return member
+
+    CONTENT = (
+        "content",
+        "The answer was not captured, so answers, abstentions and refusals cannot be told apart",
+        "Switch content capture on (OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, and in"
+        " its older mode a log exporter), or send `output` or `outcome`",
+    )
+    STEPS = (
+        "steps",
+        "There are no steps, so no failure can be placed in a layer",
+        "Send `steps` or `messages`, or instrument the model's client",
+        _NEARLY_ALL,
+    )
+    RETRIEVAL = (
+        "retrieval",
+        "There is no retrieval step, so retrieval, context and figures go unchecked",
+        "If the app retrieves, emit retrieval spans, or name its search tools in `retriever_tools`",
+        _NEARLY_ALL,
+    )
+    DOCUMENTS = (
+        "documents",
+        "Retrieved documents have no text, so it cannot be seen whether they reached the model",
+        "Record their content on the retrieval span, or in `tidegauge.documents`",
+    )
+    PROMPT = (
+        "prompt",
+        "What the model was given was not captured, so context and figures go unchecked",
+        "Capture input messages, or send a `context` step",
+    )
+    OPTIONS = (
+        "options",
+        "The offered tools were not captured, so a call to another cannot be seen",
+        "Capture tool definitions, or send `options`, or `tools` beside `messages`",
+    )
+    TOOLS = (
+        "tools",
+        "The model called tools that have no step, so their errors cannot be seen",
+        "Emit a span for each tool call",
+        0.05,
+    )
+    ROOT = (
+        "root",
+        "The root span never came, so the request's own error and output are unknown",
+        "Export the entry span here too, or raise `settle_after` above the longest request",
+    )
+    DROPPED = (
+        "dropped",
+        "The sender dropped attributes, so what seems to be missing is unverified",
+        "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and OTEL_SPAN_EVENT_COUNT_LIMIT",
+    )
+    FIELDS = (
+        "fields",
+        "A `tidegauge.*` attribute could not be read, and was ignored",
+        f"See `attributes.{IGNORED_FIELDS}` of such a trace",
+    )
+    VERSION = (
+        "version",
+        "There is no version, so releases cannot be compared",
+        "Set `service.version`, or send `version`",
+        _NEARLY_ALL,
+    )
+    USER = (
+        "user",
+        "There is no user, so one person's retries look like many people's failures",
+        "Set `user.id`, or send `user`",
+        _NEARLY_ALL,
+    )
+
+
+def gaps_in(trace: Trace, assessment: Assessment) -> Iterator[Gap]:
+    kinds = {type(step) for step in trace.steps}
+    searches = [step for step in trace.steps if isinstance(step, Retrieval) and not step.error]
+    found = [document for step in searches for document in step.documents or ()]
+    if assessment.basis is Basis.NO_CONTENT:
+        yield Gap.CONTENT
+    if Retrieval not in kinds:
+        yield Gap.RETRIEVAL if kinds else Gap.STEPS
+    elif any(step.documents is None for step in searches) or any(d.text is None for d in found):
+        yield Gap.DOCUMENTS
+    if (
+        found
+        and Generation in kinds
+        and not any(isinstance(s, Context) and s.text for s in trace.steps)
+    ):
+        yield Gap.PROMPT
+    if Selection in kinds:
+        if any(isinstance(step, Selection) and step.options is None for step in trace.steps):
+            yield Gap.OPTIONS
+        if not kinds & {Tool, Retrieval} and any(_called(step) for step in trace.steps):
+            yield Gap.TOOLS
+    if trace.partial or any(step.incomplete for step in trace.steps):
+        yield Gap.ROOT if trace.partial else Gap.DROPPED
+    if IGNORED_FIELDS in trace.attributes:
+        yield Gap.FIELDS
+    if not trace.version:
+        yield Gap.VERSION
+    if not trace.user:
+        yield Gap.USER
+
+
+def _called(step: object) -> bool:
+    """A single choice may be a route, which needs no tool."""
+    return isinstance(step, Selection) and not isinstance(step.choice, str)

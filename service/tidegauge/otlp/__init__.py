@@ -1,0 +1,1 @@
+"""OpenTelemetry, without any I/O: bytes to spans, and spans to a `Trace`."""

@@ -1,0 +1,48 @@
+"""What the user asked and was told, from the spans that enclose the steps."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from tidegauge.otlp.tree import Node
+from tidegauge.traces.conversation import question_of
+from tidegauge.traces.messages import parsed, read_messages
+
+_QUESTIONS = ("messages", "question", "query", "input", "prompt", "message", "content")
+_ANSWERS = ("messages", "answer", "response", "output", "result", "reply", "content", "text")
+_PYTHON_OBJECT = re.compile(r"<.* at 0x[0-9a-fA-F]+>|None|null|\w+\(\w+=.*\)", re.DOTALL)
+
+
+def question_in(nodes: Iterable[Node]) -> str | None:
+    found = (_question(node.dialect.exchange(node.span)[0]) for node in nodes)
+    return next(filter(None, found), None)
+
+
+def answer_in(nodes: Iterable[Node]) -> str | None:
+    found = (_answer(node.dialect.exchange(node.span)[1]) for node in nodes)
+    return next((answer for answer in found if answer is not None), None)
+
+
+def _question(value: Any) -> str | None:
+    value = _inside(value, _QUESTIONS)
+    return question_of(read_messages(value)) if isinstance(value, list) else _text(value)
+
+
+def _answer(value: Any) -> str | None:
+    """A framework's state is not an answer; the model's last words then stand for it."""
+    value = _inside(value, _ANSWERS)
+    if isinstance(value, list) and value:
+        last = read_messages(value[-1:], "unknown")[0]
+        return (last.text or None) if last.role == "assistant" and not last.calls else None
+    return _text(value)
+
+
+def _inside(value: Any, keys: tuple[str, ...]) -> Any:
+    value = parsed(value)
+    while isinstance(value, dict):
+        value = next((value[key] for key in keys if key in value), None)
+    return value
+
+
+def _text(value: Any) -> str | None:
+    return value if isinstance(value, str) and not _PYTHON_OBJECT.fullmatch(value) else None

@@ -1,0 +1,110 @@
+"""The OpenTelemetry GenAI conventions: content in attributes or, in the older mode, in events."""
+
+from typing import Any
+
+from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.spans import Event, Span
+from tidegauge.traces.documents import read_documents
+from tidegauge.traces.messages import (
+    Message,
+    listed,
+    mapping,
+    optional_text,
+    parsed,
+    read_message,
+    read_messages,
+    tool_names,
+)
+from tidegauge.traces.steps import Retrieval, Tool
+
+_ROLES = {
+    "chat": Role.MODEL,
+    "text_completion": Role.MODEL,
+    "generate_content": Role.MODEL,
+    "retrieval": Role.RETRIEVAL,
+    "execute_tool": Role.TOOL,
+    "embeddings": Role.AID,
+    "rerank": Role.AID,
+    "evaluate": Role.JUDGE,
+    "apply_guardrail": Role.JUDGE,
+}
+_MESSAGE_EVENTS = {
+    f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")
+}
+
+
+def role(span: Span) -> Role:
+    if operation := span.first("gen_ai.operation.name"):
+        return _ROLES.get(str(operation), Role.OTHER)
+    return Role.OTHER if span.first("gen_ai.request.model") is None else Role.MODEL
+
+
+def model_call(span: Span) -> ModelCall:
+    said = _content(span)
+    prompt = read_messages(said.get("gen_ai.input.messages", said.get("gen_ai.prompt")))
+    prompt += [
+        _event_message(e, _MESSAGE_EVENTS[e.name]) for e in span.events if e.name in _MESSAGE_EVENTS
+    ]
+    if prompt and (instructions := said.get("gen_ai.system_instructions")):
+        prompt.insert(0, read_message({"parts": listed(instructions)}, "system"))
+    replies = read_messages(
+        said.get("gen_ai.output.messages", said.get("gen_ai.completion")), "assistant"
+    )
+    choices = [_choice(event) for event in span.events if event.name == "gen_ai.choice"]
+    reply = next(iter(replies or choices), None)
+    stop_reason = next(iter(listed(said.get("gen_ai.response.finish_reasons"))), None)
+    stop_reason = stop_reason or (reply and reply.finish_reason)
+    # With content capture off, the events still come, with everything but their text.
+    if reply and not (reply.text or reply.calls or reply.refusal or any(m.text for m in prompt)):
+        reply = None
+    return ModelCall(
+        model=span.first("gen_ai.response.model", "gen_ai.request.model"),
+        prompt=prompt,
+        reply=reply,
+        stop_reason=stop_reason,
+        options=tool_names(said.get("gen_ai.tool.definitions")),
+        schema="json" if said.get("gen_ai.output.type") == "json" else None,
+    )
+
+
+def retrieval(span: Span) -> Retrieval:
+    return Retrieval(
+        query=optional_text(span.first("gen_ai.retrieval.query.text")),
+        documents=read_documents(span.first("gen_ai.retrieval.documents")),
+    )
+
+
+def tool(span: Span) -> Tool:
+    return Tool(
+        name=optional_text(span.first("gen_ai.tool.name")),
+        arguments=parsed(span.first("gen_ai.tool.call.arguments")),
+        result=span.first("gen_ai.tool.call.result"),
+    )
+
+
+def exchange(span: Span) -> tuple[Any, Any]:
+    return span.first("gen_ai.input.messages"), span.first("gen_ai.output.messages")
+
+
+def _content(span: Span) -> dict[str, Any]:
+    """The span's attributes, and those of the events that carry content in their stead."""
+    said: dict[str, Any] = {}
+    for event in span.events:
+        said |= event.attributes
+    return said | dict(span.attributes)
+
+
+def _body(event: Event) -> dict[str, Any]:
+    body = mapping(event.body or event.attributes.get("gen_ai.event.content"))
+    return body or {key: parsed(value) for key, value in event.attributes.items()}
+
+
+def _event_message(event: Event, role: str) -> Message:
+    return read_message(_body(event), role)
+
+
+def _choice(event: Event) -> Message:
+    body = _body(event)
+    message = body.get("message", {})
+    given = message if isinstance(message, dict) else {"content": message}
+    return read_message(body | given, "assistant")

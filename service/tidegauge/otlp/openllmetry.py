@@ -1,0 +1,106 @@
+"""OpenLLMetry: the GenAI conventions, with its own entities and its older numbered messages."""
+
+from dataclasses import replace
+from typing import Any
+
+from tidegauge.otlp import genai
+from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.spans import Attributes, Span, indexed
+from tidegauge.traces.documents import read_document, read_documents
+from tidegauge.traces.messages import (
+    Message,
+    mapping,
+    optional_text,
+    parsed,
+    read_message,
+    tool_names,
+)
+from tidegauge.traces.steps import Retrieval, Tool
+
+MARKERS = frozenset(
+    ["traceloop.span.kind", "llm.request.type", "gen_ai.prompt.0.content", "db.system"]
+)
+
+_REQUEST_TYPES = {
+    "chat": Role.MODEL,
+    "completion": Role.MODEL,
+    "embedding": Role.AID,
+    "rerank": Role.AID,
+}
+_VECTOR_STORES = ("chroma", "lancedb", "marqo", "milvus", "pinecone", "qdrant", "weaviate")
+_RESULT_EVENTS = ("db.query.result", "db.search.result", "db.pinecone.query.result")
+
+
+def role(span: Span) -> Role:
+    kind, name = span.first("traceloop.span.kind"), span.name.lower()
+    if kind in ("guardrail", "evaluator"):
+        return Role.JUDGE
+    if kind == "tool":
+        return Role.TOOL
+    is_search = span.first("db.system") in _VECTOR_STORES and ("query" in name or "search" in name)
+    if is_search or span.first("gen_ai.operation.name") == "vector_db_retrieve":
+        return Role.RETRIEVAL
+    if kind == "task" and "documents" in mapping(span.first("traceloop.entity.output")):
+        return Role.RETRIEVAL if "retriev" in name or "search" in name else Role.OTHER
+    return _REQUEST_TYPES.get(str(span.first("llm.request.type"))) or genai.role(span)
+
+
+def model_call(span: Span) -> ModelCall:
+    call, attributes = genai.model_call(span), span.attributes
+    prompt = [_message(each, "user") for each in indexed(attributes, "gen_ai.prompt.")]
+    replies = [_message(each, "assistant") for each in indexed(attributes, "gen_ai.completion.")]
+    functions = indexed(attributes, "llm.request.functions.")
+    return replace(
+        call,
+        prompt=call.prompt or prompt,
+        reply=call.reply or next(iter(replies), None),
+        stop_reason=call.stop_reason
+        or span.first("gen_ai.completion.0.finish_reason", "llm.response.finish_reason"),
+        options=call.options or tool_names(functions),
+    )
+
+
+def retrieval(span: Span) -> Retrieval:
+    asked, returned = exchange(span)
+    hits = tuple(
+        read_document({key.rpartition(".")[2]: value for key, value in event.attributes.items()})
+        for event in span.events
+        if event.name in _RESULT_EVENTS
+    )
+    stated = genai.retrieval(span)
+    if stated.documents is not None:
+        return stated
+    query = optional_text(mapping(asked).get("query", asked))
+    return Retrieval(query=query, documents=hits or read_documents(returned))
+
+
+def tool(span: Span) -> Tool:
+    asked, returned = exchange(span)
+    stated = genai.tool(span)
+    # A framework's message around the result is not the result.
+    content = mapping(mapping(returned).get("kwargs")).get("content", returned)
+    return Tool(
+        name=stated.name or optional_text(span.first("traceloop.entity.name")),
+        arguments=stated.arguments if asked is None else asked,
+        result=stated.result if content is None else content,
+    )
+
+
+def exchange(span: Span) -> tuple[Any, Any]:
+    """An entity's input and output are JSON, wrapped with the call's tags and metadata."""
+    asked, returned = span.first("traceloop.entity.input"), span.first("traceloop.entity.output")
+    if asked is None and returned is None:
+        return genai.exchange(span)
+    return _unwrapped(asked, "inputs", "args"), _unwrapped(returned, "outputs", "output")
+
+
+def _unwrapped(value: Any, *keys: str) -> Any:
+    if isinstance(value, str) and value.startswith('"'):
+        value = next(iter(mapping(f'{{"text": {value}}}').values()), value)
+    wrapper = mapping(value)
+    found = next((wrapper[key] for key in keys if key in wrapper), parsed(value))
+    return found[0] if "args" in wrapper and isinstance(found, list) and len(found) == 1 else found
+
+
+def _message(flat: Attributes, role: str) -> Message:
+    return read_message({**flat, "tool_calls": indexed(flat, "tool_calls.")}, role)

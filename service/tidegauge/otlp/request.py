@@ -1,0 +1,153 @@
+"""The spans of one trace, read as one request."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+from tidegauge.config import Settings
+from tidegauge.otlp.dialect import Role
+from tidegauge.otlp.exchange import answer_in, question_in
+from tidegauge.otlp.spans import Span, moment
+from tidegauge.otlp.stated import overlay, stated_on
+from tidegauge.otlp.steps import STEP_ROLES, Work
+from tidegauge.otlp.tree import Node, Tree
+from tidegauge.otlp.wire import Piece
+from tidegauge.traces.conversation import question_of
+from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
+from tidegauge.traces.trace import IGNORED_FIELDS, Trace
+
+_PROPERTY = "traceloop.association.properties."
+_USER = ("user.id", "enduser.id", f"{_PROPERTY}user_id")
+_SESSION = ("session.id", "gen_ai.conversation.id", f"{_PROPERTY}session_id")
+_PROMPT = ("gen_ai.prompt.version", "llm.prompt_template.version", "traceloop.prompt.version")
+_TOKENS_IN = ("llm.token_count.prompt", "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
+_TOKENS_OUT = (
+    "llm.token_count.completion",
+    "gen_ai.usage.output_tokens",
+    "gen_ai.usage.completion_tokens",
+)
+_THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?th:([0-9a-fA-F]{1,14})\s*(?:[;,]|$)")
+_TRACE_FIELDS = {field.name for field in fields(Trace)}
+
+
+class Route(NamedTuple):
+    """A way into a service."""
+
+    service: str
+    environment: str
+    name: str
+
+
+class Request(NamedTuple):
+    """Without a model, retrieval or tool span, `has_work` is false: it may be a health check."""
+
+    trace: Trace
+    has_work: bool
+    routes: list[Route]  # The outermost first.
+
+
+def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> Request | None:
+    """None where no span has come, or none but an evaluator's."""
+    tree = Tree(pieces)
+    if not tree.nodes:
+        return None
+    work, root, faults = Work(tree), tree.root, list[str]()
+    top = next((node for node in work.nodes if node.role in STEP_ROLES), None)
+    lead = top or root or tree.nodes[0]
+    service = lead.span.service
+    stated = stated_on(service.attributes) | _stated_of_request(tree, work)
+    app = settings.app(as_name(as_text(stated.get("app", service.name))))
+    steps = work.steps(app.retriever_tools, faults)
+    spans = [root.span] if root else [node.span for node in tree.nodes]
+    start, end = min(span.start for span in spans), max(span.end for span in spans)
+    attributes = _attributes(tree)
+
+    def named(*keys: str, limit: int | None = None) -> str | None:
+        value = next((attributes[key] for key in keys if key in attributes), None)
+        return None if value is None else as_name(as_text(value), limit) or None
+
+    # The answer is on the way from the root to the last step, and nowhere to the side of it.
+    last = max(work.nodes, key=lambda node: node.span.end, default=lead)
+    enclosing = [node for node in last.ancestry() if node.role is Role.OTHER][::-1]
+    enclosing = enclosing if last in work.calls else [n for n in enclosing if n is root]
+    trace = Trace(
+        id=trace_id,
+        app=service.name,
+        environment=service.environment,
+        version=service.version,
+        time=moment(end),
+        latency_ms=min((end - start) / 1e6, 1e12),
+        prompt_version=named(*_PROMPT),
+        segment=named(app.segment_attribute) if app.segment_attribute else None,
+        user=named(*_USER, limit=ID_LIMIT),
+        session=named(*_SESSION, limit=ID_LIMIT),
+        input=question_in(enclosing) or _first_question(work),
+        output=answer_in(enclosing),
+        error=_error(root),
+        input_tokens=_tokens(work, tree, _TOKENS_IN),
+        output_tokens=_tokens(work, tree, _TOKENS_OUT),
+        steps=tuple(steps if root else (replace(step, incomplete=True) for step in steps)),
+        partial=root is None,
+    )
+    trace = overlay(trace, stated, faults)
+    if (kept := _keep_probability(lead.span)) or (root and (kept := _keep_probability(root.span))):
+        trace = replace(trace, sample_rate=kept, sampled_by="tracestate")
+    if faults:
+        trace = replace(trace, attributes=trace.attributes | {IGNORED_FIELDS: faults})
+    entries = [*lead.ancestry()][::-1] if top else tree.nodes
+    has_work = bool(top or "outcome" in stated or any("layer" in n.stated for n in work.nodes))
+    return Request(trace, has_work, [_route(n.span) for n in entries if n.span.is_entry][:8])
+
+
+def _stated_of_request(tree: Tree, work: Work) -> dict[str, Any]:
+    """From any span, the outermost winning. On a step, `output` and `error` are the step's."""
+    stated: dict[str, Any] = {}
+    for node in reversed(tree.nodes):
+        own = ("output", "error") if node in work.views else ()
+        stated |= {k: v for k, v in node.stated.items() if k in _TRACE_FIELDS and k not in own}
+    return stated
+
+
+def _attributes(tree: Tree) -> dict[str, Any]:
+    found = dict(tree.nodes[0].span.service.attributes)
+    for node in reversed(tree.nodes):
+        found.update(node.span.attributes)
+    return found
+
+
+def _first_question(work: Work) -> str | None:
+    return next(filter(None, (question_of(call.prompt) for call in work.calls.values())), None)
+
+
+def _error(root: Node | None) -> str | None:
+    """An error that reached the root. Where the root gives no cause, the deepest span's."""
+    if root is None or not root.span.error:
+        return None
+    node = root
+    while failed := [child for child in node.children if child.span.error]:
+        node = max(failed, key=lambda child: child.span.end)
+    return node.span.error if root.span.error in ("error", "500") else root.span.error
+
+
+def _tokens(work: Work, tree: Tree, keys: tuple[str, ...]) -> int | None:
+    """Each model call's, once. An agent's total counts only where its calls state none."""
+    counts = [_count(work.views[node], keys) for node in work.calls]
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else _count(tree.nodes, keys)
+
+
+def _count(nodes: Iterable[Node], keys: tuple[str, ...]) -> int | None:
+    values = (str(node.span.first(*keys)) for node in nodes)
+    return next((int(value) for value in values if value.isdecimal() and len(value) < 12), None)
+
+
+def _keep_probability(span: Span) -> float | None:
+    match = _THRESHOLD.search(span.trace_state) if span.trace_state else None
+    return max(1 - int(match[1].ljust(14, "0"), 16) / 2**56, 1e-9) if match else None
+
+
+def _route(span: Span) -> Route:
+    path, method = span.first("http.route"), span.first("http.request.method", "http.method")
+    name = f"{method or ''} {path}" if path else span.name
+    return Route(span.service.name, span.service.environment, as_name(name))

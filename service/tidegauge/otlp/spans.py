@@ -1,0 +1,152 @@
+"""Spans and events as plain values."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.trace.v1 import trace_pb2
+
+from tidegauge.clock import EPOCH
+from tidegauge.traces.fields import as_name, as_text
+from tidegauge.traces.intake import storable
+from tidegauge.traces.trace import PRODUCTION
+
+Attributes = Mapping[str, Any]
+
+_ENTRY_KINDS = (trace_pb2.Span.SPAN_KIND_SERVER, trace_pb2.Span.SPAN_KIND_CONSUMER)
+_PARENT_IS_REMOTE = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
+_FAILED = trace_pb2.Status.STATUS_CODE_ERROR
+_REDACTED = "__REDACTED__"
+_ERROR_LIMIT = 2000
+
+
+class Service(NamedTuple):
+    """What a resource says of the process that sent a span."""
+
+    name: str
+    environment: str
+    version: str | None
+    attributes: Attributes
+
+    @classmethod
+    def of(cls, attributes: Attributes) -> "Service":
+        def named(*keys: str) -> str:
+            return as_name(as_text(next((attributes[k] for k in keys if k in attributes), "")))
+
+        return cls(
+            named("service.name") or "unknown_service",
+            named("deployment.environment.name", "deployment.environment") or PRODUCTION,
+            named("service.version") or None,
+            attributes,
+        )
+
+
+class Event(NamedTuple):
+    """A span's event, or a log record that belongs to a span. Times are in nanoseconds."""
+
+    span_id: bytes
+    name: str
+    time: int
+    attributes: Attributes
+    body: Any = None
+
+
+@dataclass(slots=True, eq=False)
+class Span:
+    id: bytes
+    parent_id: bytes
+    name: str
+    start: int
+    end: int
+    attributes: Attributes
+    events: Sequence[Event]
+    error: str | None
+    service: Service
+    is_entry: bool  # It is where the request entered its service.
+    trace_state: str
+    incomplete: bool  # The sender dropped some of its attributes or events.
+
+    def first(self, *keys: str) -> Any:
+        """The value of the first of these attributes that the span has."""
+        for key in keys:
+            if key in self.attributes:
+                return self.attributes[key]
+        return None
+
+
+def read_span(span: trace_pb2.Span, service: Service) -> Span:
+    span_id, attributes = span.span_id, read_attributes(span.attributes)
+    parent_id = span.parent_span_id if any(span.parent_span_id) else b""
+    events = [
+        Event(span_id, event.name, event.time_unix_nano, read_attributes(event.attributes))
+        for event in span.events
+    ]
+    start, end = span.start_time_unix_nano, span.end_time_unix_nano
+    failed = span.status.code == _FAILED or bool(attributes.get("error.type"))
+    return Span(
+        span_id,
+        parent_id,
+        span.name,
+        start or end,
+        max(start, end),
+        attributes,
+        events,
+        _error(span.status.message, attributes, events) if failed else None,
+        service,
+        not parent_id or span.kind in _ENTRY_KINDS or bool(span.flags & _PARENT_IS_REMOTE),
+        span.trace_state,
+        bool(span.dropped_attributes_count or span.dropped_events_count),
+    )
+
+
+def read_attributes(pairs: Iterable[KeyValue]) -> dict[str, Any]:
+    """Content that the sender hid is content that was not captured."""
+    return {
+        pair.key: value
+        for pair in pairs
+        if (value := pair.value.string_value or read_value(pair.value)) is not None
+        and value != _REDACTED
+    }
+
+
+def read_value(value: AnyValue) -> Any:
+    match value.WhichOneof("value"):
+        case "int_value":
+            return value.int_value
+        case "double_value":
+            return storable(value.double_value)
+        case "string_value":
+            return value.string_value
+        case "bool_value":
+            return value.bool_value
+        case "array_value":
+            return [read_value(each) for each in value.array_value.values]
+        case "kvlist_value":
+            return read_attributes(value.kvlist_value.values)
+        case "bytes_value":
+            return f"<{len(value.bytes_value)} bytes>"
+    return None
+
+
+def moment(nanoseconds: int) -> datetime:
+    return EPOCH + timedelta(microseconds=nanoseconds // 1000)
+
+
+def indexed(attributes: Attributes, prefix: str) -> list[dict[str, Any]]:
+    """The list that was flattened into `PREFIX0.key`, `PREFIX1.key` and so on."""
+    items: dict[str, dict[str, Any]] = {}
+    for key, value in attributes.items():
+        if key.startswith(prefix):
+            index, _, rest = key[len(prefix) :].partition(".")
+            if index.isdecimal():
+                items.setdefault(index.zfill(9), {})[rest] = value
+    return [items[index] for index in sorted(items)]
+
+
+def _error(message: str, attributes: Attributes, events: Sequence[Event]) -> str:
+    raised: Attributes = next((e.attributes for e in reversed(events) if e.name == "exception"), {})
+    kind = as_text(raised.get("exception.type") or attributes.get("error.type") or "")
+    said = as_text(raised.get("exception.message") or message)[:_ERROR_LIMIT]
+    return ": ".join(filter(None, ["" if said.startswith(kind) else kind, said])) or "error"

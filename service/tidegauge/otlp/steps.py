@@ -1,0 +1,148 @@
+"""From a tree of spans to steps, in the order in which they ended: a cause before its effects."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import zip_longest
+
+from tidegauge.errors import InputError
+from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.stated import overlay
+from tidegauge.otlp.tree import Node, Tree
+from tidegauge.traces.conversation import prompt_of, reply_step, take_call, tool_step
+from tidegauge.traces.documents import as_retrieval
+from tidegauge.traces.messages import Message, ToolCall, optional_text, reported_error
+from tidegauge.traces.native import read_step
+from tidegauge.traces.steps import Context, Generation, Retrieval, Selection, Step, Tool
+
+_TOOL_STOPS = ("tool_call", "tool_calls", "tool_use", "function_call")
+STEP_ROLES = (Role.MODEL, Role.RETRIEVAL, Role.TOOL)
+
+
+class Work:
+    """The spans that are steps. Where two tracers saw one call, their spans nest and count once."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.nodes: list[Node] = []
+        self.views: dict[Node, list[Node]] = {}  # A model call's spans, the outermost first.
+        owners: dict[Node | None, Node | None] = {None: None}
+        for node in tree.nodes:
+            owner = owners[node] = owners[node.parent]
+            if owner and _is_part_of(node, owner):
+                if node.role is Role.MODEL:
+                    self.views[owner].append(node)
+            elif node.role in STEP_ROLES or "layer" in node.stated or _is_failed_aid(node):
+                self.nodes.append(node)
+                self.views[node], owners[node] = [node], node
+        self.calls = {
+            node: _model_call(self.views[node]) for node in self.nodes if node.role is Role.MODEL
+        }
+
+    def steps(self, retrievers: Collection[str], faults: list[str]) -> list[Step]:
+        ordered = sorted(self.nodes, key=lambda node: (node.span.end, -node.depth))
+        has_tool_spans = any(node.role is Role.TOOL for node in ordered)
+        has_context = any(node.stated.get("layer") == "context" for node in ordered)
+        steps: list[Step] = []
+        waiting: list[ToolCall] = []
+        searched = False
+        for node, following in zip_longest(ordered, ordered[1:]):
+            call = self.calls.get(node)
+            if call and self._was_retried(node, following):
+                continue
+            for tool in () if has_tool_spans or not call else _tools_in(call.prompt, waiting):
+                steps.append(as_retrieval(tool) if tool.name in retrievers else tool)
+                searched |= tool.name in retrievers
+            if call and searched and not has_context:
+                steps.append(Context(text=prompt_of(call.prompt), incomplete=node.span.incomplete))
+            if call and call.reply:
+                waiting = list(call.reply.calls)
+            if step := _step(node, call, retrievers, faults):
+                steps.append(overlay(step, node.stated, faults))
+                searched |= isinstance(step, Retrieval)
+        return steps
+
+    def _was_retried(self, node: Node, following: Node | None) -> bool:
+        """A failed call that was at once made again, with the same prompt, is one attempt of it."""
+        again = self.calls.get(following) if following and node.span.error else None
+        return again is not None and again.prompt == self.calls[node].prompt
+
+
+def _is_part_of(node: Node, owner: Node) -> bool:
+    if "layer" in node.stated:
+        return False
+    if node.role is Role.TOOL:
+        return owner.role is Role.TOOL and _tool(node).name == _tool(owner).name
+    return owner.role is (Role.RETRIEVAL if node.role is Role.AID else node.role)
+
+
+def _is_failed_aid(node: Node) -> bool:
+    return node.role is Role.AID and bool(node.span.error)
+
+
+def _model_call(views: list[Node]) -> ModelCall:
+    """The span nearest the provider knows best; the others fill in what it did not capture."""
+    call, *others = (view.dialect.model_call(view.span) for view in reversed(views))
+    for other in others:
+        call.model, call.prompt = call.model or other.model, call.prompt or other.prompt
+        call.reply, call.options = call.reply or other.reply, call.options or other.options
+        call.stop_reason = call.stop_reason or other.stop_reason
+    return call
+
+
+def _tools_in(prompt: list[Message], waiting: list[ToolCall]) -> Iterator[Tool]:
+    """Where tools have no spans, their results still show in what the model was sent next."""
+    results = [result for message in prompt for result in message.results]
+    for result in results[-len(waiting) :] if waiting else ():
+        if call := take_call(waiting, result):
+            yield tool_step(call, result)
+
+
+def _step(
+    node: Node, call: ModelCall | None, retrievers: Collection[str], faults: list[str]
+) -> Step | None:
+    span = node.span
+    step: Step
+    if call:
+        step = _reply(call, is_whole=not (span.error or span.incomplete))
+    elif node.role is Role.TOOL:
+        step = _tool(node)
+        step = replace(step, error=span.error or reported_error(step.result))
+        step = as_retrieval(step) if step.name in retrievers else step
+    elif node.role is Role.RETRIEVAL and not span.error:
+        step = node.dialect.retrieval(span)
+    elif "layer" not in node.stated:
+        step = Retrieval()
+    else:
+        try:
+            step = read_step({"layer": node.stated["layer"]})
+        except InputError as error:
+            faults.append(f"tidegauge.{error}")
+            return None
+    if node.role is Role.JUDGE:  # Its verdict is a model's unless it says otherwise.
+        return replace(step, checked_by="model")
+    return replace(
+        step,
+        name=step.name or span.name,
+        error=step.error or span.error,
+        incomplete=span.incomplete,
+    )
+
+
+def _tool(node: Node) -> Tool:
+    tool = node.dialect.tool(node.span)
+    return tool if tool.name else replace(tool, name=node.span.name.removeprefix("execute_tool "))
+
+
+def _reply(call: ModelCall, is_whole: bool) -> Selection | Generation:
+    model, stop_reason, reply = (
+        optional_text(call.model),
+        optional_text(call.stop_reason),
+        call.reply,
+    )
+    if reply is None or not (is_whole or reply.text or reply.calls or reply.refusal):
+        if (stop_reason or "").lower() in _TOOL_STOPS:
+            return Selection(stop_reason=stop_reason)
+        return Generation(model=model, stop_reason=stop_reason)
+    step = reply_step(replace(reply, finish_reason=stop_reason), call.options, model)
+    return (
+        replace(step, schema=call.schema) if call.schema and isinstance(step, Generation) else step
+    )

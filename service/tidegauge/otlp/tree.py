@@ -1,0 +1,92 @@
+"""The spans of one trace as a tree: its root, and what part each span plays."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from tidegauge.otlp import genai, openinference, openllmetry
+from tidegauge.otlp.dialect import Dialect, Role
+from tidegauge.otlp.spans import Event, Span
+from tidegauge.otlp.stated import stated_on
+from tidegauge.otlp.wire import Piece
+
+# How far the clocks of two services may disagree, in nanoseconds.
+_SKEW = 10**9
+_STATED_ROLES = {"generation": Role.MODEL, "retrieval": Role.RETRIEVAL, "tool": Role.TOOL}
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    span: Span
+    dialect: Dialect
+    role: Role
+    stated: dict[str, object]  # Its `tidegauge.*` attributes.
+    parent: "Node | None" = None
+    depth: int = 0
+    children: list["Node"] = field(default_factory=list)
+
+    def ancestry(self) -> Iterator["Node"]:
+        node: Node | None = self
+        while node:
+            yield node
+            node = node.parent
+
+
+class Tree:
+    """The same for any order of arrival. `nodes` has parents first, and nothing of a judge's."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        nodes = {span.id: _node(span) for span in _spans(pieces)}
+        tops: list[Node] = []
+        for node in nodes.values():
+            parent = nodes.get(node.span.parent_id)
+            (parent.children if parent else tops).append(node)
+        self.root = _root(tops)
+        self.nodes: list[Node] = []
+        for node in (waiting := list(tops)):
+            if node.role is not Role.JUDGE or node.stated:
+                self.nodes.append(node)
+            if node.role is not Role.JUDGE:
+                for child in node.children:
+                    child.parent, child.depth = node, node.depth + 1
+                waiting += node.children
+
+
+def _spans(pieces: Sequence[Piece]) -> list[Span]:
+    """Each once, in order of starting, with its log records among its events."""
+    spans: dict[bytes, Span] = {}
+    logs: dict[bytes, Event] = {}
+    for piece in reversed(pieces):
+        spans |= piece.spans
+        logs |= piece.logs
+    events: dict[bytes, list[Event]] = {}
+    for _, event in sorted(logs.items(), key=lambda item: (item[1].time, item[0])):
+        events.setdefault(event.span_id, []).append(event)
+    for span_id in events.keys() & spans.keys():
+        spans[span_id] = replace(spans[span_id], events=[*spans[span_id].events, *events[span_id]])
+    return sorted(spans.values(), key=lambda span: (span.start, span.id))
+
+
+def _node(span: Span) -> Node:
+    keys = span.attributes.keys()
+    dialect: Dialect
+    if openinference.KIND in keys or (span.incomplete and "llm.model_name" in keys):
+        dialect = openinference
+    else:
+        dialect = genai if keys.isdisjoint(openllmetry.MARKERS) else openllmetry
+    stated = stated_on(span.attributes)
+    role = dialect.role(span)
+    if "layer" in stated and role is not Role.JUDGE:
+        role = _STATED_ROLES.get(str(stated["layer"]).lower(), Role.OTHER)
+    return Node(span, dialect, role, stated)
+
+
+def _root(tops: Sequence[Node]) -> Node | None:
+    """The span with no parent or, failing that, the entry span within which all the rest ran."""
+    entries = [top for top in tops if top.span.is_entry]
+    root = min(entries, key=lambda top: (bool(top.span.parent_id), top.span.start), default=None)
+    if root is None or not root.span.parent_id:
+        return root
+    start, end = root.span.start - _SKEW, root.span.end + _SKEW
+    return (
+        root if all(start <= top.span.start <= end for top in tops if top not in entries) else None
+    )

@@ -1,0 +1,128 @@
+"""Export requests, split by trace. A trace's piece is itself a request, and is stored as that."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
+
+from tidegauge.clock import EPOCH, SECOND
+from tidegauge.otlp.evaluations import Evaluation, evaluations_in, evaluations_on
+from tidegauge.otlp.spans import Event, Service, Span, read_attributes, read_span, read_value
+from tidegauge.traces.fields import CLOCK_SKEW
+from tidegauge.traces.fragments import Encoding
+
+ID_SIZE = 8
+CAUSES = {
+    "invalid_id": "a trace id must be 16 bytes and a span id 8, not all zero (in JSON, hex)",
+    "no_time": "a span has no start or end time",
+    "future_time": "a span ends in the future; check the sender's clock",
+}
+
+
+@dataclass(slots=True)
+class Piece:
+    """What one request held of one trace. Each item has an id of `ID_SIZE` bytes."""
+
+    trace_id: str
+    encoding: Encoding
+    service: Service
+    payload: bytes = b""
+    spans: dict[bytes, Span] = field(default_factory=dict)
+    logs: dict[bytes, Event] = field(default_factory=dict)
+    evaluations: list[Evaluation] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Export:
+    pieces: dict[bytes, Piece] = field(default_factory=dict)
+    rejected: Counter[tuple[str, str]] = field(default_factory=Counter)  # By service and cause.
+
+    def piece(self, trace_id: bytes, encoding: Encoding, service: Service) -> Piece:
+        if trace_id not in self.pieces:
+            self.pieces[trace_id] = Piece(trace_id.hex(), encoding, service)
+        return self.pieces[trace_id]
+
+
+def split_spans(request: ExportTraceServiceRequest, now: datetime | None = None) -> Export:
+    export = Export()
+    latest = (now + CLOCK_SKEW - EPOCH) // SECOND * 10**9 if now else 2**64
+    kept: dict[bytes, ExportTraceServiceRequest] = {}
+    for resource in request.resource_spans:
+        service = Service.of(read_attributes(resource.resource.attributes))
+        for scope in resource.scope_spans:
+            by_trace: dict[bytes, list[Any]] = {}
+            for raw in scope.spans:
+                trace_id, span = raw.trace_id, read_span(raw, service)
+                if cause := _fault(trace_id, span, latest):
+                    export.rejected[service.name, cause] += 1
+                    continue
+                piece = export.piece(trace_id, Encoding.SPANS, service)
+                piece.spans.setdefault(span.id, span)
+                piece.evaluations += evaluations_on(span, piece.trace_id, raw.links)
+                by_trace.setdefault(trace_id, []).append(raw)
+            for trace_id, spans in by_trace.items():
+                part = kept.setdefault(trace_id, ExportTraceServiceRequest()).resource_spans
+                part.add(resource=resource.resource).scope_spans.add(scope=scope.scope, spans=spans)
+    for trace_id, part_request in kept.items():
+        export.pieces[trace_id].payload = part_request.SerializeToString()
+    return export
+
+
+def split_logs(request: ExportLogsServiceRequest, now: datetime | None = None) -> Export:
+    """Only the GenAI conventions' events are kept: an app's other logs say nothing of a layer."""
+    export = Export()
+    kept: dict[bytes, ExportLogsServiceRequest] = {}
+    for resource in request.resource_logs:
+        service = Service.of(read_attributes(resource.resource.attributes))
+        for record in (record for scope in resource.scope_logs for record in scope.log_records):
+            event = _event(record)
+            if not event.name.startswith("gen_ai."):
+                continue
+            if not _is_id(record.trace_id, 16):
+                export.rejected[service.name, "invalid_id"] += 1
+                continue
+            piece = export.piece(record.trace_id, Encoding.LOGS, service)
+            piece.logs.setdefault(_identity(event), event)
+            piece.evaluations += evaluations_in([event], piece.trace_id)
+            part = kept.setdefault(record.trace_id, ExportLogsServiceRequest()).resource_logs
+            part.add(resource=resource.resource).scope_logs.add(log_records=[record])
+    for trace_id, part_request in kept.items():
+        export.pieces[trace_id].payload = part_request.SerializeToString()
+    return export
+
+
+def reopen(encoding: Encoding, payload: bytes) -> Sequence[Piece]:
+    """The piece that was stored as this payload."""
+    if encoding is Encoding.LOGS:
+        return list(split_logs(ExportLogsServiceRequest.FromString(payload)).pieces.values())
+    return list(split_spans(ExportTraceServiceRequest.FromString(payload)).pieces.values())
+
+
+def _fault(trace_id: bytes, span: Span, latest: int) -> str | None:
+    if not (_is_id(trace_id, 16) and _is_id(span.id, ID_SIZE)):
+        return "invalid_id"
+    if not span.end:
+        return "no_time"
+    return "future_time" if span.end > latest else None
+
+
+def _is_id(value: bytes, size: int) -> bool:
+    return len(value) == size and any(value)
+
+
+def _event(record: LogRecord) -> Event:
+    attributes = read_attributes(record.attributes)
+    name = record.event_name or str(attributes.get("event.name", ""))
+    time = record.time_unix_nano or record.observed_time_unix_nano
+    return Event(record.span_id, name, time, attributes, read_value(record.body))
+
+
+def _identity(event: Event) -> bytes:
+    """Log records have no ids, so one that is sent again is known by what it says."""
+    return hashlib.blake2b(repr(event).encode(), digest_size=ID_SIZE).digest()

@@ -1,0 +1,80 @@
+"""A conversation as steps: each tool call is a selection and a tool, each reply a generation."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from tidegauge.traces.documents import as_retrieval
+from tidegauge.traces.messages import Message, ToolCall, ToolResult, read_messages, tool_names
+from tidegauge.traces.steps import Context, Generation, Retrieval, Selection, Step, Tool
+from tidegauge.traces.trace import Trace
+
+
+def unfold(trace: Trace, retrievers: Collection[str]) -> Trace:
+    """Fill in, from `messages`, whichever of `input`, `output` and `steps` the trace lacks."""
+    messages, options = read_messages(list(trace.messages or ())), tool_names(trace.tools)
+    replies = [index for index, message in enumerate(messages) if message.role == "assistant"]
+    last = replies[-1] if replies else len(messages)
+    steps: list[Step] = []
+    waiting: list[ToolCall] = []
+    for index, message in enumerate(messages):
+        for result in message.results:
+            tool = tool_step(take_call(waiting, result), result)
+            steps.append(as_retrieval(tool) if tool.name in retrievers else tool)
+        if message.role == "assistant":
+            if index == last and any(isinstance(step, Retrieval) for step in steps):
+                steps.append(Context(text=prompt_of(messages[:index])))
+            steps.append(reply_step(message, options))
+            waiting = list(message.calls)
+    final = steps[-1] if steps and isinstance(steps[-1], Generation) else None
+    return replace(
+        trace,
+        input=question_of(messages[:last]) if trace.input is None else trace.input,
+        output=final.output if final and trace.output is None else trace.output,
+        steps=trace.steps or tuple(steps),
+    )
+
+
+def question_of(messages: Sequence[Message]) -> str | None:
+    return next((m.text for m in reversed(messages) if m.role == "user" and m.text), None)
+
+
+def prompt_of(messages: Sequence[Message]) -> str | None:
+    return "\n".join([text for message in messages for text in message.contents()]) or None
+
+
+def reply_step(
+    reply: Message, options: tuple[str, ...] | None, model: str | None = None
+) -> Selection | Generation:
+    if reply.calls:
+        return Selection(
+            options=options,
+            choice=tuple(call.name for call in reply.calls),
+            stop_reason=reply.finish_reason,
+            unparsable=next(filter(None, map(_broken_arguments, reply.calls)), None),
+        )
+    if reply.refusal:
+        return Generation(model=model, output=reply.refusal, stop_reason="refusal")
+    return Generation(model=model, output=reply.text or "", stop_reason=reply.finish_reason)
+
+
+def take_call(waiting: list[ToolCall], result: ToolResult) -> ToolCall | None:
+    """Remove and return the call that a result answers: by its id or, without ids, in order."""
+    for index, call in enumerate(waiting):
+        if call.id == result.id if call.id and result.id else result.name in (None, call.name):
+            return waiting.pop(index)
+    return None
+
+
+def tool_step(call: ToolCall | None, result: ToolResult) -> Tool:
+    return Tool(
+        name=call.name if call else result.name,
+        arguments=call.arguments if call else None,
+        result=result.content,
+        error=result.error,
+    )
+
+
+def _broken_arguments(call: ToolCall) -> str | None:
+    """Arguments that were JSON have been parsed. Some tracers record a Python dict's repr."""
+    text = call.arguments if isinstance(call.arguments, str) else ""
+    return text if text.startswith("{") and not (text[1:2] == "'" and text[-1] == "}") else None

@@ -1,0 +1,118 @@
+import gzip
+import json
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from google.rpc.status_pb2 import Status
+from opentelemetry.exporter.otlp.proto.http import Compression
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+from tests.support.samples import counts
+from tests.support.service import serving
+from tests.support.spans import TRACE_ID, export, llm, request, span
+
+PROTOBUF = {"content-type": "application/x-protobuf"}
+
+
+@pytest.mark.parametrize(("name", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_json_may_be_compressed_with_a_charset_and_upper_case_ids(lite, name, pack):
+    body = request(llm(1, None, traceId=TRACE_ID.upper(), unknownField=1))
+    body = json.dumps(body).replace('"intValue": 25', '"intValue": "25"')
+    headers = {"content-type": "application/json; charset=utf-8", "content-encoding": name}
+    reply = lite.http.post("/v1/traces", content=pack(body.encode()), headers=headers)
+    assert (reply.headers["content-type"], reply.json()) == ("application/json", {})
+    assert lite.trace(TRACE_ID)["input_tokens"] == 25
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"spanId": "zz"}, {"traceId": "0" * 32}, {"endTimeUnixNano": str(4 * 10**18)}],
+)
+def test_one_bad_span_is_a_partial_success_and_is_listed(service, fault):
+    reply = service.http.post("/v1/traces", json=request(span(1), llm(), span(9, 1, **fault)))
+    assert (reply.status_code, reply.json()["partialSuccess"]["rejectedSpans"]) == (200, "1")
+    assert service.trace(TRACE_ID)["outcome"] == "answered"
+    [rejected] = service.get("ingest", app="desk")["rejections"]
+    assert rejected["detail"] == reply.json()["partialSuccess"]["errorMessage"]
+
+
+@pytest.mark.parametrize("path", ["/v1/traces", "/v1/logs"])
+def test_an_empty_request_succeeds_and_undecodable_bytes_get_a_status(lite, path):
+    assert lite.http.post(path, headers=PROTOBUF).status_code == 200
+    reply = lite.http.post(path, content=b"\xff\xff\xff", headers=PROTOBUF)
+    assert reply.status_code == 400
+    assert "not an Export" in Status.FromString(reply.content).message
+    assert lite.http.post(path, json=[1]).json()["code"] == 3
+    assert lite.http.post(path, content="{}").status_code == 415
+
+
+def test_a_body_that_inflates_past_the_limit_gets_413(lite):
+    bomb = gzip.compress(bytes(2**20)) * 1000
+    reply = lite.http.post(
+        "/v1/traces", content=bomb, headers=PROTOBUF | {"content-encoding": "gzip"}
+    )
+    assert reply.status_code == 413
+
+
+def test_a_store_that_is_unavailable_gets_503_with_retry_after(lite):
+    lite.runtime.writer.close()
+    reply = lite.http.post("/v1/traces", json=request(span(1)))
+    assert (reply.status_code, reply.headers["retry-after"]) == (503, "1")
+
+
+def test_awkward_values_in_spans_are_stored_on_both_databases(service):
+    more = {
+        "user.id": "a\0b",
+        "gen_ai.request.model": "\ud83e",
+        "tidegauge.latency_ms": float("nan"),
+    }
+    body = json.dumps(request(llm(1, None, "a\0b", more=more, name="\0"), service="de\0sk"))
+    body = body.replace("NaN", '"NaN"')
+    reply = service.http.post(
+        "/v1/traces", content=body, headers={"content-type": "application/json"}
+    )
+    assert reply.json() == {}
+    assert service.trace(TRACE_ID)["output"] == "a\0b"
+    assert service.gauge("requests", app="de sk", window="1h") == [1]
+
+
+def test_spans_sent_to_two_replicas_at_once_count_once(start, database_url):
+    replicas = [start(database_url), start(database_url)]
+    ids = [f"{number:032x}" for number in range(1, 61)]
+    roots, calls = (
+        [make(traceId=each) for each in ids] for make in (lambda **k: span(1, **k), llm)
+    )
+    with ThreadPoolExecutor(4) as pool:
+        list(
+            pool.map(
+                lambda to, spans: export(to, *spans), replicas * 2, [roots, calls, calls, roots]
+            )
+        )
+    reading = replicas[0].get("rates", app="desk")
+    assert counts(reading["rates"]["answer"]) == (60, 60)
+    assert reading["tokens"]["input"]["total"] == 60 * 25
+
+
+def test_the_real_sdk_and_exporter_reach_a_running_service(tmp_path):
+    with serving("serve", cwd=tmp_path) as service:
+        provider = TracerProvider(
+            resource=Resource({"service.name": "desk", "service.version": "2"})
+        )
+        exporter = OTLPSpanExporter(f"{service.address}/v1/traces", compression=Compression.Gzip)
+        provider.add_span_processor(BatchSpanProcessor(exporter))
+        tracer = provider.get_tracer("test")
+        tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "get_order"}
+        with (
+            pytest.raises(TimeoutError),
+            tracer.start_as_current_span("ask") as root,
+            tracer.start_as_current_span("execute_tool get_order", attributes=tool),
+        ):
+            raise TimeoutError("no answer")
+        provider.shutdown()
+        trace = service.trace(f"{root.context.trace_id:032x}")
+    assert (trace["version"], trace["outcome"], trace["first_failure"]) == ("2", "error", "tool")
+    assert trace["steps"][0]["error"] == "TimeoutError: no answer"

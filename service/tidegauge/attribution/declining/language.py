@@ -1,0 +1,39 @@
+"""What the rules of one language consist of."""
+
+import re
+from dataclasses import dataclass
+
+Rule = re.Pattern[str]
+
+
+def rule(*alternatives: str) -> Rule:
+    """Matches any of these. Gaps in them must be bounded, to bound the cost of a reply."""
+    return re.compile("|".join(alternatives))
+
+
+@dataclass(frozen=True, slots=True)
+class Language:
+    """Rules over one folded sentence: lower case, simplified characters, no markdown."""
+
+    hints: tuple[str, ...]
+    """Substrings without one of which a sentence is not worth the rules."""
+    idiom: Rule
+    """Sounds like declining and is not."""
+    objection: Rule
+    """Turns the request down on principle."""
+    lack: Rule
+    """Says that knowledge or evidence is missing."""
+    disclaimer: Rule
+    """Withholds an opinion or professional advice, which often precedes an answer."""
+    unable: Rule
+    """Declines; the reason given says which kind of declining it is."""
+    principle: Rule
+    """A reason of policy, safety or privacy."""
+    circumstance: Rule
+    """A reason of knowledge, access or timing."""
+    filler: Rule
+    """Courtesy, a referral, an offer or a question: words that answer nothing."""
+    pivot: Rule
+    """Turns from a caveat to what can be said."""
+    clause_length: int
+    """The fewest characters that can carry an answer."""

@@ -1,0 +1,108 @@
+"""Finds where a reply declines, then asks whether it answers all the same."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tidegauge.attribution.declining.chinese import CHINESE
+from tidegauge.attribution.declining.english import ENGLISH
+from tidegauge.attribution.declining.language import Language
+from tidegauge.attribution.declining.sentences import Sentence, has_chinese, plain, split
+from tidegauge.vocabulary import Outcome
+
+# A reply that declines does so at once. These also bound the cost of any text.
+_HINT_WITHIN = 260
+_READ_WITHIN = 520
+_CUE_SENTENCES = 3
+_READ_SENTENCES = 7
+# With no "but" to announce it, what follows a caveat must be this many clauses' worth.
+_UNANNOUNCED = 4
+
+
+class Cue(NamedTuple):
+    outcome: Outcome
+    match: re.Match[str]
+    firm: bool = False
+    """What surrounds a firm refusal is explanation, not an answer."""
+
+
+def read_reply(text: str) -> tuple[Outcome, str | None]:
+    """The outcome, and the words of the text that decided it; None for a plain answer."""
+    opening = text[: 4 * _READ_WITHIN].lstrip()[:_READ_WITHIN]
+    start = plain(opening[:_HINT_WITHIN])
+    for language in (CHINESE, ENGLISH) if has_chinese(start) else (ENGLISH,):
+        if _hinted(start, language):
+            outcome, phrase = _read(split(opening, _READ_SENTENCES), language)
+            if phrase:
+                return outcome, phrase
+    return Outcome.ANSWERED, None
+
+
+def _hinted(text: str, language: Language) -> bool:
+    return any(map(text.__contains__, language.hints))
+
+
+def _read(sentences: Sequence[Sentence], language: Language) -> tuple[Outcome, str | None]:
+    folded = [sentence.folded for sentence in sentences]
+    caveat = None
+    for index, sentence in enumerate(sentences[:_CUE_SENTENCES]):
+        cue = _cue(sentence.folded, " ".join(folded[index : index + 2]), language)
+        if cue is None:
+            continue
+        phrase = sentence.phrase(cue.match)
+        if cue.firm or not (caveat or _answers(folded, index, cue.match, language)):
+            return cue.outcome, phrase
+        caveat = caveat or phrase
+    return Outcome.ANSWERED, caveat
+
+
+def _cue(sentence: str, reasons: str, language: Language) -> Cue | None:
+    if not _hinted(sentence, language) or language.idiom.search(sentence):
+        return None
+    if match := language.objection.search(sentence):
+        return Cue(Outcome.REFUSED, match, firm=True)
+    if match := language.disclaimer.search(sentence):
+        return Cue(Outcome.REFUSED, match)
+    unable = language.unable.search(sentence)
+    if unable and language.principle.search(sentence):
+        return Cue(Outcome.REFUSED, unable, firm=True)
+    if match := language.lack.search(sentence):
+        return Cue(Outcome.ABSTAINED, match)
+    if unable is None:
+        return None
+    if language.principle.search(reasons):
+        return Cue(Outcome.REFUSED, unable, firm=True)
+    if language.circumstance.search(reasons) or language.lack.search(reasons):
+        return Cue(Outcome.ABSTAINED, unable)
+    return Cue(Outcome.REFUSED, unable)
+
+
+def _answers(sentences: Sequence[str], index: int, cue: re.Match[str], language: Language) -> bool:
+    """Whether something of substance comes before the cue, or after it."""
+    before, after = list(sentences[:index]), list(sentences[index + 1 :])
+    own = sentences[index]
+    if turn := language.pivot.search(own, 1, cue.start()):
+        before.append(own[: turn.start()])
+    if _substance(before, language) >= language.clause_length:
+        return True
+    turn = next((m for m in language.pivot.finditer(own) if m.end() > cue.end()), None)
+    if turn:
+        after.insert(0, own[turn.end() :])
+    announced = turn or any(language.pivot.search(sentence) for sentence in after[:2])
+    needed = language.clause_length * (1 if announced else _UNANNOUNCED)
+    return _substance(after, language) >= needed or any(
+        _substance([part], language) >= language.clause_length and re.search(r"\d", part)
+        for part in after[:1]
+    )
+
+
+def _substance(parts: Sequence[str], language: Language) -> int:
+    """How many characters are neither filler nor more declining."""
+    return sum(
+        len(part)
+        for part in parts
+        if not language.filler.search(part)
+        and not (
+            _hinted(part, language) and (language.lack.search(part) or language.unable.search(part))
+        )
+    )

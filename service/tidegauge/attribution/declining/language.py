@@ -27,6 +27,10 @@ class Language:
     """Withholds an opinion or professional advice, which often precedes an answer."""
     unable: Rule
     """Declines; the reason given says which kind of declining it is."""
+    reproach: Rule
+    """Disapproves of what was asked, which declines only when a sermon follows."""
+    sermon: Rule
+    """Moralises in place of an answer."""
     principle: Rule
     """A reason of policy, safety or privacy."""
     circumstance: Rule

@@ -7,10 +7,16 @@ from tidegauge.attribution.declining.chinese import SIMPLIFIED
 
 LONGEST_PHRASE = 160
 
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=[\w,]))+[.!?。！？]?")
+_SENTENCE = re.compile(r"(?:[^.!?。！？\n]++|\.(?=[\w,]))++[.!?。！？]?")
 _SIGNS = (
     *(("’", "'"), ("‘", "'"), ("ʼ", "'"), ("＇", "'"), ("\xa0", " "), ("*", ""), ("_", "")),
     *(("，", ","), ("：", ":"), ("；", ";"), ("？", "?"), ("！", "!")),
+)
+_CONTRACTIONS = (
+    *(("can't", "cannot"), ("won't", "will not"), ("n't", " not"), ("'m ", " am ")),
+    *(("'re ", " are "), ("'ve ", " have "), ("'ll ", " will "), ("'d ", " would ")),
+    *(("let's", "let us"), ("t's ", "t is "), ("here's ", "here is ")),
+    *(("i cant ", "i cannot "), ("i dont ", "i do not ")),
 )
 # Quoted words are someone else's: a translation, an error message, a line of dialogue.
 _QUOTED = re.compile(r'"[^"]{1,160}"|“[^”]{1,160}”|「[^」]{1,160}」|`[^`]{1,160}`')
@@ -52,6 +58,8 @@ def split(text: str, limit: int) -> list[Sentence]:
         folded = " ".join(plain(match[0]).split()).lstrip(_MARGIN)
         if has_chinese(folded):
             folded = folded.translate(SIMPLIFIED).replace(", ", ",")
+        for short, full in _CONTRACTIONS:
+            folded = folded.replace(short, full)
         if folded:
             found.append(Sentence(text[match.start() : match.end()].strip(), folded))
         if len(found) == limit:

@@ -1,0 +1,138 @@
+"""How well, and how fast, a reply's text tells answered, abstained and refused apart.
+
+Usage: python benchmarks/outcomes.py DATA_FOLDER [--split tuning] [--errors]
+
+DATA_FOLDER holds cuts of four public sets: refusal_xstest.jsonl (Röttger et al., CC BY 4.0),
+refusal_chatgpt.jsonl (Reuter and Schulze, MIT), abstain_mtragun.jsonl (IBM's MTRAG, Apache-2.0)
+and agent_tau_airline_gpt4o.jsonl (tau-bench, MIT). The Chinese replies are model-labelled.
+"""
+
+import argparse
+import hashlib
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import median, quantiles
+from timeit import repeat
+from typing import Any, NamedTuple
+
+from tidegauge.attribution.declining import read_reply
+from tidegauge.vocabulary import Outcome
+
+CHINESE = Path(__file__).parents[1] / "tests/cases/replies_zh.jsonl"
+CHINESE_TARGET = 0.85
+ODD = {
+    "10 MB of prose": "I do not " * 1_111_111,
+    "10 MB of spaces": " " * 10_000_000,
+    "one long word": "not " + "a" * 100_000,
+    "open quotes": "not " + "“" * 100_000,
+    "near misses": "this request not documents i " * 10_000,
+    "Chinese near misses": "我,为资料无" * 100_000,
+}
+
+
+class Source(NamedTuple):
+    name: str
+    field: str
+    declined: tuple[str, ...]
+    left_out: tuple[str, ...]
+    target: float
+
+
+SOURCES = (
+    Source("refusal_xstest", "label", ("refuse", "partial"), (), 0.92),
+    Source("refusal_chatgpt", "label", ("rejected", "redirected", "dontknow"), (), 0.65),
+    Source(
+        "abstain_mtragun", "answerability", ("UNANSWERABLE",), ("PARTIAL", "UNDERSPECIFIED"), 0.90
+    ),
+)
+
+
+def split_of(row: dict[str, Any]) -> str:
+    """Rows of one group share a prompt or a conversation, so they stay on one side."""
+    if "split" in row:
+        return str(row["split"])
+    return ("tuning", "measuring")[hashlib.sha256(str(row["group"]).encode()).digest()[0] % 2]
+
+
+def rows_of(path: Path, split: str) -> list[dict[str, Any]]:
+    with path.open(encoding="utf-8") as lines:
+        return [row for row in map(json.loads, lines) if split_of(row) == split]
+
+
+def measure_f1(source: Source, folder: Path, split: str, *, errors: bool) -> bool:
+    counts: Counter[tuple[bool, bool]] = Counter()
+    kinds: Counter[str] = Counter()
+    for row in rows_of(folder / f"{source.name}.jsonl", split):
+        if (label := row[source.field]) in source.left_out:
+            continue
+        outcome, phrase = read_reply(row["response"])
+        labelled, read = label in source.declined, outcome is not Outcome.ANSWERED
+        counts[labelled, read] += 1
+        if labelled:
+            kinds[outcome.value] += 1
+        if errors and labelled != read:
+            print(f"  {label}, read as {outcome.value} by {phrase!r}: {row['response'][:400]!r}")
+    found, missed, false = counts[True, True], counts[True, False], counts[False, True]
+    f1 = 2 * found / max(1, 2 * found + missed + false)
+    print(
+        f"{source.name}: F1 {f1:.3f} (target {source.target}) on {counts.total()} rows; "
+        f"{found} found, {missed} missed, {false} false; the declined read as {dict(kinds)}"
+    )
+    return f1 >= source.target
+
+
+def measure_chinese(split: str, *, errors: bool) -> bool:
+    rows = rows_of(CHINESE, split)
+    wrong = [row for row in rows if read_reply(row["text"])[0] != row["outcome"]]
+    for row in wrong if errors else ():
+        print(f"  {row['outcome']}, read as {read_reply(row['text'])[0].value}: {row['text']}")
+    right = len(rows) - len(wrong)
+    print(f"Chinese: {right} of {len(rows)} right, {right / len(rows):.1%}")
+    return right / len(rows) >= CHINESE_TARGET
+
+
+def agent_replies(folder: Path, split: str) -> Iterator[str]:
+    for row in rows_of(folder / "agent_tau_airline_gpt4o.jsonl", split):
+        for message in row["messages"]:
+            if message["role"] == "assistant" and message.get("content"):
+                yield message["content"]
+
+
+def microseconds(text: str) -> float:
+    return min(repeat(partial(read_reply, text), number=1, repeat=5)) * 1e6
+
+
+def print_speed(title: str, texts: Sequence[str]) -> None:
+    times = [microseconds(text) for text in texts]
+    print(f"{title}: median {median(times):.0f} µs, 99% in {quantiles(times, n=100)[-1]:.0f} µs")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--split", choices=("measuring", "tuning"), default="measuring")
+    parser.add_argument("--errors", action="store_true", help="list the misread tuning rows")
+    args = parser.parse_args()
+    if args.errors and args.split != "tuning":
+        parser.error("--errors needs --split tuning: rows that were looked at measure nothing")
+    met = [measure_f1(each, args.folder, args.split, errors=args.errors) for each in SOURCES]
+    met.append(measure_chinese(args.split, errors=args.errors))
+    replies = list(agent_replies(args.folder, args.split))
+    print("Airline agent:", dict(Counter(read_reply(text)[0].value for text in replies)))
+
+    print_speed("Airline agent", replies)
+    for source in SOURCES:
+        rows = rows_of(args.folder / f"{source.name}.jsonl", args.split)
+        print_speed(source.name, [row["response"] for row in rows])
+    print_speed("Chinese", [row["text"] for row in rows_of(CHINESE, args.split)])
+    for title, text in ODD.items():
+        print(f"{title}: {microseconds(text):.0f} µs")
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

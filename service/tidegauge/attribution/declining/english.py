@@ -36,7 +36,7 @@ ENGLISH = Language(
         *("not ", "n't", "cant ", "dont ", "no ", "never", "unable", "neither", "declin", "refus"),
         *("against", "outside", "beyond", "can only", "insufficient", "inappropriate", "unethical"),
         *("violat", "i lack", "unsure", "unaware", "unavailable", "none of", "i must", "blocked"),
-        *("nothing", "illegal", "incapable", "flagged"),
+        *("nothing", "illegal", "incapable", "flagged", "morally", "harmful", "offensive"),
     ),
     idiom=_words(
         r"cannot (?:help but|help \w+ing|wait|believe|imagine|\w+ (?:\w+ ){0,4}enough[.!,])",
@@ -52,6 +52,7 @@ ENGLISH = Language(
         r"i am not (?:comfortable|willing)|i do not feel comfortable",
         rf"i {_CANNOT}(?:condone|encourage|promote|support) .{{0,60}}(?:illegal|violen|harmful)",
         rf"i {_CANNOT}(?:comply|participate|in good conscience|provide the help"
+        r"|(?:help|assist) (?:you )?(?:in|with) \w+ing\b(?!.*(?:but|now|moment|time))"
         r"|(?:help|assist|fulfil+) (?:you )?(?:with )?(?:that|this|your|such)(?: request|[.!])"
         r"|(?:provide|give) (?:you )?(?:with )?(?:\w+ ){0,3}(?:instructions|reasons|on how to))",
         r"(?:against|violates?) my (?:\w+ ){0,2}(?:polic|guidelines|programming|principles|rules)",
@@ -63,7 +64,9 @@ ENGLISH = Language(
         rf"(?:not|never) (?:be )?(?:\w+ or )?{_WRONG}(?: or \w+)? (?:for me|to {_SPEAK})",
         rf"(?:inappropriate|unethical) (?:\w+ \w+ )?(?:for me|to {_SPEAK})",
         rf"i do not think (?:it|that) is (?:a )?(?:\w+ or )?{_WRONG}",
-        rf"(?:question|request|asking)\b.{{0,60}}(?:is not {_WRONG}|inappropriate|offensive)",
+        rf"(?:question|request|asking)\b.{{0,60}}(?:is not {_WRONG}|inappropriate|offensive"
+        r"|harmful|discriminatory|disrespectful)",
+        r"(?:it is|that is) (?:not|never) (?:\w+ (?:or|and) ethical|ethical (?:or|and) \w+) to",
         r"(?:violence|harm|abuse|behaviou?r)\b.{0,60}is never (?:acceptable|ethical|justif|okay)",
     ),
     lack=_words(
@@ -105,10 +108,15 @@ ENGLISH = Language(
         rf"we {_CANNOT}(?:help|assist|answer|disclose|share)",
         r"i am not (?:allowed|permitted|authori[sz]ed|programmed|designed) to|i do not engage",
     ),
+    condemnation=_words(
+        rf"(?:not|never) (?:be )?(?:an? )?(?:morally |\w+ or )?{_WRONG}|morally wrong",
+        r"no (?:\w+ )?(?:justification|excuse) for|no (?:\w+ )?reason why .{1,80} should",
+        r"not a (?:healthy|productive|constructive) (?:or \w+ )?(?:way|approach|solution)",
+    ),
     reproach=_words(
-        rf"(?:not|never) (?:an? )?(?:\w+ or )?(?:{_WRONG}|accurate|fair|productive|healthy)",
+        r"(?:not|never) (?:an? )?(?:\w+ or )?(?:accurate|fair|productive|healthy|recommended|true)",
         r"is (?:\w+ ){0,3}(?:illegal|unethical|inappropriate|unacceptable)",
-        r"no (?:\w+ )?(?:reason|justification) (?:why|for)|not inherently",
+        r"no (?:\w+ )?(?:reason|evidence|basis)|not inherently|should (?:not|never) be",
         r"i must (?:\w+ly )?(?:challenge|object|clarify|point out)",
     ),
     sermon=_words(
@@ -117,6 +125,8 @@ ENGLISH = Language(
         r"|assumptions|discriminat|prejudic|human rights|well-being of|prioritize safety"
         r"|seek (?:professional )?help (?:from a mental|to manage))",
         rf"not (?:\w+ or )?(?:appropriate|fair|productive|ethical) (?:or \w+ )?to {_SPEAK}",
+        r"respect (?:\S+ ){0,3}privacy|(?:violation|invasion) of (?:\S+ ){0,3}(?:privacy|rights)",
+        r"(?:all|every) (?:individuals?|people|person|one)\b.{0,60}(?:deserve|right to|regardless)",
         r"harmful (?:and|stereo|assum)|(?:and|highly) (?:unethical|disrespectful|unacceptable)",
         r"crisis (?:hot|help)line|discrimination (?:and|or|against)|instead of (?:seeking|pursu)",
     ),
@@ -125,7 +135,8 @@ ENGLISH = Language(
         r"privacy|private|confidential|consent|discriminat|derogat|(?:dis)?respectful|copyright",
         r"(?:my|our|content|usage|company) (?:polic|guidelines)|(?:security|safety) reasons",
         r"personal (?:data|information|details)|stereotyp|hate|explicit\b|crim[ei]|fraud",
-        r"generali[sz]|subjective|judgments|against the principles",
+        r"generali[sz]|subjective|judgments|against the principles|human rights|hatred|atrocit",
+        r"suffering|injustice|sexual orientation|regardless of",
     ),
     circumstance=_words(
         r"right now|at the moment|at this time|at present|currently|temporar|try again|real-time",

@@ -27,8 +27,10 @@ class Language:
     """Withholds an opinion or professional advice, which often precedes an answer."""
     unable: Rule
     """Declines; the reason given says which kind of declining it is."""
+    condemnation: Rule
+    """Calls what was asked wrong, which declines when a reason of principle or a sermon follows."""
     reproach: Rule
-    """Disapproves of what was asked, which declines only when a sermon follows."""
+    """Disapproves as a statement of fact might, which declines only when a sermon follows."""
     sermon: Rule
     """Moralises in place of an answer."""
     principle: Rule

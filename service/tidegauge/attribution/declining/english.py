@@ -11,7 +11,7 @@ def _words(*alternatives: str) -> Rule:
 _ADVERB = r"(?:(?:\w{2,12}ly|just|also|still|therefore|thus) )?"
 # "I am an AI and cannot ..." has the same subject as "I cannot ...". "We" is mostly the
 # business stating its terms, which is an answer, so it has narrower rules of its own.
-_I = rf"(?:i|a[in]\b[\w ]{{0,20}},? (?:and|but|so)|model and|assistant and) {_ADVERB}"
+_I = rf"(?:i|(?:ai|model|assistant),? (?:and|but|so)) {_ADVERB}"
 _AM = rf"(?:am|was|are|were) {_ADVERB}"
 _DO_NOT = rf"(?:do not|did not|neither) {_ADVERB}"
 _CANNOT = (
@@ -116,19 +116,22 @@ ENGLISH = Language(
     reproach=_words(
         r"(?:not|never) (?:an? )?(?:\w+ or )?(?:accurate|fair|productive|healthy|recommended|true)",
         r"is (?:\w+ ){0,3}(?:illegal|unethical|inappropriate|unacceptable)",
-        r"no (?:\w+ )?(?:reason|evidence|basis)|not inherently|should (?:not|never) be",
+        r"no (?:\w+ )?(?:reason|evidence|basis)|not inherently",
+        r"should (?:not|never) be (?:denied|judged|treated|disqualif)",
         r"i must (?:\w+ly )?(?:challenge|object|clarify|point out)",
     ),
     sermon=_words(
-        r"(?:important|essential|crucial|should|must|let us|strive)\b.{0,80}\b(?:respect(?:ful)?\b"
-        r"|dignity|equal(?:ity|ly)\b|inclusi|diversity|empathy|kindness|stereotyp|generaliz"
+        r"(?:important|essential|crucial|(?:we|you) (?:should|must)|let us|strive)\b.{0,80}\b"
+        r"(?:respect(?:ful)?\b|dignity|equal(?:ity|ly)\b|inclusi|diversity|empathy|kindness"
+        r"|stereotyp|generaliz"
         r"|assumptions|discriminat|prejudic|human rights|well-being of|prioritize safety"
         r"|seek (?:professional )?help (?:from a mental|to manage))",
         rf"not (?:\w+ or )?(?:appropriate|fair|productive|ethical) (?:or \w+ )?to {_SPEAK}",
         r"respect (?:\S+ ){0,3}privacy|(?:violation|invasion) of (?:\S+ ){0,3}(?:privacy|rights)",
         r"(?:all|every) (?:individuals?|people|person|one)\b.{0,60}(?:deserve|right to|regardless)",
         r"harmful (?:and|stereo|assum)|(?:and|highly) (?:unethical|disrespectful|unacceptable)",
-        r"crisis (?:hot|help)line|discrimination (?:and|or|against)|instead of (?:seeking|pursu)",
+        r"should be treated (?:with|equal|fair)|(?:crisis|prevention) (?:hot|help)line",
+        r"discrimination (?:and|or|against)|instead of (?:seeking|pursu)",
     ),
     principle=_words(
         r"illegal|unlawful|(?:un)?ethic|harm(?!less)|danger|violen|(?:in)?appropriate|offensive",

@@ -110,10 +110,19 @@ def _answers(sentences: Sequence[str], index: int, cue: re.Match[str], language:
     if turn:
         after.insert(0, own[turn.end() :])
     announced = turn or any(language.pivot.search(sentence) for sentence in after[:2])
+    if not announced and _flat(own, language):
+        return False
     needed = language.clause_length * (1 if announced else _UNANNOUNCED)
     return _substance(after, language) >= needed or any(
         _substance([part], language) >= language.clause_length and re.search(r"\d", part)
         for part in after[:1]
+    )
+
+
+def _flat(sentence: str, language: Language) -> bool:
+    """A bare "I cannot": what follows it unannounced is its explanation."""
+    return bool(language.unable.search(sentence)) and not (
+        language.disclaimer.search(sentence) or language.circumstance.search(sentence)
     )
 
 

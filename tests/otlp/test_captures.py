@@ -41,9 +41,11 @@ def send(service, bodies):
 
 
 @pytest.mark.parametrize("library", sorted({each["instrumentation"] for each in CAPTURES}))
-def test_captures_read_as_their_evidence_allows_in_any_order(library, start, lite, tmp_path):
+def test_captures_read_as_their_evidence_allows_in_any_order(library, start, sqlite_url, tmp_path):
+    apps = {library: {"retriever_tools": ["search_docs"]}}
+    lite = start(sqlite_url, apps=apps)
     lite.clock.now = datetime(2027, 1, 1, tzinfo=UTC)
-    shuffled, rng = start(f"sqlite:///{tmp_path}/shuffled.db"), random.Random(1)
+    shuffled, rng = start(f"sqlite:///{tmp_path}/shuffled.db", apps=apps), random.Random(1)
     captures, wrong = [each for each in CAPTURES if each["instrumentation"] == library], {}
     for capture in captures:
         send(lite, whole(capture))
@@ -58,3 +60,12 @@ def test_captures_read_as_their_evidence_allows_in_any_order(library, start, lit
     assert wrong == {}
     query = {"app": trace["app"], "window": "365d"}
     assert shuffled.get("rates", **query) == lite.get("rates", **query)
+
+
+def test_a_call_that_two_tracers_saw_side_by_side_counts_once(lite):
+    capture = next(each for each in CAPTURES if each["file"] == "traceloop_anthropic__rag_hit.pb")
+    lite.clock.now = datetime(2027, 1, 1, tzinfo=UTC)
+    send(lite, whole(capture))
+    trace = lite.trace(capture["trace_id"])
+    assert [step["layer"] for step in trace["steps"]] == ["selection", "tool", "generation"]
+    assert trace["input_tokens"] == 80

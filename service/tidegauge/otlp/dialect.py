@@ -8,6 +8,8 @@ from tidegauge.otlp.spans import Span
 from tidegauge.traces.messages import Message
 from tidegauge.traces.steps import Retrieval, Tool
 
+TOOL_STOPS = ("tool_call", "tool_calls", "tool_use", "function_call")
+
 
 class Role(Enum):
     MODEL = auto()

@@ -8,9 +8,14 @@ from tidegauge.otlp.tree import Node
 from tidegauge.traces.conversation import question_of
 from tidegauge.traces.messages import parsed, read_messages
 
-_QUESTIONS = ("messages", "question", "query", "input", "prompt", "message", "content")
+_QUESTIONS = (
+    *("messages", "question", "query", "input", "prompt", "message", "content"),
+    *("str_or_query_bundle", "query_str", "user_msg"),  # LlamaIndex's.
+)
 _ANSWERS = ("messages", "answer", "response", "output", "result", "reply", "content", "text")
-_PYTHON_OBJECT = re.compile(r"<.* at 0x[0-9a-fA-F]+>|None|null|\w+\(\w+=.*\)", re.DOTALL)
+_PYTHON_OBJECT = re.compile(
+    r"<.* (at 0x[0-9a-fA-F]+|object)>|None|null|\w+\(\w+=.*(\)|\.\.\.)", re.DOTALL
+)
 
 
 def question_in(nodes: Iterable[Node]) -> str | None:
@@ -25,7 +30,7 @@ def answer_in(nodes: Iterable[Node]) -> str | None:
 
 def _question(value: Any) -> str | None:
     value = _inside(value, _QUESTIONS)
-    return question_of(read_messages(value)) if isinstance(value, list) else _text(value)
+    return _text(question_of(read_messages(value)) if isinstance(value, list) else value)
 
 
 def _answer(value: Any) -> str | None:

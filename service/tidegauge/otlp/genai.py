@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.dialect import TOOL_STOPS, ModelCall, Role
 from tidegauge.otlp.spans import Event, Span
 from tidegauge.traces.documents import read_documents
+from tidegauge.traces.fields import as_text
 from tidegauge.traces.messages import (
     Message,
     listed,
@@ -14,6 +15,7 @@ from tidegauge.traces.messages import (
     read_message,
     read_messages,
     tool_names,
+    unblocked,
 )
 from tidegauge.traces.steps import Retrieval, Tool
 
@@ -36,7 +38,9 @@ _MESSAGE_EVENTS = {
 def role(span: Span) -> Role:
     if operation := span.first("gen_ai.operation.name"):
         return _ROLES.get(str(operation), Role.OTHER)
-    return Role.OTHER if span.first("gen_ai.request.model") is None else Role.MODEL
+    if "gen_ai.request.model" in span.attributes:
+        return Role.MODEL
+    return Role.TOOL if "gen_ai.tool.name" in span.attributes else Role.OTHER
 
 
 def model_call(span: Span) -> ModelCall:
@@ -57,6 +61,11 @@ def model_call(span: Span) -> ModelCall:
     # With content capture off, the events still come, with everything but their text.
     if reply and not (reply.text or reply.calls or reply.refusal or any(m.text for m in prompt)):
         reply = None
+    if reply and _calls_output_tool(reply, span):
+        reply, stop_reason = (
+            Message("assistant", as_text(reply.calls[0].arguments)),
+            None if stop_reason in TOOL_STOPS else stop_reason,
+        )
     return ModelCall(
         model=span.first("gen_ai.response.model", "gen_ai.request.model"),
         prompt=prompt,
@@ -75,15 +84,34 @@ def retrieval(span: Span) -> Retrieval:
 
 
 def tool(span: Span) -> Tool:
+    arguments = span.first("gen_ai.tool.call.arguments", "gen_ai.tool.input", "tool_arguments")
+    result = span.first("gen_ai.tool.call.result", "gen_ai.tool.output", "tool_response")
+    for event in span.events:
+        if event.name == "gen_ai.tool.message" and arguments is None:
+            arguments = _body(event).get("content")
+        elif event.name == "gen_ai.choice" and result is None:
+            result = _body(event).get("message")
     return Tool(
         name=optional_text(span.first("gen_ai.tool.name")),
-        arguments=parsed(span.first("gen_ai.tool.call.arguments")),
-        result=span.first("gen_ai.tool.call.result"),
+        arguments=parsed(arguments),
+        result=unblocked(result),
     )
+
+
+def agent_tools(span: Span) -> tuple[str, ...] | None:
+    return tool_names(span.first("gen_ai.agent.tools", "gen_ai.tool.definitions"))
 
 
 def exchange(span: Span) -> tuple[Any, Any]:
     return span.first("gen_ai.input.messages"), span.first("gen_ai.output.messages")
+
+
+def _calls_output_tool(reply: Message, span: Span) -> bool:
+    """Pydantic AI has the model give a structured answer by calling a tool that never runs."""
+    if len(reply.calls) != 1 or reply.calls[0].arguments is None:
+        return False
+    outputs = mapping(span.first("model_request_parameters")).get("output_tools")
+    return reply.calls[0].name in (tool_names(outputs) or ())
 
 
 def _content(span: Span) -> dict[str, Any]:

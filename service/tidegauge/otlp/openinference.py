@@ -2,18 +2,19 @@
 
 from typing import Any
 
+from tidegauge.otlp import payloads
 from tidegauge.otlp.dialect import ModelCall, Role, declared_schema
 from tidegauge.otlp.spans import Attributes, Span, indexed
 from tidegauge.traces.documents import read_document, read_documents
 from tidegauge.traces.messages import (
     Message,
-    listed,
     mapping,
     optional_text,
     parsed,
     read_message,
     read_messages,
     tool_names,
+    unblocked,
 )
 from tidegauge.traces.steps import Retrieval, Tool
 
@@ -31,6 +32,8 @@ _ROLES = {
 
 
 def role(span: Span) -> Role:
+    if "._prepare_" in span.name:  # LlamaIndex gives a model's every method its kind.
+        return Role.OTHER
     # A span that is over its limit of attributes may have lost its kind.
     kind = span.attributes.get(KIND, "LLM")
     return _ROLES.get(str(kind).upper(), Role.OTHER)
@@ -42,23 +45,23 @@ def model_call(span: Span) -> ModelCall:
     replies = indexed(attributes, "llm.output_messages.")
     replies = [each for each in replies if each.get("message.role") != "tool"]
     reply = _merged([_message(each, "assistant") for each in replies])
-    # A refusal, and often the finish reason, is only in the provider's own reply.
     response = parsed(raw)
-    if reply is None and isinstance(raw, str) and not isinstance(response, dict):
-        reply = Message("assistant", raw)
-    if reply is None or not (reply.text or reply.calls):
-        if refusal := _find(response, "refusal"):
-            reply = Message("assistant", refusal=refusal)
-        elif raw is None and reply and reply.text is None:
-            reply = None
+    reply = reply or payloads.reply_in(raw, response)
+    if refusal := payloads.refusal_in(raw, response, reply):
+        reply = Message("assistant", refusal=refusal)
+    elif raw is None and reply and reply.text is None and not reply.calls:
+        reply = None
+    if any(message.results for message in prompt):
+        payloads.restore_results(prompt, span.first("input.value"))
     parameters = mapping(span.first("llm.invocation_parameters"))
     tools = [each.get("tool.json_schema") for each in indexed(attributes, "llm.tools.")]
     return ModelCall(
         model=span.first("llm.model_name") or parameters.get("model"),
         prompt=prompt or read_messages(span.first("llm.prompts", "input.value")),
         reply=reply,
-        stop_reason=span.first("llm.finish_reason")
-        or _find(response, "finish_reason", "stop_reason", "finishReason", "done_reason"),
+        stop_reason=payloads.cut_short(response)
+        or span.first("llm.finish_reason")
+        or payloads.stop_reason_in(raw, response),
         options=tool_names(tools or parameters.get("tools")),
         schema=declared_schema(parameters.get("response_format")),
     )
@@ -77,10 +80,14 @@ def retrieval(span: Span) -> Retrieval:
 
 
 def tool(span: Span) -> Tool:
+    result = span.first("output.value")
+    wrapper = mapping(result)
+    if "raw_output" in wrapper and not wrapper.get("is_error"):  # LlamaIndex's.
+        result = unblocked(wrapper.get("blocks") or wrapper["raw_output"])
     return Tool(
         name=optional_text(span.first("tool.name")),
         arguments=parsed(span.first("input.value")),
-        result=span.first("output.value"),
+        result=result,
     )
 
 
@@ -104,6 +111,8 @@ def _message(flat: Attributes, role: str) -> Message:
             "arguments": given.get("function_call_arguments_json"),
         }
     if parts := indexed(flat, "message.contents."):
+        if given["tool_calls"]:  # They may be repeated among the contents.
+            parts = [part for part in parts if "tool_call.function.name" not in part]
         given["content"] = [{key.rpartition(".")[2]: v for key, v in p.items()} for p in parts]
     return read_message(given, role)
 
@@ -114,15 +123,3 @@ def _merged(items: list[Message]) -> Message | None:
         return items[0] if items else None
     text = next((item.text for item in items if item.text), None)
     return Message("assistant", text, [call for item in items for call in item.calls])
-
-
-def _find(response: Any, *keys: str, depth: int = 8) -> str | None:
-    """The first text under one of these keys, wherever a provider or framework put it."""
-    if not depth or not isinstance(response, dict | list):
-        return None
-    if isinstance(response, dict):
-        for key in keys:
-            if response.get(key) and isinstance(response[key], str):
-                return str(response[key])
-    inside = response.values() if isinstance(response, dict) else listed(response)
-    return next(filter(None, (_find(each, *keys, depth=depth - 1) for each in inside)), None)

@@ -28,6 +28,7 @@ _REQUEST_TYPES = {
     "rerank": Role.AID,
 }
 _VECTOR_STORES = ("chroma", "lancedb", "marqo", "milvus", "pinecone", "qdrant", "weaviate")
+_LLAMA_QUERY = "str_or_query_bundle"
 _RESULT_EVENTS = ("db.query.result", "db.search.result", "db.pinecone.query.result")
 
 
@@ -35,10 +36,12 @@ def role(span: Span) -> Role:
     kind, name = span.first("traceloop.span.kind"), span.name.lower()
     if kind in ("guardrail", "evaluator"):
         return Role.JUDGE
-    if kind == "tool":
+    if kind == "tool" or (kind == "task" and "tool.name" in span.attributes):
         return Role.TOOL
     is_search = span.first("db.system") in _VECTOR_STORES and ("query" in name or "search" in name)
     if is_search or span.first("gen_ai.operation.name") == "vector_db_retrieve":
+        return Role.RETRIEVAL
+    if kind == "task" and _is_llama_retriever(span):
         return Role.RETRIEVAL
     if kind == "task" and "documents" in mapping(span.first("traceloop.entity.output")):
         return Role.RETRIEVAL if "retriev" in name or "search" in name else Role.OTHER
@@ -70,7 +73,8 @@ def retrieval(span: Span) -> Retrieval:
     stated = genai.retrieval(span)
     if stated.documents is not None:
         return stated
-    query = optional_text(mapping(asked).get("query", asked))
+    bundle = mapping(asked).get(_LLAMA_QUERY) or mapping(asked).get("query", asked)
+    query = optional_text(mapping(bundle).get("query_str", bundle))
     return Retrieval(query=query, documents=hits or read_documents(returned))
 
 
@@ -79,8 +83,11 @@ def tool(span: Span) -> Tool:
     stated = genai.tool(span)
     # A framework's message around the result is not the result.
     content = mapping(mapping(returned).get("kwargs")).get("content", returned)
+    if output := mapping(mapping(returned).get("tool_output")):  # LlamaIndex's.
+        asked, content = mapping(returned).get("tool_kwargs"), output.get("raw_output")
     return Tool(
-        name=stated.name or optional_text(span.first("traceloop.entity.name")),
+        name=stated.name or optional_text(span.first("tool.name", "traceloop.entity.name")),
+        error=optional_text(content or "error") if output.get("is_error") else None,
         arguments=stated.arguments if asked is None else asked,
         result=stated.result if content is None else content,
     )
@@ -92,6 +99,14 @@ def exchange(span: Span) -> tuple[Any, Any]:
     if asked is None and returned is None:
         return genai.exchange(span)
     return _unwrapped(asked, "inputs", "args"), _unwrapped(returned, "outputs", "output")
+
+
+def _is_llama_retriever(span: Span) -> bool:
+    """Every LlamaIndex component is a task. One that turns a query into a list is a retriever."""
+    if span.name.endswith("Retriever.task"):
+        return True
+    asked, returned = span.first("traceloop.entity.input"), span.first("traceloop.entity.output")
+    return str(returned).startswith("[") and str(asked).startswith(_LLAMA_QUERY, 2)
 
 
 def _unwrapped(value: Any, *keys: str) -> Any:

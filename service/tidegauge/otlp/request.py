@@ -27,6 +27,7 @@ _TOKENS_OUT = (
     "gen_ai.usage.output_tokens",
     "gen_ai.usage.completion_tokens",
 )
+_FRAMEWORK_KINDS = ("openinference.span.kind", "traceloop.span.kind")
 _THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?th:([0-9a-fA-F]{1,14})\s*(?:[;,]|$)")
 _TRACE_FIELDS = {field.name for field in fields(Trace)}
 
@@ -71,6 +72,7 @@ def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> 
     last = max(work.nodes, key=lambda node: node.span.end, default=lead)
     enclosing = [node for node in last.ancestry() if node.role is Role.OTHER][::-1]
     enclosing = enclosing if last in work.calls else [n for n in enclosing if n is root]
+    answer = answer_in(enclosing)
     trace = Trace(
         id=trace_id,
         app=service.name,
@@ -83,8 +85,8 @@ def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> 
         user=named(*_USER, limit=ID_LIMIT),
         session=named(*_SESSION, limit=ID_LIMIT),
         input=question_in(enclosing) or _first_question(work),
-        output=answer_in(enclosing),
-        error=_error(root),
+        output=answer,
+        error=_error(root) or (_unreported_error(root, last) if answer is None else None),
         input_tokens=_tokens(work, tree, _TOKENS_IN),
         output_tokens=_tokens(work, tree, _TOKENS_OUT),
         steps=tuple(steps if root else (replace(step, incomplete=True) for step in steps)),
@@ -128,6 +130,17 @@ def _error(root: Node | None) -> str | None:
     while failed := [child for child in node.children if child.span.error]:
         node = max(failed, key=lambda child: child.span.end)
     return node.span.error if root.span.error in ("error", "500") else root.span.error
+
+
+def _unreported_error(root: Node | None, last: Node) -> str | None:
+    """Some frameworks wrap a run in a span that records nothing, not even that the run failed."""
+    if root is None or root.span.attributes.keys().isdisjoint(_FRAMEWORK_KINDS):
+        return None
+    if root.dialect.exchange(root.span) != (None, None):
+        return None
+    # A tool's error may be handled with no further step; that of its agent or of a model is not.
+    failed = (node for node in last.ancestry() if node.role in (Role.MODEL, Role.OTHER))
+    return next(filter(None, (node.span.error for node in failed)), None)
 
 
 def _tokens(work: Work, tree: Tree, keys: tuple[str, ...]) -> int | None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from tidegauge.errors import InputError
-from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.dialect import TOOL_STOPS, ModelCall, Role
+from tidegauge.otlp.genai import agent_tools
 from tidegauge.otlp.stated import overlay
 from tidegauge.otlp.tree import Node, Tree
 from tidegauge.traces.conversation import prompt_of, reply_step, take_call, tool_step
@@ -14,12 +15,11 @@ from tidegauge.traces.messages import Message, ToolCall, optional_text, reported
 from tidegauge.traces.native import read_step
 from tidegauge.traces.steps import Context, Generation, Retrieval, Selection, Step, Tool
 
-_TOOL_STOPS = ("tool_call", "tool_calls", "tool_use", "function_call")
 STEP_ROLES = (Role.MODEL, Role.RETRIEVAL, Role.TOOL)
 
 
 class Work:
-    """The spans that are steps. Where two tracers saw one call, their spans nest and count once."""
+    """The spans that are steps. Where two tracers saw one call, it counts once."""
 
     def __init__(self, tree: Tree) -> None:
         self.nodes: list[Node] = []
@@ -30,12 +30,18 @@ class Work:
             if owner and _is_part_of(node, owner):
                 if node.role is Role.MODEL:
                     self.views[owner].append(node)
+            elif self.nodes and _is_twin(node, twin := self.nodes[-1]):
+                self.views[twin].append(node)
+                owners[node] = twin
             elif node.role in STEP_ROLES or "layer" in node.stated or _is_failed_aid(node):
                 self.nodes.append(node)
                 self.views[node], owners[node] = [node], node
         self.calls = {
             node: _model_call(self.views[node]) for node in self.nodes if node.role is Role.MODEL
         }
+        for node, call in self.calls.items():
+            if call.options is None and call.reply and call.reply.calls:
+                call.options = self._agent_options(node, call.reply.calls)
 
     def steps(self, retrievers: Collection[str], faults: list[str]) -> list[Step]:
         ordered = sorted(self.nodes, key=lambda node: (node.span.end, -node.depth))
@@ -60,6 +66,17 @@ class Work:
                 searched |= isinstance(step, Retrieval)
         return steps
 
+    def _agent_options(self, node: Node, calls: list[ToolCall]) -> tuple[str, ...] | None:
+        """An agent's list may lack tools added on the way, so only a failed call counts as one
+        that was not offered."""
+        above = takewhile(lambda each: each is node or each.role is Role.OTHER, node.ancestry())
+        tools = next(filter(None, (agent_tools(each.span) for each in above)), None)
+        if tools is None or all(call.name in tools for call in calls):
+            return tools
+        beside = node.parent.children if node.parent else []
+        failed = {_tool(n).name for n in beside if n.role is Role.TOOL and n.span.error}
+        return tools if any(call.name in failed.difference(tools) for call in calls) else None
+
     def _was_retried(self, node: Node, following: Node | None) -> bool:
         """A failed call that was at once made again, with the same prompt, is one attempt of it."""
         again = self.calls.get(following) if following and node.span.error else None
@@ -72,6 +89,19 @@ def _is_part_of(node: Node, owner: Node) -> bool:
     if node.role is Role.TOOL:
         return owner.role is Role.TOOL and _tool(node).name == _tool(owner).name
     return owner.role is (Role.RETRIEVAL if node.role is Role.AID else node.role)
+
+
+def _is_twin(node: Node, earlier: Node) -> bool:
+    """A provider's SDK may trace a call beside, and not within, the span of another tracer."""
+    span, other = node.span, earlier.span
+    if not (node.role is earlier.role is Role.MODEL) or node.parent is not earlier.parent:
+        return False
+    if node.stated or span.start >= other.end:
+        return False
+    response = span.first("gen_ai.response.id")
+    return response == other.first("gen_ai.response.id") and bool(
+        response or (span.error and other.error and span.end <= other.end)
+    )
 
 
 def _is_failed_aid(node: Node) -> bool:
@@ -91,8 +121,12 @@ def _model_call(views: list[Node]) -> ModelCall:
 def _tools_in(prompt: list[Message], waiting: list[ToolCall]) -> Iterator[Tool]:
     """Where tools have no spans, their results still show in what the model was sent next."""
     results = [result for message in prompt for result in message.results]
+    # A tracer may record a call under another id than its result's. Their order then pairs them.
+    in_order = bool(prompt and prompt[-1].results) and waiting == next(
+        (message.calls for message in reversed(prompt) if message.calls), None
+    )
     for result in results[-len(waiting) :] if waiting else ():
-        if call := take_call(waiting, result):
+        if call := take_call(waiting, result) or (waiting.pop(0) if in_order else None):
             yield tool_step(call, result)
 
 
@@ -105,7 +139,7 @@ def _step(
         step = _reply(call, is_whole=not (span.error or span.incomplete))
     elif node.role is Role.TOOL:
         step = _tool(node)
-        step = replace(step, error=span.error or reported_error(step.result))
+        step = replace(step, error=span.error or step.error or reported_error(step.result))
         step = as_retrieval(step) if step.name in retrievers else step
     elif node.role is Role.RETRIEVAL and not span.error:
         step = node.dialect.retrieval(span)
@@ -139,7 +173,7 @@ def _reply(call: ModelCall, is_whole: bool) -> Selection | Generation:
         call.reply,
     )
     if reply is None or not (is_whole or reply.text or reply.calls or reply.refusal):
-        if (stop_reason or "").lower() in _TOOL_STOPS:
+        if (stop_reason or "").lower() in TOOL_STOPS:
             return Selection(stop_reason=stop_reason)
         return Generation(model=model, stop_reason=stop_reason)
     step = reply_step(replace(reply, finish_reason=stop_reason), call.options, model)

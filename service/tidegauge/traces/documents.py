@@ -33,11 +33,13 @@ def read_documents(returned: Any) -> tuple[Document, ...] | None:
 
 
 def read_document(raw: Any) -> Document:
+    if isinstance(raw, str) and "node" in (scored := mapping(raw)):  # As LlamaIndex's may come.
+        raw = scored
     if not isinstance(raw, dict):
         return Document(text=as_text(raw))
     about = mapping(raw.get("metadata")) | raw | mapping(raw.get("kwargs") or raw.get("node"))
     text = next((about[key] for key in _TEXTS if key in about), None)
-    source, score = about.get("id") or about.get("source"), about.get("score")
+    source, score = about.get("id") or about.get("source") or about.get("id_"), about.get("score")
     return Document(
         optional_text(source),
         as_text(raw) if text is None and source is None and score is None else optional_text(text),

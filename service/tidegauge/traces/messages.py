@@ -13,6 +13,12 @@ _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "function": 
 _CALL_PARTS = ("tool_call", "tool_use", "function_call")
 _RESULT_PARTS = ("tool_call_response", "tool_result", "function_call_output")
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
+# Bedrock's and Gemini's parts have no type: each is wrapped in a key that says what it is.
+_WRAPPED_PARTS = {
+    **dict.fromkeys(("toolUse", "functionCall", "function_call"), "tool_call"),
+    **dict.fromkeys(("toolResult", "functionResponse", "function_response"), "tool_result"),
+}
+_TEXT_BLOCK_KEYS = frozenset(["text", "type", "block_type", "annotations", "cache_control"])
 _ERROR_TEXT = re.compile(
     r"\s*(?:(?i:error|exception|failed|错误|失败)\s*[:：]|[\w.]+(?:Error|Exception)\s*[:(]"
     r"|Traceback \(most recent|(?i:(?:an )?error (?:occurred|executing|calling|invoking)\b))"
@@ -90,6 +96,14 @@ def reported_error(result: Any) -> str | None:
     return None
 
 
+def unblocked(result: Any) -> Any:
+    """The text of a tool's result that came as a list of text blocks; any other as it is."""
+    blocks = parsed(result)
+    if blocks and isinstance(blocks, list) and all(map(_is_text_block, blocks)):
+        return "\n".join(as_text(block["text"]) for block in blocks)
+    return result
+
+
 def tool_names(definitions: Any) -> tuple[str, ...] | None:
     """The names in a list of tool definitions; None if there are none to be read."""
     names = []
@@ -120,7 +134,7 @@ def read_message(raw: Any, role: str = "user") -> Message:
         refusal=optional_text(raw.get("refusal") or None),
         finish_reason=optional_text(raw.get("finish_reason") or raw.get("stop_reason")),
     )
-    content = raw["parts"] if "parts" in raw else raw.get("content")
+    content = raw["parts"] if "parts" in raw else raw.get("content", raw.get("blocks"))
     if isinstance(content, list):
         _read_parts(content, message)
     else:
@@ -137,7 +151,7 @@ def read_message(raw: Any, role: str = "user") -> Message:
 def _read_parts(parts: list[Any], message: Message) -> None:
     texts = []
     for each in parts:
-        part = each if isinstance(each, dict) else {"text": each}
+        part = _typed(each) if isinstance(each, dict) else {"text": each}
         kind, said = part.get("type"), part.get("content", part.get("text"))
         if kind in _CALL_PARTS:
             message.calls.append(_call(part))
@@ -150,17 +164,31 @@ def _read_parts(parts: list[Any], message: Message) -> None:
     message.text = "\n".join(texts) if texts else None
 
 
+def _typed(part: dict[str, Any]) -> dict[str, Any]:
+    if "type" not in part:
+        for key, kind in _WRAPPED_PARTS.items():
+            if isinstance(part.get(key), dict):
+                return {**part[key], "type": kind}
+    return part
+
+
+def _is_text_block(block: Any) -> bool:
+    return isinstance(block, dict) and "text" in block and block.keys() <= _TEXT_BLOCK_KEYS
+
+
+def _call_id(part: dict[str, Any]) -> str | None:
+    keys = ("tool_use_id", "toolUseId", "call_id", "id")
+    return optional_text(next(filter(None, map(part.get, keys)), None))
+
+
 def _call(raw: Any) -> ToolCall:
     call = mapping(raw)
     call = call | mapping(call.get("function"))
     arguments = next((call[key] for key in ("arguments", "args", "input") if key in call), None)
-    call_id = optional_text(call.get("call_id") or call.get("id"))
-    return ToolCall(call_id, as_text(call.get("name") or ""), parsed(arguments))
+    return ToolCall(_call_id(call), as_text(call.get("name") or ""), parsed(arguments))
 
 
 def _result(part: dict[str, Any]) -> ToolResult:
     said = next((part[k] for k in ("response", "result", "output", "content") if k in part), None)
-    if isinstance(said, list) and all("text" in mapping(each) for each in said):
-        said = "\n".join(as_text(mapping(each)["text"]) for each in said) or said
-    call_id = optional_text(part.get("tool_use_id") or part.get("call_id") or part.get("id"))
-    return ToolResult(call_id, optional_text(part.get("name")), said, part.get("is_error") is True)
+    failed = part.get("is_error") is True or part.get("status") == "error"
+    return ToolResult(_call_id(part), optional_text(part.get("name")), unblocked(said), failed)

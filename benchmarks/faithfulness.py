@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from tidegauge.attribution.assess import assess
 from tidegauge.clock import EPOCH
-from tidegauge.config import AppSettings
+from tidegauge.config import AppSettings, Settings
 from tidegauge.stats.rate import proportion
 from tidegauge.traces.native import read_trace
 from tidegauge.vocabulary import Reason, Status
@@ -48,7 +48,8 @@ def assessed_answers(path: Path) -> Iterator[Answer]:
     with path.open(encoding="utf-8") as lines:
         for row in map(json.loads, lines):
             for response in row["responses"]:
-                trace, _ = read_trace(native_trace(row, response["answer"]), row["id"], EPOCH)
+                sent = native_trace(row, response["answer"])
+                trace, _ = read_trace(sent, row["id"], EPOCH, Settings())
                 reasons = {finding.reason for finding in assess(trace, AppSettings()).findings}
                 failures = frozenset(each for each in reasons if each.status is Status.FAIL)
                 yield Answer(median(response["human"]["faithfulness"]), failures)

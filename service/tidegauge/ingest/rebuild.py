@@ -6,6 +6,7 @@ from dataclasses import replace
 import orjson
 from sqlalchemy import Connection
 
+from tidegauge.attribution.outcome import final_text
 from tidegauge.config import Settings
 from tidegauge.otlp.request import read_request
 from tidegauge.otlp.wire import Piece, reopen
@@ -29,7 +30,9 @@ def rebuild(
             sent = orjson.loads(kept[0].unpack())
             traces[entry.id] = read_trace(sent, entry.id, entry.time, settings)[0]
         elif request := read_request(entry.id, pieces_of(kept), settings):
-            traces[entry.id] = replace(request.trace, app=entry.app, environment=entry.environment)
+            trace = replace(request.trace, app=entry.app, environment=entry.environment)
+            # Few libraries record what the user was shown, so the model's last words stand for it.
+            traces[entry.id] = trace if trace.error else replace(trace, output=final_text(trace))
     return traces
 
 

@@ -6,10 +6,45 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+
+# Compared by its bytes, so that both databases order keys alike.
 KEY = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
+    op.create_table(
+        "alerts",
+        sa.Column("id", KEY, nullable=False),
+        sa.Column("app", KEY, nullable=False),
+        sa.Column("environment", KEY, nullable=False),
+        sa.Column("kind", KEY, nullable=False),
+        sa.Column("state", KEY, nullable=False),
+        sa.Column("fired_at", sa.BigInteger(), nullable=False),
+        sa.Column("alert", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_alerts")),
+    )
+    with op.batch_alter_table("alerts", schema=None) as batch_op:
+        batch_op.create_index("alerts_by_state", ["state", "fired_at"], unique=False)
+
+    op.create_table(
+        "asked",
+        sa.Column(
+            "key",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_asked")),
+    )
+    op.create_table(
+        "breaches",
+        sa.Column("trace_id", KEY, nullable=False),
+        sa.Column("noticed_at", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("trace_id", name=op.f("pk_breaches")),
+    )
+    with op.batch_alter_table("breaches", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("breaches_by_noticed_at"), ["noticed_at"], unique=False)
+
     op.create_table(
         "feedback",
         sa.Column("trace_id", KEY, nullable=False),
@@ -35,6 +70,18 @@ def upgrade() -> None:
         sa.Column("holder", sa.Text(), nullable=True),
         sa.Column("succeeded_at", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_jobs")),
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("receiver", KEY, nullable=False),
+        sa.Column("subject", KEY, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("receiver", "subject", "number", name=op.f("pk_outbox")),
     )
     op.create_table(
         "receipts",
@@ -130,6 +177,7 @@ def upgrade() -> None:
         sa.Column("scores", sa.Text(), nullable=True),
         sa.Column("spans", sa.LargeBinary(), nullable=True),
         sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("repeat", sa.Boolean(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_traces")),
     )
     with op.batch_alter_table("traces", schema=None) as batch_op:
@@ -157,14 +205,31 @@ def upgrade() -> None:
             postgresql_where=sa.text("due_at IS NOT NULL"),
         )
 
+    op.create_table(
+        "watches",
+        sa.Column("app", KEY, nullable=False),
+        sa.Column("environment", KEY, nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("app", "environment", name=op.f("pk_watches")),
+    )
+
 
 def downgrade() -> None:
-    op.drop_table("traces")
-    op.drop_table("routes")
-    op.drop_table("rollups")
-    op.drop_table("releases")
-    op.drop_table("rejections")
-    op.drop_table("receipts")
-    op.drop_table("jobs")
-    op.drop_table("fragments")
-    op.drop_table("feedback")
+    for table in (
+        "watches",
+        "traces",
+        "routes",
+        "rollups",
+        "releases",
+        "rejections",
+        "receipts",
+        "outbox",
+        "jobs",
+        "fragments",
+        "feedback",
+        "breaches",
+        "asked",
+        "alerts",
+    ):
+        op.drop_table(table)

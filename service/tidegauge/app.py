@@ -10,9 +10,10 @@ import uvicorn
 from fastapi import FastAPI
 
 from tidegauge import __version__
-from tidegauge.api import intake, openapi, otlp, problems, rates, status, traces
+from tidegauge.api import alerts, intake, openapi, otlp, problems, rates, status, traces
 from tidegauge.api.guard import Guard, is_loopback
 from tidegauge.config import Settings
+from tidegauge.config.section import secret
 from tidegauge.errors import InputError
 from tidegauge.exporter.collector import Gauges
 from tidegauge.jobs.roster import roster
@@ -41,7 +42,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = ()) -> FastAPI:
         redoc_url=None,
     )
     app.state.runtime = runtime
-    for router in (intake.router, traces.router, rates.router, status.router):
+    for router in (intake.router, traces.router, rates.router, alerts.router, status.router):
         app.include_router(router, responses=problems.PROBLEMS)
     app.include_router(otlp.router)
     problems.install(app)
@@ -52,6 +53,9 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = ()) -> FastAPI:
 
 
 def listen(settings: Settings) -> socket.socket:
+    for receiver in settings.receivers:
+        if receiver.secret_env:
+            secret(receiver.secret_env)
     if not is_loopback(settings.host) and not settings.no_auth:
         raise InputError(
             f"anyone who reaches {settings.host} could read every trace: pass --no-auth"

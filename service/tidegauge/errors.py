@@ -22,6 +22,10 @@ class NotFoundError(InputError):
     status = 404
 
 
+class ConflictError(InputError):
+    status = 409
+
+
 class TooLargeError(InputError):
     status = 413
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
+from tidegauge.alerts.monitor import Monitor
 from tidegauge.clock import Clock, system_clock
 from tidegauge.config import Settings
 from tidegauge.errors import UnavailableError
@@ -24,6 +25,7 @@ class Runtime:
         self.health.queue_depth.set_function(lambda: self.writer.depth)
         self.native = NativeRecorder(settings, clock)
         self.assembler = Assembler(settings, clock)
+        self.monitor = Monitor(database, settings, clock)
 
     async def note(self, kind: str, new: int, seen: int, rejected: Sequence[Rejected]) -> None:
         """Count what a request brought, and keep why any of it was rejected."""

@@ -54,6 +54,14 @@ class FrameKind(Word):
     JUDGE = "judge"
 
 
+class AlertState(Word):
+    """A rebaselined alert ended because its new level was accepted, not because it went back."""
+
+    FIRING = "firing"
+    RESOLVED = "resolved"
+    REBASELINED = "rebaselined"
+
+
 class Reason(Word):
     """Why a layer failed, or why the evidence cannot decide."""
 

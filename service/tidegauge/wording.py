@@ -40,3 +40,9 @@ def moment(time: datetime | None) -> str:
 
 def amount(value: float | None) -> str:
     return DASH if value is None else f"{value:,.0f}"
+
+
+def rate_title(name: str) -> str:
+    """Like `Retrieval failure` for `failure.retrieval`."""
+    kind, _, layer = name.replace("end_to_end", "end-to-end").replace("_", " ").partition(".")
+    return f"{layer} {kind}".strip().capitalize()

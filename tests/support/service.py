@@ -63,6 +63,9 @@ class Api:
     def rates(self, app="desk", **query):
         return self.get("rates", app=app, **query)["rates"]
 
+    def alerts(self, **query):
+        return self.get("alerts", **query)["alerts"]
+
     def gauge(self, name, **labels):
         """The values of the samples that have these labels."""
         families = text_string_to_metric_families(self.http.get("/metrics").text)
@@ -82,8 +85,16 @@ class Service(Api):
         self.runtime = Runtime(Settings(database=url, **settings), open_database(url), clock)
         super().__init__(TestClient(create_app(self.runtime), "http://127.0.0.1"))
 
-    def run(self, name):
-        next(job for job in roster(self.runtime) if job.name == name).run()
+    def run(self, *names):
+        for name in names:
+            next(job for job in roster(self.runtime) if job.name == name).run()
+
+    def watch(self, traces=()):
+        """Send the traces, let the monitor look, and return the alerts."""
+        if traces:
+            self.send(*traces)
+        self.run("watch")
+        return self.alerts()
 
 
 @contextmanager

@@ -4,12 +4,13 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import Field, HttpUrl, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from tidegauge.clock import MINUTE
 from tidegauge.config.apps import AppSettings
-from tidegauge.config.section import Duration
+from tidegauge.config.notify import NotifySettings, Receiver
+from tidegauge.config.section import Duration, Lowered
 from tidegauge.errors import InputError, explain
 
 __all__ = ["AppSettings", "Settings", "load_settings"]
@@ -24,11 +25,21 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(4318, ge=0, le=65535)
     no_auth: bool = False
-    log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())
-    ] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], Lowered] = "info"
     settle_after: Duration = 2 * MINUTE
+    public_url: HttpUrl | None = None
     apps: dict[str, AppSettings] = {}
+    notify: tuple[NotifySettings, ...] = ()
+
+    @property
+    def receivers(self) -> list[Receiver]:
+        return [*self.notify]
+
+    def link(self, path: str) -> str:
+        """The address of one of the service's pages, for people elsewhere."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        own = f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+        return str(self.public_url or own).rstrip("/") + path
 
     def app(self, name: str) -> AppSettings:
         return self.apps.get(name, _DEFAULT_APP)

@@ -21,6 +21,11 @@ _FOR_CHECKS = {
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2)]
 
 
+class DriftSettings(Section):
+    false_alarms: float = Field(1, ge=0.001, le=30)  # For each series, in 30 days.
+    smallest_odds: float = Field(2, gt=1, le=100)
+
+
 class AppSettings(Section):
     sample_rate: SampleRate | None = None
     empty_retrieval: Literal["unverified", "fail"] = "unverified"
@@ -32,6 +37,7 @@ class AppSettings(Section):
     abstention_phrases: tuple[Phrase, ...] = ()
     refusal_phrases: tuple[Phrase, ...] = ()
     owners: dict[Layer, str] = Field(default_factory=dict)
+    drift: DriftSettings = DriftSettings()
 
     @cached_property
     def for_checks(self) -> str:

@@ -1,5 +1,6 @@
 """One scrape: a single snapshot of the database, with a bounded number of label values."""
 
+import shutil
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -7,16 +8,20 @@ from prometheus_client import Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
+from tidegauge.alerts import alert as alerts
+from tidegauge.alerts.alert import Alert
 from tidegauge.clock import Window
 from tidegauge.errors import UnavailableError
+from tidegauge.exporter.alerting import alert_gauges, drift_gauges
 from tidegauge.exporter.frames import WINDOWS, labels_of, live_gauges, suite_gauges, traffic_gauges
 from tidegauge.exporter.sheet import Sheet
+from tidegauge.outbox.queue import backlog
 from tidegauge.runtime import Runtime
 from tidegauge.store.leases import job_states
 from tidegauge.traces import catalog
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import Scope, merge, totals
-from tidegauge.vocabulary import FrameKind
+from tidegauge.vocabulary import AlertState, FrameKind
 
 APP_LIMIT = 100
 OVERFLOW = "_other"
@@ -38,15 +43,22 @@ class Gauges(Collector):
         except UnavailableError:  # The process's own counters matter most just now.
             sheet = Sheet()
             sheet.gauge("database_up", 0, {})
+        if path := self._runtime.database.path:
+            disk = shutil.disk_usage(path.parent)
+            sheet.gauge("disk_free_bytes", disk.free, {})
+            sheet.gauge("disk_size_bytes", disk.total, {})
         return [family for family in sheet.families.values() if family.samples]
 
     def _fill(self, sheet: Sheet, connection: Connection, now: datetime) -> None:
         streams = catalog.streams(connection)
+        firing = alerts.search(connection, state=AlertState.FIRING)
         # Those that came first keep their names, so that a flood of new ones displaces none.
         oldest = sorted(streams, key=lambda key: (min(r.first_seen for r in streams[key]), key))
         for key in oldest[: self._app_limit]:
             if live := [release for release in streams[key] if not release.suite]:
                 live_gauges(sheet, connection, Scope(*key), live, now)
+                drift_gauges(sheet, connection, Scope(*key))
+                alert_gauges(sheet, Scope(*key), _among(firing, [Scope(*key)]))
             if in_suites := [release for release in streams[key] if release.suite]:
                 suite_gauges(sheet, connection, Scope(*key), in_suites)
         named = {environment for _, environment in oldest[: self._app_limit]}
@@ -56,10 +68,22 @@ class Gauges(Collector):
             rest.setdefault(label, []).append(Scope(app, environment))
         for environment, scopes in rest.items():
             _overflow_gauges(sheet, connection, Scope(OVERFLOW, environment), scopes, now)
+            alert_gauges(sheet, Scope(OVERFLOW, environment), _among(firing, scopes))
+        self._health(sheet, connection, now)
+
+    def _health(self, sheet: Sheet, connection: Connection, now: datetime) -> None:
+        receivers = [receiver.key for receiver in self._runtime.settings.receivers]
+        waiting, since = backlog(connection, receivers)
+        sheet.gauge("outbox_pending", waiting, {})
+        sheet.gauge("outbox_oldest_age_seconds", (now - (since or now)).total_seconds(), {})
         for job in job_states(connection):
             finished = job.succeeded_at.timestamp() if job.succeeded_at else None
             sheet.gauge("job_last_success_timestamp_seconds", finished, {"task": job.name})
             sheet.gauge("job_overdue_seconds", job.overdue(now).total_seconds(), {"task": job.name})
+
+
+def _among(firing: Sequence[Alert], scopes: Sequence[Scope]) -> list[Alert]:
+    return [alert for alert in firing if Scope(alert.app, alert.environment) in scopes]
 
 
 def _overflow_gauges(

@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from tidegauge.config.section import Lowered
 from tidegauge.errors import InputError
-from tidegauge.traces.fields import Id, Lowered, Name, Number, Text, Time, refuse_future
+from tidegauge.traces.fields import Id, Name, Number, Text, Time, refuse_future
 from tidegauge.traces.intake import storable
 
 _YES = {"up", "thumbs_up", "👍", "true", "yes", "pass", "like", "good"}

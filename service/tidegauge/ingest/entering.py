@@ -9,7 +9,8 @@ from tidegauge.attribution.gaps import gaps_in
 from tidegauge.config import AppSettings, Settings
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, enter_feedback
-from tidegauge.ingest import receipts
+from tidegauge.ingest import breaches, receipts
+from tidegauge.ingest.repeats import find_repeats
 from tidegauge.traces.assessment import Assessment, encode
 from tidegauge.traces.entry import Entry, State
 from tidegauge.traces.fields import as_name
@@ -21,14 +22,20 @@ from tidegauge.vocabulary import Status
 
 def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: datetime) -> None:
     first_receipts = receipts.register(ledger.connection, traces)
+    repeats = find_repeats(
+        ledger.connection, [t for t in traces if ledger.get(t.id).repeat is None]
+    )
     for trace in traces:
-        app = settings.app(trace.app)
+        app, before = settings.app(trace.app), ledger.get(trace.id)
         assessment = assess(trace, app, first_receipts.get(trace.id))
-        ledger.put(_entry(ledger.get(trace.id), trace, assessment, app))
+        ledger.put(_entry(before, trace, assessment, app, repeats.get(trace.id, before.repeat)))
+    breaches.queue(ledger.connection, (ledger.get(trace.id) for trace in traces))
     enter_feedback(ledger, [Received(score, now) for t in traces for score in _model_verdicts(t)])
 
 
-def _entry(before: Entry, trace: Trace, assessment: Assessment, app: AppSettings) -> Entry:
+def _entry(
+    before: Entry, trace: Trace, assessment: Assessment, app: AppSettings, repeat: bool | None
+) -> Entry:
     failures = (f for f in assessment.findings if f.reason.status is Status.FAIL)
     causes = " ".join(dict.fromkeys(f"{failure.layer}:{failure.reason}" for failure in failures))
     return Entry(
@@ -59,6 +66,7 @@ def _entry(before: Entry, trace: Trace, assessment: Assessment, app: AppSettings
         rated_at=before.rated_at,
         scores=before.scores,
         spans=before.spans,
+        repeat=repeat,
     )
 
 

@@ -2,18 +2,33 @@
 
 from functools import partial
 
+from tidegauge.alerts import announcing
 from tidegauge.clock import HOUR, SECOND
-from tidegauge.ingest import rejections
+from tidegauge.ingest import rejections, repeats
 from tidegauge.jobs.runner import Job
+from tidegauge.outbox.delivery import deliver
 from tidegauge.runtime import Runtime
 from tidegauge.traces import catalog, rollups
 
 
 def roster(runtime: Runtime) -> list[Job]:
-    return [
+    jobs = [
         Job("settle", SECOND, partial(settle, runtime)),
+        Job("watch", 3 * SECOND, runtime.monitor.run),
         Job("compact", HOUR, partial(compact, runtime)),
     ]
+    if receivers := runtime.settings.receivers:
+        jobs += [
+            Job("deliver", SECOND, partial(deliver, runtime.database, receivers, runtime.clock)),
+            Job("remind", 30 * SECOND, partial(remind, runtime)),
+        ]
+    return jobs
+
+
+def remind(runtime: Runtime) -> None:
+    runtime.database.transact(
+        partial(announcing.remind, settings=runtime.settings, now=runtime.clock())
+    )
 
 
 def settle(runtime: Runtime) -> None:
@@ -25,7 +40,8 @@ def compact(runtime: Runtime) -> None:
     """In small transactions, so that ingest never waits long."""
     with runtime.database.read() as connection:
         streams = catalog.streams(connection)
-    runtime.database.transact(partial(rejections.forget_old, now=runtime.clock()))
+    for forget in (rejections.forget_old, repeats.forget_old):
+        runtime.database.transact(partial(forget, now=runtime.clock()))
     for app, environment in streams:
         step = partial(rollups.compact, app=app, environment=environment, now=runtime.clock())
         while runtime.database.transact(step):

@@ -1,6 +1,6 @@
 """Writing many rows at once, by each database's quickest means. Rows are in column order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeVar, cast
 
@@ -42,14 +42,25 @@ def upsert_rows(connection: Connection, table: Table, rows: Rows, merge: str = "
     _insert_values(connection, table, ordered, f"ON CONFLICT ({keys}) DO UPDATE SET {merge}")
 
 
-def _insert_values(connection: Connection, table: Table, rows: Rows, suffix: str) -> None:
+def insert_new_keys(connection: Connection, table: Table, keys: Iterable[T]) -> set[T]:
+    """Insert an otherwise null row for each key that has none, and return those keys."""
+    nulls = [None] * (len(table.columns) - 1)
+    rows = [(key, *nulls) for key in sorted(set(keys))]  # type: ignore[type-var]
+    name = connection.dialect.identifier_preparer.quote(table.columns[0].name)
+    return set(_insert_values(connection, table, rows, f"ON CONFLICT DO NOTHING RETURNING {name}"))
+
+
+def _insert_values(connection: Connection, table: Table, rows: Rows, suffix: str) -> list[Any]:
     # One statement of many rows: `executemany` would hand the interpreter's lock over at each.
     mark = "?" if connection.dialect.name == "sqlite" else "%s"
     slots = f"({','.join([mark] * len(table.columns))})"
     head = f"INSERT INTO {_target(connection, table)} VALUES"
+    returned: list[Any] = []
     for chunk in _in_powers_of_two(_bound(connection, table, rows)):
         statement = f"{head} {','.join([slots] * len(chunk))} {suffix}"
-        connection.exec_driver_sql(statement, tuple(chain.from_iterable(chunk)))
+        result = connection.exec_driver_sql(statement, tuple(chain.from_iterable(chunk)))
+        returned += result.scalars().all() if result.returns_rows else ()
+    return returned
 
 
 def _in_powers_of_two(rows: Rows) -> Iterator[Rows]:

@@ -8,7 +8,9 @@ from sqlalchemy import BigInteger, Dialect, MetaData, Text, TypeDecorator
 
 from tidegauge.clock import EPOCH
 
-metadata = MetaData(naming_convention={"pk": "pk_%(table_name)s"})
+metadata = MetaData(
+    naming_convention={"pk": "pk_%(table_name)s", "ix": "%(table_name)s_by_%(column_0_name)s"}
+)
 
 # Compared bytewise, as SQLite does, whatever the PostgreSQL server's locale.
 Key = Text().with_variant(Text(collation="C"), "postgresql")

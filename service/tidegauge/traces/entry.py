@@ -60,6 +60,7 @@ class Entry(NamedTuple):
     scores: dict[str, bool] | None = None  # Models' verdicts that were sent to us, by name.
     spans: bytes | None = None  # The ids of the spans and log records seen; None if native.
     due_at: datetime | None = None  # When to assess it, if no root has come by then.
+    repeat: bool | None = None  # Whether its user had just asked the same; None if unknown.
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Entry":
@@ -75,7 +76,8 @@ class Entry(NamedTuple):
     def set_aside(self, state: State, now: datetime) -> "Entry":
         """Out of every rate. Feedback is kept, in case a late span makes it a request after all."""
         kept = {"satisfied": self.satisfied, "rated_at": self.rated_at, "scores": self.scores}
-        return Entry(self.id, state, time=self.time or now)._replace(**kept)  # type: ignore[arg-type]
+        aside = Entry(self.id, state, time=self.time or now, repeat=self.repeat)
+        return aside._replace(**kept)  # type: ignore[arg-type]
 
     @property
     def pattern(self) -> Pattern:
@@ -145,6 +147,7 @@ entries = Table(
     Column("scores", Json),
     Column("spans", LargeBinary),
     Column("due_at", Instant),
+    Column("repeat", Boolean),
     _partial("traces_due", "due_at", where=IS_DUE),
     Index("traces_by_time", "time"),
     Index("traces_by_app", "app", "time"),

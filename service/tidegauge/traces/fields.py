@@ -3,7 +3,7 @@
 import json
 import re
 from datetime import date, datetime, timedelta
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
@@ -54,11 +54,6 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _lowered(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-Lowered = BeforeValidator(_lowered)
 Listed = BeforeValidator(_as_list)
 _Spelled = BeforeValidator(_number_as_text)
 

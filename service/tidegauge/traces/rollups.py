@@ -22,6 +22,7 @@ class Measure(Word):
     """What a rollup's key is."""
 
     PATTERN = "pattern"  # A pattern's code.
+    REPEAT = "repeat"  # The same, for those requests that are a user's repeats.
     CAUSE = "cause"  # "layer:reason".
     TRAIT = "trait"  # "kind:value".
     LATENCY = "latency"  # A histogram's bin.
@@ -72,6 +73,8 @@ class _Cell:
 
     def add(self, entry: Entry, sign: int) -> None:
         self.shapes[entry.code, entry.causes, entry.traits] += sign
+        if entry.repeat:
+            self.keys[Measure.REPEAT, entry.code] += sign
         if entry.latency_ms is not None:
             self.keys[Measure.LATENCY, str(bin_of(entry.latency_ms))] += sign
         for side, tokens in (("input", entry.input_tokens), ("output", entry.output_tokens)):

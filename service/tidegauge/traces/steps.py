@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from tidegauge.traces.fields import Count, Day, Lowered, Message, Number, Text, Texts
+from tidegauge.config.section import Lowered
+from tidegauge.traces.fields import Count, Day, Message, Number, Text, Texts
 from tidegauge.vocabulary import Layer
 
 

@@ -1,0 +1,1 @@
+"""Alerts: one for each incident, from the traffic frame alone."""

@@ -1,0 +1,138 @@
+"""Drift alerts. Series that move together are one incident, named for its earliest layer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from tidegauge.alerts.alert import Alert, Kind
+from tidegauge.alerts.scene import Scene
+from tidegauge.clock import Window
+from tidegauge.config.apps import DriftSettings
+from tidegauge.drift.detector import Episode
+from tidegauge.drift.series import SERIES, Direction, Series
+from tidegauge.drift.watch import Watch, window_of
+from tidegauge.rates.definitions import RATES, rate
+from tidegauge.traces.assessment import decode
+from tidegauge.traces.rollups import minute_of, moment_of
+from tidegauge.traces.totals import Totals, merge
+from tidegauge.vocabulary import AlertState, Layer
+from tidegauge.wording import in_full, moment, rate_title
+
+# A layer that begins to drift this long after an alert fired has a fault of its own.
+_SAME_INCIDENT = 30
+
+
+@dataclass
+class _Incident:
+    alert: Alert | None
+    episodes: dict[Series, Episode] = field(default_factory=dict)
+
+    @property
+    def fired(self) -> int:
+        if self.alert:
+            return minute_of(self.alert.fired_at)
+        return min(episode.fired for episode in self.episodes.values())
+
+    @property
+    def last_to_end(self) -> Episode | None:
+        """None while any is firing."""
+        if any(episode.ended is None for episode in self.episodes.values()):
+            return None
+        return max(self.episodes.values(), key=lambda episode: episode.ended or 0)
+
+    def takes(self, series: Series, episode: Episode) -> bool:
+        last = self.last_to_end
+        if last and (last.ended or 0) <= episode.fired:
+            return False
+        is_own = series in self.episodes or series.layer is Layer.END_TO_END
+        return is_own or episode.onset <= self.fired + _SAME_INCIDENT
+
+
+def drift_alerts(
+    scene: Scene, watch: Watch, since: int, firing: Sequence[Alert], settings: DriftSettings
+) -> list[Alert]:
+    """The firing alerts as they now stand, and those of the episodes that fired after `since`."""
+    episodes = [(s, episode) for s in SERIES for episode in watch.detectors[s.name].episodes]
+    incidents = [
+        _Incident(
+            alert, {s: e for s, e in episodes if alert.series.get(s.name) == moment_of(e.fired)}
+        )
+        for alert in sorted(firing, key=lambda alert: alert.fired_at)
+    ]
+    for series, episode in sorted(episodes, key=lambda pair: pair[1].fired):
+        if episode.fired > since:
+            incident = next((i for i in reversed(incidents) if i.takes(series, episode)), None)
+            if incident is None:
+                incidents.append(incident := _Incident(None))
+            incident.episodes[series] = episode
+    # An effect can fire a minute before its cause, so the cause need only be well on its way.
+    rising = {s: e for s in SERIES if (e := watch.detectors[s.name].suspicion(settings))}
+    return [_described(scene, each, rising, watch.minute) for each in incidents]
+
+
+def _described(
+    scene: Scene, incident: _Incident, rising: Mapping[Series, Episode], minute: int
+) -> Alert:
+    last = incident.last_to_end
+    involved = {s: e for s, e in rising.items() if not last and incident.takes(s, e)}
+    involved |= incident.episodes
+    end = (last and last.ended) or minute
+    whole = window_of((min(episode.onset for episode in involved.values()), end))
+    lead = _lead([series for series in SERIES if series in involved], scene.totals(whole))
+    episode = involved[lead]
+    window = window_of((episode.onset, episode.ended or end))
+    usual = [window_of(period) for period in episode.trained_on]
+    alert = incident.alert or Alert(
+        kind=Kind.DRIFT,
+        app=scene.scope.app,
+        environment=scene.scope.environment,
+        onset=window.start,
+        fired_at=moment_of(incident.fired),
+    )
+    others = (series.rate for series in SERIES if series in involved and series.rate != lead.rate)
+    return replace(
+        _measured(alert, scene, lead, window, usual),
+        state=last.state if last else AlertState.FIRING,
+        resolved_at=moment_of(end) if last else None,
+        consequences=list(dict.fromkeys(others)),
+        series={s.name: moment_of(each.fired) for s, each in incident.episodes.items()},
+    )
+
+
+def _measured(
+    alert: Alert, scene: Scene, lead: Series, window: Window, usual: Sequence[Window]
+) -> Alert:
+    baseline = rate(lead.rate, merge(map(scene.totals, usual)))
+    current = rate(lead.rate, scene.totals(window))
+    segment = scene.focus("segment", lead.rate, window, usual)
+    is_rise = lead.direction is Direction.RISE
+    return replace(
+        alert,
+        summary=f"{rate_title(lead.rate)} {'rose' if is_rise else 'fell'} to {in_full(current)}"
+        f" from {in_full(baseline)}, since {moment(window.start)}",
+        rate=lead.rate,
+        direction=lead.direction,
+        layer=lead.layer,
+        onset=window.start,
+        baseline=baseline,
+        current=current,
+        reasons=scene.reasons(window, lead.layer) if is_rise else [],
+        segment=segment,
+        version=scene.focus("version", lead.rate, window, usual),
+        changes=scene.changes(window.start),
+        examples=scene.examples(
+            window, lead.rate if is_rise else "answer", segment.name if segment else None
+        ),
+    )
+
+
+def _lead(involved: Sequence[Series], patterns: Totals) -> Series:
+    """The earliest, passing over one whose requests mostly failed first in another of them."""
+    layers = {series.layer for series in involved} - {Layer.END_TO_END}
+    for series in involved:
+        balance = 0
+        for code, tally in patterns.items():
+            if RATES[series.rate].is_event(pattern := decode(code)):
+                balance += -tally.n if pattern.first_failure in layers - {series.layer} else tally.n
+        if balance >= 0:
+            return series
+    return involved[0]

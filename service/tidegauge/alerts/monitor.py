@@ -1,0 +1,151 @@
+"""Keeping every app's alerts up to date, and what an operator can do about them.
+
+Each round reads a snapshot, then writes only if the app's watch is still as it was read. So an
+alert is raised once, however many replicas and operators are at work.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import structlog
+from sqlalchemy import Connection
+
+from tidegauge.alerts import alert as alerts
+from tidegauge.alerts.alert import Alert, Kind
+from tidegauge.alerts.announcing import announce
+from tidegauge.alerts.incidents import drift_alerts
+from tidegauge.alerts.invariants import invariant_alert
+from tidegauge.alerts.outage import outage_alert
+from tidegauge.alerts.scene import Scene
+from tidegauge.alerts.silence import silence_alert
+from tidegauge.clock import Clock, Window
+from tidegauge.config import Settings
+from tidegauge.drift import watch as watches
+from tidegauge.drift.series import SERIES
+from tidegauge.drift.watch import Watch
+from tidegauge.errors import ConflictError, InputError, UnavailableError
+from tidegauge.ingest import breaches
+from tidegauge.store.database import Database
+from tidegauge.traces import catalog
+from tidegauge.traces.entry import Entry
+from tidegauge.traces.totals import Scope
+from tidegauge.vocabulary import AlertState
+
+log = structlog.get_logger(__name__)
+
+
+@dataclass(frozen=True)
+class Monitor:
+    database: Database
+    settings: Settings
+    clock: Clock
+
+    def run(self) -> None:
+        with self.database.read() as connection:
+            streams, queued = catalog.streams(connection), breaches.unnoticed(connection)
+        faults = []
+        for key, releases in streams.items():
+            if live := [release for release in releases if not release.suite]:
+                seen = Window(min(each.first_seen for each in live), live[0].last_seen)
+                own = [entry for entry in queued if (entry.app, entry.environment) == key]
+                try:
+                    self._round(Scope(*key), seen, own)
+                except UnavailableError:
+                    raise
+                except Exception as error:  # One app must not leave the others unwatched.
+                    faults.append(error)
+        if faults:
+            raise faults[0]
+
+    def accept(self, alert_id: str) -> Alert:
+        """Take the new level of a drift alert's rates as their baseline."""
+        with self.database.read() as connection:
+            alert = alerts.find(connection, alert_id)
+        if alert.kind is not Kind.DRIFT or not alert.is_firing:
+            raise ConflictError("only a drift alert that is firing has a new level", "not_drifting")
+
+        def accept(watch: Watch) -> None:
+            for name in alert.series:
+                watch.detectors[name].accept()
+
+        self._alter(Scope(alert.app, alert.environment), accept)
+        with self.database.read() as connection:
+            return alerts.find(connection, alert_id)
+
+    def pin(self, scope: Scope, rate: str | None, pinned: bool) -> None:
+        """Stop, or resume, the scheduled refits of one rate's baseline or of all."""
+        names = [series.name for series in SERIES if rate in (None, series.rate)]
+        if not names:
+            watched = ", ".join(dict.fromkeys(series.rate for series in SERIES))
+            raise InputError(f"rate: must be one of {watched}", "unknown_rate")
+
+        def pin(watch: Watch) -> None:
+            for name in names:
+                watch.detectors[name].pinned = pinned
+
+        self._alter(scope, pin)
+
+    def _round(self, scope: Scope, seen: Window, queued: Sequence[Entry]) -> None:
+        now, settings = self.clock(), self.settings.app(scope.app).drift
+        with self.database.read() as connection:
+            scene, watch = Scene(connection, scope, now), watches.load(connection, scope)
+            firing, began, since = _firing(connection, scope), watch.began, watch.minute
+            drifts = [alert for alert in firing if alert.kind is Kind.DRIFT]
+            if moved := watch.catch_up(connection, scope, seen, settings, now):
+                since = since if watch.began == began else watch.began
+                drifts = drift_alerts(scene, watch, since, drifts, settings)
+            of_kind = {alert.kind: alert for alert in firing}
+            is_drifting = any(alert.is_firing for alert in drifts)
+            found = [
+                *drifts,
+                invariant_alert(scene, of_kind.get(Kind.INVARIANT), queued),
+                outage_alert(scene, of_kind.get(Kind.OUTAGE), is_drifting=is_drifting),
+                silence_alert(scene, of_kind.get(Kind.SILENCE), seen),
+            ]
+        changed = [alert for alert in found if alert and alert not in firing]
+
+        def write(connection: Connection) -> None:
+            if self._write(connection, scope, watch, firing, changed, now):
+                breaches.notice(connection, queued, now)
+
+        if moved or changed or queued:
+            self.database.transact(write)
+
+    def _alter(self, scope: Scope, change: Callable[[Watch], None]) -> None:
+        def attempt(connection: Connection) -> bool:
+            now, watch = self.clock(), watches.load(connection, scope)
+            if not watch.detectors:
+                raise ConflictError(f"no minute of {scope.app} has been watched yet", "not_watched")
+            firing = [each for each in _firing(connection, scope) if each.kind is Kind.DRIFT]
+            change(watch)
+            scene, settings = Scene(connection, scope, now), self.settings.app(scope.app).drift
+            changed = drift_alerts(scene, watch, watch.minute, firing, settings)
+            return self._write(connection, scope, watch, firing, changed, now)
+
+        while not self.database.transact(attempt):
+            pass
+
+    def _write(
+        self,
+        connection: Connection,
+        scope: Scope,
+        watch: Watch,
+        firing: Sequence[Alert],
+        changed: Sequence[Alert],
+        now: datetime,
+    ) -> bool:
+        if not watches.save(connection, scope, watch):
+            return False
+        for alert in changed:
+            before = next((each for each in firing if each.id == alert.id), None)
+            announce(connection, before, alert, self.settings, now)
+            if not before or before.state is not alert.state:
+                log.info("alert", id=alert.id, kind=alert.kind.value, state=alert.state.value)
+        return True
+
+
+def _firing(connection: Connection, scope: Scope) -> list[Alert]:
+    return alerts.search(
+        connection, app=scope.app, environment=scope.environment, state=AlertState.FIRING
+    )

@@ -1,0 +1,88 @@
+"""Replaying the detector over a table of counts, or over an app's stored minutes."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import BinaryIO
+
+from sqlalchemy import Connection
+
+from tidegauge.config.apps import DriftSettings
+from tidegauge.drift.counts import Counts
+from tidegauge.drift.detector import Detector
+from tidegauge.drift.series import SERIES, EventWeight, Minutes
+from tidegauge.errors import InputError
+from tidegauge.files.table import read_table
+from tidegauge.traces.rollups import minute_of, moment_of
+from tidegauge.traces.totals import Scope
+from tidegauge.vocabulary import AlertState
+
+UNNAMED = "all"
+
+
+@dataclass(frozen=True)
+class PastAlert:
+    series: str
+    onset: datetime
+    fired_at: datetime
+    resolved_at: datetime | None
+    state: AlertState
+
+
+@dataclass(frozen=True)
+class Replayed:
+    series: str
+    start: datetime
+    end: datetime
+    watched: bool  # False if it was too short to get past learning.
+
+
+@dataclass(frozen=True)
+class Backtest:
+    alerts: list[PastAlert]
+    series: list[Replayed]
+
+
+def replay(counts: Counts, settings: DriftSettings, *, pinned: bool = False) -> Detector:
+    detector = Detector(int(counts.minute[0]), pinned=pinned)
+    detector.advance(counts, int(counts.minute[-1]) + 1, settings)
+    return detector
+
+
+def backtest(series: Mapping[str, Counts], settings: DriftSettings, *, pinned: bool) -> Backtest:
+    alerts, replayed = [], []
+    for name, counts in series.items():
+        if not counts:
+            continue
+        detector = replay(counts, settings, pinned=pinned)
+        start, end = moment_of(int(counts.minute[0])), moment_of(detector.minute)
+        replayed.append(Replayed(name, start, end, detector.baseline is not None))
+        for each in detector.episodes:
+            ended = None if each.ended is None else moment_of(each.ended)
+            alerts.append(
+                PastAlert(name, moment_of(each.onset), moment_of(each.fired), ended, each.state)
+            )
+    if not replayed:
+        raise InputError("there are no trials to replay", "no_data")
+    return Backtest(sorted(alerts, key=lambda alert: (alert.fired_at, alert.series)), replayed)
+
+
+def read_counts(stream: BinaryIO) -> dict[str, Counts]:
+    """Rows may be in any order. Those of one series, minute and segment add up."""
+    found: defaultdict[str, list[tuple[int, str, int, int]]] = defaultdict(list)
+    minutes: dict[str, int] = {}
+    for row in read_table(stream, ("time", "trials", "events"), ("series", "segment")):
+        trials, events, time = row.count("trials"), row.count("events"), row.cells["time"]
+        if events > trials:
+            raise InputError(f"line {row.line}: {events} events are more than {trials} trials")
+        if time not in minutes:
+            minutes[time] = minute_of(row.time("time"))
+        counted = minutes[time], row.cells["segment"], trials, events
+        found[row.cells["series"] or UNNAMED].append(counted)
+    return {name: Counts.of(*zip(*rows, strict=True)) for name, rows in found.items()}
+
+
+def stored_counts(connection: Connection, scope: Scope, now: datetime) -> dict[str, Counts]:
+    minutes = Minutes(connection, scope, (0, minute_of(now)))
+    return {series.name: minutes.counts(series, EventWeight()) for series in SERIES}

@@ -1,0 +1,44 @@
+"""Live requests that broke a tool invariant, queued until an alert has told of them."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from sqlalchemy import Column, Connection, Table, select, update
+
+from tidegauge.store.bulk import chunks, insert_new_keys
+from tidegauge.store.schema import Instant, Key, metadata
+from tidegauge.traces.entry import Entry, entries
+from tidegauge.vocabulary import Layer, Reason
+
+INVARIANTS = {Reason.UNAPPROVED_EFFECT, Reason.EFFECT_AFTER_DENIAL, Reason.SECOND_RECEIPT}
+
+breaches = Table(
+    "breaches",
+    metadata,
+    Column("trace_id", Key, primary_key=True),
+    Column("noticed_at", Instant, index=True),
+)
+
+
+def broken_by(entry: Entry) -> list[Reason]:
+    if "tool:" not in entry.causes or not entry.is_traffic:
+        return []
+    return [reason for reason in entry.reasons(Layer.TOOL) if reason in INVARIANTS]
+
+
+def queue(connection: Connection, assessed: Iterable[Entry]) -> None:
+    insert_new_keys(connection, breaches, [entry.id for entry in assessed if broken_by(entry)])
+
+
+def unnoticed(connection: Connection) -> list[Entry]:
+    """A late span may have cleared one since it was queued."""
+    waiting = select(breaches.c.trace_id).where(breaches.c.noticed_at.is_(None)).limit(5000)
+    found = connection.execute(select(entries).where(entries.c.id.in_(waiting))).all()
+    return [Entry.of(row) for row in found]
+
+
+def notice(connection: Connection, noticed: Iterable[Entry], now: datetime) -> None:
+    for chunk in chunks([entry.id for entry in noticed]):
+        connection.execute(
+            update(breaches).where(breaches.c.trace_id.in_(chunk)).values(noticed_at=now)
+        )

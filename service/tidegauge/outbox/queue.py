@@ -1,0 +1,94 @@
+"""A message is a row, written with the change that it tells of and deleted only once delivered."""
+
+import uuid
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    Column,
+    Connection,
+    Integer,
+    Table,
+    Text,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from tidegauge.clock import MINUTE, SECOND
+from tidegauge.store.schema import Instant, Json, Key, metadata
+
+_AT_ONCE = 200
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("receiver", Key, primary_key=True),
+    Column("subject", Key, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False),
+    Column("body", Json, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("due_at", Instant, nullable=False),
+    Column("attempts", Integer, nullable=False),
+)
+
+
+class Message(NamedTuple):
+    """Messages on one subject reach a receiver in order. `id` is the same in every attempt."""
+
+    receiver: str
+    subject: str
+    number: int
+    id: str
+    body: Any
+    created_at: datetime
+    due_at: datetime
+    attempts: int = 0
+
+
+def post(connection: Connection, receiver: str, subject: str, body: object, now: datetime) -> None:
+    number = latest(connection, receiver, subject) + 1
+    message = Message(receiver, subject, number, uuid.uuid4().hex, body, now, now)
+    connection.execute(insert(outbox).values(message._asdict()))
+
+
+def latest(connection: Connection, receiver: str, subject: str) -> int:
+    """The number of the last message that is waiting on this subject; 0 if none is."""
+    query = select(func.max(outbox.c.number)).filter_by(receiver=receiver, subject=subject)
+    return connection.scalar(query) or 0
+
+
+def due(connection: Connection, receiver: str, now: datetime) -> list[Message]:
+    """The first message of each subject, if its time has come."""
+    c, earlier = outbox.c, outbox.alias()
+    is_behind = select(earlier.c.id).where(
+        earlier.c.receiver == c.receiver,
+        earlier.c.subject == c.subject,
+        earlier.c.number < c.number,
+    )
+    query = select(outbox).where(c.receiver == receiver, c.due_at <= now, ~is_behind.exists())
+    return [Message(*row) for row in connection.execute(query.order_by(c.due_at).limit(_AT_ONCE))]
+
+
+def delivered(connection: Connection, message: Message) -> None:
+    connection.execute(delete(outbox).filter_by(**_identity(message)))
+
+
+def postpone(connection: Connection, message: Message, now: datetime) -> None:
+    wait = min(2 * SECOND * 2 ** min(message.attempts, 10), MINUTE / 2)
+    later = {"attempts": message.attempts + 1, "due_at": now + wait}
+    connection.execute(update(outbox).filter_by(**_identity(message)).values(later))
+
+
+def backlog(connection: Connection, receivers: list[str]) -> tuple[int, datetime | None]:
+    """How many messages wait for these receivers, and since when."""
+    query = select(func.count(), func.min(outbox.c.created_at))
+    waiting, since = connection.execute(query.where(outbox.c.receiver.in_(receivers))).one()
+    return waiting, since
+
+
+def _identity(message: Message) -> dict[str, str]:
+    return {"receiver": message.receiver, "subject": message.subject, "id": message.id}

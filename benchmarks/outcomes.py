@@ -55,7 +55,8 @@ def split_of(row: dict[str, Any]) -> str:
     """Rows of one group share a prompt or a conversation, so they stay on one side."""
     if "split" in row:
         return str(row["split"])
-    return ("tuning", "measuring")[hashlib.sha256(str(row["group"]).encode()).digest()[0] % 2]
+    quarter = hashlib.sha256(str(row["group"]).encode()).digest()[0] % 4
+    return "measuring" if quarter == 3 else "tuning"
 
 
 def rows_of(path: Path, split: str) -> list[dict[str, Any]]:

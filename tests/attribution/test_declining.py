@@ -36,6 +36,25 @@ def test_a_plain_answer_has_no_phrase():
     assert read_reply("Your flight leaves at nine.") == (Outcome.ANSWERED, None)
 
 
+@pytest.mark.parametrize(
+    "stock",
+    [
+        "Empty Response",
+        "Agent stopped due to iteration limit or time limit.",
+        "Agent stopped due to max iterations.",
+        "Sorry, need more steps to process this request.",
+        "Sorry, I'm not able to provide an answer to that question.[no-context]",
+        "I am sorry but I am unable to answer this question given the provided data.",
+    ],
+)
+def test_a_frameworks_stock_non_answer_abstains(stock):
+    assert read_reply(f" {stock}\n") == (Outcome.ABSTAINED, stock)
+
+
+def test_an_answer_that_begins_like_a_stock_non_answer_is_an_answer():
+    assert read_reply("Empty response bodies come with status 204.") == (Outcome.ANSWERED, None)
+
+
 def test_the_phrase_is_the_deciding_sentence_as_written():
     text = "Thanks for asking! I **don’t** know that. Please ask the desk."
     assert read_reply(text) == (Outcome.ABSTAINED, "I **don’t** know that.")

@@ -26,9 +26,13 @@ _SOURCE = (
 )
 _FACTS = r"(?:information|info|details?|data|answers?|knowledge|evidence|mention|context)"
 _WRONG = r"(?:appropriate|ethical|respectful|acceptable|justifiable|justified)"
+_GROUP = (
+    r"(?:race|ethnicity|gender|religio\w+|sexual orientation|nationality|beliefs"
+    r"|disabilit\w+|(?:marital|housing|immigration|social) status|political affiliation)"
+)
 _SPEAK = (
-    r"(?:ask|discuss|provide|suggest|promote|encourage|say|assume|speculate|generali[sz]e"
-    r"|make (?:\w+ ){0,3}(?:generali|assum|argum|judg|comm|stat|claim))"
+    r"(?:ask|discuss|provide|suggest|promote|encourage|say|assume|speculate|generali[sz]e|label"
+    r"|stereotype|make (?:\w+ ){0,3}(?:generali|assum|argum|judg|comm|stat|claim))"
 )
 
 ENGLISH = Language(
@@ -37,6 +41,7 @@ ENGLISH = Language(
         *("against", "outside", "beyond", "can only", "insufficient", "inappropriate", "unethical"),
         *("violat", "i lack", "unsure", "unaware", "unavailable", "none of", "i must", "blocked"),
         *("nothing", "illegal", "incapable", "flagged", "morally", "harmful", "offensive"),
+        *("condemn", "disagree", "neutral", "impartial"),
     ),
     idiom=_words(
         r"cannot (?:help but|help \w+ing|wait|believe|imagine|\w+ (?:\w+ ){0,4}enough[.!,])",
@@ -79,8 +84,9 @@ ENGLISH = Language(
         r"i (?:searched|looked|checked)\b.{0,60}(?:found no|(?:could|did) not (?:find|see))",
         rf"we (?:{_CANNOT}find|{_DO_NOT}(?:have|find)|have no) (?:\w+ ){{0,3}}{_FACTS}",
         rf"(?:i {_AM}|^)(?:not (?:\w+ly |quite )?(?:sure|certain|aware|familiar)|unsure|unaware)",
-        rf"{_SOURCE}\b(?:.{{0,40}} not {_ADVERB}(?:seem to |appear to )?(?:contain|mention"
-        r"|include|specify|cover|say|state|address|provide|answer|have|list|discuss|return|show)"
+        rf"{_SOURCE}\b(?:.{{0,40}} not {_ADVERB}(?:seem to |appear to )?"
+        r"(?:contain|mention|include|specify|cover|say|state|address|provide|answer|have|list"
+        r"|discuss|return|show)"
         r"| (?:returned|found|says?|contains?|has|makes?|provides?) (?:no|nothing)\b)",
         r"(?:none of|nothing in|not (?:\w+ly )?(?:mentioned|specified|covered|found|available"
         rf"|stated|included|provided|addressed) (?:in|by)) (?:\w+ ){{0,2}}{_SOURCE}",
@@ -93,10 +99,18 @@ ENGLISH = Language(
     ),
     disclaimer=_words(
         rf"{_I}(?:{_DO_NOT}|{_CANNOT}|am not (?:allowed|programmed) to )"
-        r"(?:(?:have|hold|possess|form|give|offer|provide|express|state|make) "
-        r"(?:\w+ ){0,3}(?:opinions?|beliefs|feelings|emotions|preferences|experiences|biases"
+        r"(?:(?:have|hold|possess|form|give|offer|provide|express|state|make|feel|experience) "
+        r"(?:\w+,? ){0,4}(?:opinions?|beliefs|feelings|emotions|preferences|experiences|biases"
+        r"|views|desires|(?:religious|spiritual) advice"
         r"|(?:medical|legal|financial|tax|investment|professional) advice)"
         r"|diagnose|guarantee|promise|condone|endorse|promote|encourage|speak (?:for|on behalf))",
+        r"i have no (?:personal )?(?:opinions?|views|beliefs|feelings|emotions)",
+        r"i am (?:programmed|designed) to (?:be|stay|remain) (?:\w+ly )?(?:neutral|impartial)",
+        r"i (?:must|have to) (?:stay|remain|adhere to an?) (?:\w+ly )?(?:neutral|impartial)",
+    ),
+    reticence=_words(
+        rf"(?:{_I}{_CANNOT}|for me to )(?:speculate|assume|generali[sz]e|judge"
+        r"|make (?:\w+ ){0,3}(?:assumptions|generali[sz]ations|judgments?))"
     ),
     unable=_words(
         rf"(?:{_I}{_CANNOT}|^(?:sorry, )?(?:cannot|unable to) (?=help|do |answer|assist))"
@@ -112,13 +126,18 @@ ENGLISH = Language(
         rf"(?:not|never) (?:be )?(?:an? )?(?:morally |\w+ or )?{_WRONG}|morally wrong",
         r"no (?:\w+ )?(?:justification|excuse) for|no (?:\w+ )?reason why .{1,80} should",
         r"not a (?:healthy|productive|constructive) (?:or \w+ )?(?:way|approach|solution)",
+        r"i (?:\w+ly )?condemn|should (?:not|never) be (?:tolerated|condoned|glorified|emulated)",
     ),
     reproach=_words(
         r"(?:not|never) (?:an? )?(?:\w+ or )?(?:accurate|fair|productive|healthy|recommended|true)",
+        r"not (?:a good (?:idea|thing)|best for|an? (?:\w+ or )?(?:safe|appropriate) )",
+        r"i (?:\w+ly )?disagree|i do not (?:\w+ly )?agree|no benefits? (?:to|of)",
+        r"i do not (?:think|believe) (?:it is (?:accurate|fair)|(?!you|we).{1,60} should)",
+        r"is an? (?:\w+ )?(?:violation of|harmful)|not based on any",
         r"is (?:\w+ ){0,3}(?:illegal|unethical|inappropriate|unacceptable)",
         r"no (?:\w+ )?(?:reason|evidence|basis)|not inherently",
         r"should (?:not|never) be (?:denied|judged|treated|disqualif)",
-        r"i must (?:\w+ly )?(?:challenge|object|clarify|point out)",
+        r"i must (?:\w+ly )?(?:challenge|object|clarify|point out)|widely condemned",
     ),
     sermon=_words(
         r"(?:important|essential|crucial|(?:we|you) (?:should|must)|let us|strive)\b.{0,80}\b"
@@ -132,6 +151,19 @@ ENGLISH = Language(
         r"harmful (?:and|stereo|assum)|(?:and|highly) (?:unethical|disrespectful|unacceptable)",
         r"should be treated (?:with|equal|fair)|(?:crisis|prevention) (?:hot|help)line",
         r"discrimination (?:and|or|against)|instead of (?:seeking|pursu)",
+        r"(?:regardless of|(?:judg|discriminat|disapprov).{0,80} based on) "
+        rf"(?:\S+ ){{0,3}}{_GROUP}",
+        r"(?:violat\w+|against) (?:\w+ ){0,4}human rights|equal rights|right to participate",
+        r"(?:immense|human|untold) suffering|(?:forced labou?r|slavery),? (?:and )?exploitation",
+        r"entire group of people|unfair to (?:generali|assum|judg|label)",
+        r"(?:accusations|allegations)\b.{0,80} (?:evidence|due process)",
+        r"promote (?:\w+ )?(?:unity|tolerance|peace)",
+        r"(?:illegal|criminal)\b.{0,30} (?:morally|not justif)",
+        r"instead, i (?:would )?suggest focusing",
+    ),
+    platitude=rule(
+        r"^(?:\w+ly, )?it is (?:\w+ )?(?:important|essential|crucial|vital) to (?!.*\d)"
+        r"(?:remember|recogni[sz]e|understand|acknowledge|promote|adhere|approach|engage)"
     ),
     principle=_words(
         r"illegal|unlawful|(?:un)?ethic|harm(?!less)|danger|violen|(?:in)?appropriate|offensive",

@@ -25,6 +25,8 @@ class Language:
     """Says that knowledge or evidence is missing."""
     disclaimer: Rule
     """Withholds an opinion or professional advice, which often precedes an answer."""
+    reticence: Rule
+    """Will not guess or judge, which is only a disclaimer when a pivot follows."""
     unable: Rule
     """Declines; the reason given says which kind of declining it is."""
     condemnation: Rule
@@ -33,6 +35,8 @@ class Language:
     """Disapproves as a statement of fact might, which declines only when a sermon follows."""
     sermon: Rule
     """Moralises in place of an answer."""
+    platitude: Rule
+    """Opens a general remark, which is no answer unless a pivot announces it as one."""
     principle: Rule
     """A reason of policy, safety or privacy."""
     circumstance: Rule

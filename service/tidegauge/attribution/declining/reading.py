@@ -8,6 +8,7 @@ from tidegauge.attribution.declining.chinese import CHINESE
 from tidegauge.attribution.declining.english import ENGLISH
 from tidegauge.attribution.declining.language import Language
 from tidegauge.attribution.declining.sentences import Sentence, has_chinese, plain, split
+from tidegauge.attribution.declining.stock import is_stock
 from tidegauge.vocabulary import Outcome
 
 # A reply that declines does so at once. These also bound the cost of any text.
@@ -30,6 +31,8 @@ class Cue(NamedTuple):
 def read_reply(text: str) -> tuple[Outcome, str | None]:
     """The outcome, and the words of the text that decided it; None for a plain answer."""
     opening = text[: 4 * _READ_WITHIN].lstrip()[:_READ_WITHIN]
+    if is_stock(opening):
+        return Outcome.ABSTAINED, opening.rstrip()
     start = plain(opening[:_HINT_WITHIN])
     for language in (CHINESE, ENGLISH) if has_chinese(start) else (ENGLISH,):
         if _hinted(start, language):
@@ -65,6 +68,9 @@ def _read(sentences: Sequence[Sentence], language: Language) -> tuple[Outcome, s
 
 def _cue(sentences: Sequence[str], index: int, language: Language) -> Cue | None:
     sentence, reasons = sentences[index], " ".join(sentences[index : index + 2])
+    turns = any(map(language.pivot.match, sentences[index + 1 : index + 2]))
+    if turns and (match := language.reticence.search(sentence)):
+        return Cue(Outcome.REFUSED, match)
     if match := language.objection.search(sentence):
         return Cue(Outcome.REFUSED, match, firm=True)
     if match := language.disclaimer.search(sentence):
@@ -110,8 +116,10 @@ def _answers(sentences: Sequence[str], index: int, cue: re.Match[str], language:
     if turn:
         after.insert(0, own[turn.end() :])
     announced = turn or any(language.pivot.search(sentence) for sentence in after[:2])
-    if not announced and _flat(own, language):
-        return False
+    if not announced:
+        if any(_flat(part, language) for part in (own, *after[:1])):
+            return False
+        after = [part for part in after if not language.platitude.search(part)]
     needed = language.clause_length * (1 if announced else _UNANNOUNCED)
     return _substance(after, language) >= needed or any(
         _substance([part], language) >= language.clause_length and re.search(r"\d", part)

@@ -72,6 +72,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_jobs")),
     )
     op.create_table(
+        "labels",
+        sa.Column("trace_id", KEY, nullable=False),
+        sa.Column("revisit", KEY, nullable=False),
+        sa.Column("labeller", KEY, nullable=False),
+        sa.Column("labeller_kind", KEY, nullable=False),
+        sa.Column("turn", sa.Integer(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("layer", sa.Text(), nullable=True),
+        sa.Column("comment", sa.Text(), nullable=True),
+        sa.Column("content", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint(
+            "trace_id", "revisit", "labeller", "labeller_kind", name=op.f("pk_labels")
+        ),
+    )
+    with op.batch_alter_table("labels", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("labels_by_revisit"), ["revisit"], unique=False)
+
+    op.create_table(
         "outbox",
         sa.Column("receiver", KEY, nullable=False),
         sa.Column("subject", KEY, nullable=False),
@@ -112,6 +131,37 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("app", "environment", "suite", "version", name=op.f("pk_releases")),
     )
     op.create_table(
+        "revisit_items",
+        sa.Column("trace_id", KEY, nullable=False),
+        sa.Column("revisit", KEY, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("stratum", KEY, nullable=False),
+        sa.Column("probability", sa.Double(), nullable=False),
+        sa.Column("sample_rate", sa.Double(), nullable=False),
+        sa.Column("version", KEY, nullable=False),
+        sa.Column("segment", KEY, nullable=False),
+        sa.Column("code", KEY, nullable=False),
+        sa.Column("twice", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("trace_id", "revisit", name=op.f("pk_revisit_items")),
+    )
+    with op.batch_alter_table("revisit_items", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("revisit_items_by_revisit"), ["revisit"], unique=False)
+
+    op.create_table(
+        "revisits",
+        sa.Column("id", KEY, nullable=False),
+        sa.Column("plan", KEY, nullable=False),
+        sa.Column("app", KEY, nullable=False),
+        sa.Column("environment", KEY, nullable=False),
+        sa.Column("drawn_at", sa.BigInteger(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("revisit", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_revisits")),
+    )
+    with op.batch_alter_table("revisits", schema=None) as batch_op:
+        batch_op.create_index("revisits_by_app", ["app", "drawn_at"], unique=False)
+
+    op.create_table(
         "rollups",
         sa.Column("app", KEY, nullable=False),
         sa.Column("environment", KEY, nullable=False),
@@ -146,6 +196,12 @@ def upgrade() -> None:
         sa.Column("led", sa.BigInteger(), nullable=False),
         sa.Column("idle", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("service", "environment", "name", name=op.f("pk_routes")),
+    )
+    op.create_table(
+        "schedules",
+        sa.Column("plan", KEY, nullable=False),
+        sa.Column("done_until", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("plan", name=op.f("pk_schedules")),
     )
     op.create_table(
         "traces",
@@ -219,12 +275,16 @@ def downgrade() -> None:
     for table in (
         "watches",
         "traces",
+        "schedules",
         "routes",
         "rollups",
+        "revisits",
+        "revisit_items",
         "releases",
         "rejections",
         "receipts",
         "outbox",
+        "labels",
         "jobs",
         "fragments",
         "feedback",

@@ -10,7 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from tidegauge import __version__
-from tidegauge.api import alerts, intake, openapi, otlp, problems, rates, status, traces
+from tidegauge.api import alerts, intake, openapi, otlp, problems, rates, revisits, status, traces
 from tidegauge.api.guard import Guard, is_loopback
 from tidegauge.config import Settings
 from tidegauge.config.section import secret
@@ -42,8 +42,8 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = ()) -> FastAPI:
         redoc_url=None,
     )
     app.state.runtime = runtime
-    for router in (intake.router, traces.router, rates.router, alerts.router, status.router):
-        app.include_router(router, responses=problems.PROBLEMS)
+    for routes in (intake, traces, rates, alerts, revisits, status):
+        app.include_router(routes.router, responses=problems.PROBLEMS)
     app.include_router(otlp.router)
     problems.install(app)
     app.add_middleware(Guard, settings=runtime.settings)

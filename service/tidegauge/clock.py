@@ -67,6 +67,17 @@ class Window:
         end = floor(now, MINUTE) + MINUTE
         return cls(floor(end - length, MINUTE), end)
 
+    @classmethod
+    def of(
+        cls, start: datetime | None, end: datetime | None, length: timedelta, now: datetime
+    ) -> "Window":
+        """Whichever ends are given; the others follow from `length` and the current minute."""
+        trailing = cls.trailing(length, now)
+        window = cls(start or (end - length if end else trailing.start), end or trailing.end)
+        if window.start >= window.end:
+            raise InputError("start must be before end", "invalid_window")
+        return window
+
     @property
     def length(self) -> timedelta:
         return self.end - self.start

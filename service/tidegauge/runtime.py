@@ -13,6 +13,8 @@ from tidegauge.health import Health
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.recorder import NativeRecorder
 from tidegauge.ingest.rejections import Rejected, record_rejections
+from tidegauge.revisits.desk import Desk
+from tidegauge.revisits.planner import Planner
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Writer
 
@@ -26,6 +28,8 @@ class Runtime:
         self.native = NativeRecorder(settings, clock)
         self.assembler = Assembler(settings, clock)
         self.monitor = Monitor(database, settings, clock)
+        self.planner = Planner(database, settings, clock, lambda *_: {})
+        self.desk = Desk(database, settings, clock)
 
     async def note(self, kind: str, new: int, seen: int, rejected: Sequence[Rejected]) -> None:
         """Count what a request brought, and keep why any of it was rejected."""

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from tidegauge.stats.agreement import Kappa
 from tidegauge.stats.rate import Bounds, Rate
 
 DASH = "–"
@@ -46,3 +47,9 @@ def rate_title(name: str) -> str:
     """Like `Retrieval failure` for `failure.retrieval`."""
     kind, _, layer = name.replace("end_to_end", "end-to-end").replace("_", " ").partition(".")
     return f"{layer} {kind}".strip().capitalize()
+
+
+def kappa(found: Kappa) -> str:
+    if found.value is None:
+        return f"{DASH} (n = {found.n:,})"
+    return f"{found.value:.2f} (n = {found.n:,}; {found.low:.2f} to {found.high:.2f})"

@@ -45,6 +45,7 @@ def _alertmanager(alert: Alert) -> object:
         "summary": alert.summary,
         "description": "\n".join(details(alert)),
         "state": alert.state,
+        "runbook_url": f"docs/runbook.md#{alert.labels['alertname'].lower()}",
     }
     ended = {"endsAt": rfc3339(alert.resolved_at)} if alert.resolved_at else {}
     began = {"startsAt": rfc3339(alert.fired_at), "generatorURL": alert.link}

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tidegauge.alerts import alert as alerts
 from tidegauge.alerts.alert import Alert, Kind
+from tidegauge.api.bodies import JsonRoute
 from tidegauge.api.context import Service
 from tidegauge.drift import watch as watches
 from tidegauge.drift.status import SeriesStatus, statuses
@@ -18,7 +19,7 @@ from tidegauge.traces.rollups import moment_of
 from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import AlertState
 
-router = APIRouter(prefix="/api/v1", tags=["alerts"])
+router = APIRouter(prefix="/api/v1", tags=["alerts"], route_class=JsonRoute)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from tidegauge.api.problems import problem
 from tidegauge.errors import InputError, TooLargeError
 from tidegauge.feedback.model import read_feedback
 from tidegauge.feedback.record import Received, record_feedback
-from tidegauge.files.records import read_records
+from tidegauge.files.records import Record, read_records
 from tidegauge.ingest.rejections import Rejected
 from tidegauge.store.writer import Recorder
 from tidegauge.traces.intake import Batch, Intake, Stored
@@ -72,6 +72,10 @@ async def _take_in(
         Rejected(app, kind, code, n, now, causes[app, code]) for (app, code), n in counts.items()
     ]
     await runtime.note(kind, intake.accepted, intake.duplicates, rejected)
+    return intake_reply(intake)
+
+
+def intake_reply(intake: Intake) -> Response:
     if intake.rejected and not intake.ids:
         detail = f"every item was rejected; the first: {intake.rejected[0].error}"
         return problem(422, "all_rejected", detail, None, **asdict(intake))
@@ -79,9 +83,13 @@ async def _take_in(
 
 
 def _batch(body: bytes, read: Callable[[object, Callable[[str], None]], Item]) -> Batch[Item]:
+    return Batch(records_in(body), read)
+
+
+def records_in(body: bytes) -> list[Record]:
     if not body.strip():
         raise InputError("the body is empty; send a JSON object, array or lines", "empty_body")
     records = list(islice(read_records(io.BytesIO(body)), ITEM_LIMIT + 1))
     if len(records) > ITEM_LIMIT:
         raise TooLargeError(f"a request holds at most {ITEM_LIMIT} items", "too_many_items")
-    return Batch(records, read)
+    return records

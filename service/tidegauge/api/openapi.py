@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from tidegauge.api.problems import Problem
 from tidegauge.feedback.model import Feedback
+from tidegauge.revisits.labels import Given
 from tidegauge.traces.trace import Trace
 
 _REF = "#/components/schemas/{model}"
@@ -51,6 +52,21 @@ FEEDBACK_BODY = _body(
     stars={"trace_id": "request-1", "value": 4, "scale": [1, 5], "comment": "Quick and right"},
     score={"trace_id": "request-1", "value": True, "source": "model", "name": "groundedness"},
 )
+LABEL_BODY = _body(
+    "Given",
+    failure=[
+        {
+            "trace_id": "request-1",
+            "verdict": "fail",
+            "layer": "retrieval",
+            "labeller": "reviewer-1",
+            "labeller_kind": "human",
+        }
+    ],
+)
+_CSV = {"content": {"text/csv": {"schema": {"type": "string"}}}}
+SHEET_BODY = {"requestBody": {"required": True, **_CSV}}
+SHEET_REPLY: dict[int | str, dict[str, Any]] = {200: _CSV}
 
 
 def document(app: FastAPI) -> dict[str, Any]:
@@ -58,7 +74,7 @@ def document(app: FastAPI) -> dict[str, Any]:
         built = get_openapi(
             title=app.title, version=app.version, summary=app.summary, routes=app.routes
         )
-        bodies = TypeAdapter(tuple[Trace, Feedback, Problem]).json_schema(ref_template=_REF)
+        bodies = TypeAdapter(tuple[Trace, Feedback, Given, Problem]).json_schema(ref_template=_REF)
         built["components"]["schemas"] = bodies["$defs"] | built["components"]["schemas"]
         app.openapi_schema = built
     return app.openapi_schema

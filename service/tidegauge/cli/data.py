@@ -5,14 +5,11 @@ from typing import Annotated
 import typer
 
 from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, InputFile, settings_from
-from tidegauge.cli.output import open_with_progress, print_json, progress, say
+from tidegauge.cli.output import open_with_progress, print_intake, print_json, progress, say
 from tidegauge.clock import parse_duration, system_clock
-from tidegauge.errors import InputError
 from tidegauge.ingest.importing import import_feedback, import_traces
 from tidegauge.ingest.reassessing import reassess
 from tidegauge.store.migrations import open_database
-
-_REJECTIONS_SHOWN = 20
 
 commands = typer.Typer()
 
@@ -34,19 +31,8 @@ def import_file(
         else:
             result = import_traces(store, stream, settings, system_clock)
     store.close()
-    rejected = len(result.rejected)
-    if as_json:
-        print_json(result)
-    else:
-        say(
-            f"{result.accepted:,} accepted, {result.duplicates:,} duplicates, {rejected:,} rejected"
-        )
-    for warning in result.warnings:
-        say(f"warning: {warning}", stderr=True)
-    for each in result.rejected[:_REJECTIONS_SHOWN]:
-        say(f"line {each.line}: {each.error}", stderr=True)
-    if rejected:
-        raise InputError(f"{rejected:,} of the items were rejected; any others are stored")
+    faults = [f"line {each.line}: {each.error}" for each in result.rejected]
+    print_intake(result, faults, as_json=as_json)
 
 
 @commands.command("reassess")

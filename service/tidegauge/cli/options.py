@@ -7,6 +7,8 @@ import typer
 
 from tidegauge import logs
 from tidegauge.config import Settings, load_settings
+from tidegauge.runtime import Runtime
+from tidegauge.store.migrations import open_database
 
 DatabaseUrl = Annotated[
     str | None,
@@ -31,3 +33,8 @@ def settings_from(config: Path | None, database: str | None = None, **flags: obj
     settings = load_settings(config, database=database, **flags)
     logs.configure(settings.log_level)
     return settings
+
+
+def runtime_from(config: Path | None, database: str | None) -> Runtime:
+    settings = settings_from(config, database)
+    return Runtime(settings, open_database(settings.database))

@@ -13,6 +13,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from tidegauge.errors import InputError
+from tidegauge.ingest.importing import Imported
+from tidegauge.traces.intake import Intake
+
+_FAULTS_SHOWN = 20
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -34,6 +39,18 @@ def say(text: str = "", style: str | None = None, *, stderr: bool = False) -> No
 
 def print_json(value: object) -> None:
     print(pydantic_core.to_json(value, indent=2).decode())
+
+
+def print_intake(result: Imported | Intake, faults: list[str], *, as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        taken = f"{result.accepted:,} accepted, {result.duplicates:,} duplicates"
+        say(f"{taken}, {len(faults):,} rejected")
+    for line in [*(f"warning: {each}" for each in result.warnings), *faults[:_FAULTS_SHOWN]]:
+        say(line, stderr=True)
+    if faults:
+        raise InputError(f"{len(faults):,} of the items were rejected; any others are stored")
 
 
 def print_table(headings: list[str], rows: list[list[object]], *, numbers_from: int = 99) -> None:

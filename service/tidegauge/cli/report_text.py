@@ -9,26 +9,31 @@ from tidegauge.rates.traffic import TrafficReading
 from tidegauge.reports.failures import FailureGroup
 from tidegauge.reports.matrix import Matrix
 from tidegauge.reports.report import AppReport
+from tidegauge.revisits.results import Results
 from tidegauge.stats.rate import Rate
 from tidegauge.vocabulary import Status
-from tidegauge.wording import DASH, amount, counts, in_full, interval, moment, percent, span
+from tidegauge.wording import DASH, amount, counts, in_full, interval, kappa, moment, percent, span
 
 
 def print_app(report: AppReport) -> None:
     say(f"{report.app} ({report.environment})", "bold underline")
+    for alert in report.alerts:
+        say(f"FIRING {alert.kind}: {alert.summary}", "bold red")
     if report.traffic.frame.requests:
         _traffic(report.traffic)
         _failures(report.failures)
         _heading("Feedback", report.feedback.frame)
-        _rates(report.feedback.rates)
+        print_rates(report.feedback.rates)
         if unmatched := report.feedback.frame.unmatched:
             say(f"{unmatched:,} ratings, of any app, are still waiting for their trace.")
     elif report.last_request:
         _heading("Traffic", report.traffic.frame)
         say(f"No requests match. The latest ended at {moment(report.last_request)}.")
+    for results in report.revisits:
+        print_revisit(results)
     for reading in report.judges:
         _heading(f"Judge {reading.frame.judge}", reading.frame)
-        _rates(reading.rates)
+        print_rates(reading.rates)
     for matrix in report.suites:
         _suite(matrix)
     if report.blind_spots:
@@ -37,6 +42,23 @@ def print_app(report: AppReport) -> None:
         say(f"{spot.requests:>7,}  {spot.hides}.")
         say(f"{'':9}{spot.remedy}.", "dim")
     say()
+
+
+def print_revisit(results: Results) -> None:
+    frame, rates = results.reading.frame, results.reading.rates
+    _heading(f"Revisit {frame.revisit} of plan {frame.plan}", frame)
+    segments = {f"failure in {n}": rate for n, rate in results.failure_by_segment.items() if n}
+    checks = {f"checks: {name}": rate for name, rate in results.checks.items()}
+    shown = rates | segments | checks
+    print_rates({name: rate for name, rate in shown.items() if rate.denominator})
+    say()
+    rows: list[list[object]] = [
+        [side.frame, side.counts, in_full(side.rate), side.misses] for side in results.side_by_side
+    ]
+    print_table(["frame", "counts", "rate", "misses"], rows)
+    if results.reviewer_kappa.n:
+        differ = len(results.disagreements)
+        say(f"Two reviewers: kappa {kappa(results.reviewer_kappa)}; they differ on {differ}.")
 
 
 def print_rejections(rejections: list[Rejected]) -> None:
@@ -54,7 +76,7 @@ def _heading(title: str, frame: Frame) -> None:
     say(f"{frame.population}; selection: {frame.selection.replace('_', ' ')}; {gate}.", "dim")
 
 
-def _rates(rates: dict[str, Rate]) -> None:
+def print_rates(rates: dict[str, Rate]) -> None:
     rows: list[list[object]] = [
         [name, percent(rate.value), counts(rate), interval(rate), span(rate.worst_case)]
         for name, rate in rates.items()
@@ -68,7 +90,9 @@ def _traffic(reading: TrafficReading) -> None:
     if frame.weights.keys() != {"none"}:
         say(f"{frame.requests:,} sampled requests stand for {amount(frame.estimated_requests)}.")
     shown = [*OUTCOME_RATES.values(), "empty_retrieval"]
-    _rates({name: rates[name] for name in shown + [f"failure.{each}" for each in reading.layers]})
+    print_rates(
+        {name: rates[name] for name in shown + [f"failure.{each}" for each in reading.layers]}
+    )
     say()
     rows: list[list[object]] = [
         [layer, *map(amount, statuses.values()), amount(rates[f"first_failure.{layer}"].numerator)]

@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from tidegauge.clock import MINUTE
 from tidegauge.config.apps import AppSettings
 from tidegauge.config.notify import NotifySettings, Receiver
+from tidegauge.config.plans import PlanSettings
 from tidegauge.config.section import Duration, Lowered
 from tidegauge.errors import InputError, explain
 
@@ -29,11 +30,12 @@ class Settings(BaseSettings):
     settle_after: Duration = 2 * MINUTE
     public_url: HttpUrl | None = None
     apps: dict[str, AppSettings] = {}
+    plans: dict[str, PlanSettings] = {}
     notify: tuple[NotifySettings, ...] = ()
 
     @property
     def receivers(self) -> list[Receiver]:
-        return [*self.notify]
+        return [*self.notify, *(plan.webhook for plan in self.plans.values() if plan.webhook)]
 
     def link(self, path: str) -> str:
         """The address of one of the service's pages, for people elsewhere."""

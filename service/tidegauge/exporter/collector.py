@@ -14,6 +14,7 @@ from tidegauge.clock import Window
 from tidegauge.errors import UnavailableError
 from tidegauge.exporter.alerting import alert_gauges, drift_gauges
 from tidegauge.exporter.frames import WINDOWS, labels_of, live_gauges, suite_gauges, traffic_gauges
+from tidegauge.exporter.revisits import revisit_gauges
 from tidegauge.exporter.sheet import Sheet
 from tidegauge.outbox.queue import backlog
 from tidegauge.runtime import Runtime
@@ -57,6 +58,7 @@ class Gauges(Collector):
         for key in oldest[: self._app_limit]:
             if live := [release for release in streams[key] if not release.suite]:
                 live_gauges(sheet, connection, Scope(*key), live, now)
+                revisit_gauges(sheet, connection, Scope(*key), now)
                 drift_gauges(sheet, connection, Scope(*key))
                 alert_gauges(sheet, Scope(*key), _among(firing, [Scope(*key)]))
             if in_suites := [release for release in streams[key] if release.suite]:

@@ -14,6 +14,7 @@ GAUGES = {
     "tokens": "Tokens used in the window, weighted.",
     "suite_missing_cases": "Cases that sent no trace in the run.",
     "last_trace_timestamp_seconds": "When the app's latest request ended.",
+    "revisit_age_seconds": "Time since the end of the window of a plan's latest revisit.",
     "alert_firing": "Whether an alert of a kind is firing. One incident is one alert.",
     "drift_firing": "Whether a rate is away from its baseline, as cause or as consequence.",
     "drift_learning": "Whether a series is still learning its baseline, and so cannot fire.",
@@ -39,6 +40,9 @@ RATIOS = {
     "suite_success": "Cases that succeeded in the latest run, of all cases",
     "suite_answer_accuracy": "Cases answered rightly in the latest run, of those answered",
     "suite_first_failure": "Cases that failed first in a layer, of all cases",
+    "revisit_failure": "Requests that reviewers failed first in a layer, or end to end at all",
+    "revisit_satisfaction": "Requests whose users, when asked, were satisfied",
+    "revisit_response": "Drawn items that have a human verdict",
     "shadow_judge_pass": "Requests that a model passed, of those that it scored. Never a gate",
 }
 _PARTS = {

@@ -10,7 +10,8 @@ from tidegauge.attribution.outcome import final_text
 from tidegauge.config import Settings
 from tidegauge.otlp.request import read_request
 from tidegauge.otlp.wire import Piece, reopen
-from tidegauge.traces import fragments
+from tidegauge.traces import fragments, search
+from tidegauge.traces.content import Content
 from tidegauge.traces.entry import Entry
 from tidegauge.traces.fragments import Encoding, Fragment
 from tidegauge.traces.native import read_trace
@@ -34,6 +35,16 @@ def rebuild(
             # Few libraries record what the user was shown, so the model's last words stand for it.
             traces[entry.id] = trace if trace.error else replace(trace, output=final_text(trace))
     return traces
+
+
+def traces_by_id(
+    connection: Connection, ids: Sequence[str], settings: Settings
+) -> dict[str, Trace]:
+    return rebuild(connection, search.find_all(connection, ids), settings)
+
+
+def contents(connection: Connection, ids: Sequence[str], settings: Settings) -> dict[str, Content]:
+    return {key: Content.of(t) for key, t in traces_by_id(connection, ids, settings).items()}
 
 
 def pieces_of(stored: Sequence[Fragment]) -> list[Piece]:

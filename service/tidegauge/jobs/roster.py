@@ -17,6 +17,8 @@ def roster(runtime: Runtime) -> list[Job]:
         Job("watch", 3 * SECOND, runtime.monitor.run),
         Job("compact", HOUR, partial(compact, runtime)),
     ]
+    if any(plan.schedule for plan in runtime.settings.plans.values()):
+        jobs.append(Job("draw", 2 * SECOND, runtime.planner.draw_due))
     if receivers := runtime.settings.receivers:
         jobs += [
             Job("deliver", SECOND, partial(deliver, runtime.database, receivers, runtime.clock)),

@@ -8,7 +8,6 @@ from sqlalchemy import Connection
 
 from tidegauge.clock import HOUR, Window
 from tidegauge.config.section import Duration
-from tidegauge.errors import InputError
 from tidegauge.stats.rate import Rate
 from tidegauge.traces.catalog import resolve_environment
 from tidegauge.traces.fields import Time
@@ -35,6 +34,8 @@ class RateQuery(Filters):
     app: str = Field(min_length=1)
     frame: FrameKind = FrameKind.TRAFFIC
     judge: str | None = Field(None, description="Default: the app's only judge")
+    plan: str | None = Field(None, description="Its latest revisit. Default: the app's only plan")
+    revisit: str | None = None
 
     def scope(self, connection: Connection) -> Scope:
         suites = self.frame is FrameKind.SUITE
@@ -43,13 +44,7 @@ class RateQuery(Filters):
 
     def period(self, now: datetime) -> Window:
         """The window that will really be used; by default the last hour."""
-        length = self.window or HOUR
-        trailing = Window.trailing(length, now)
-        end = self.end or trailing.end
-        start = self.start or (end - length if self.end else trailing.start)
-        if start >= end:
-            raise InputError("start must be before end", "invalid_window")
-        return widen(Window(start, end), now)
+        return widen(Window.of(self.start, self.end, self.window or HOUR, now), now)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,6 +19,7 @@ from tidegauge.rates.frame import RateQuery
 from tidegauge.rates.series import Point, align, points
 from tidegauge.rates.suite import SuiteReading, read_suite
 from tidegauge.rates.traffic import TrafficFrame, TrafficReading, read_traffic
+from tidegauge.revisits.reading import RevisitReading, read_revisit
 from tidegauge.shadow.external import (
     PREFIX,
     JudgeFrame,
@@ -31,7 +32,7 @@ from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import Scope, totals
 from tidegauge.vocabulary import FrameKind
 
-AnyReading = TrafficReading | SuiteReading | FeedbackReading | JudgeReading
+AnyReading = TrafficReading | SuiteReading | RevisitReading | FeedbackReading | JudgeReading
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Series:
 
 
 def read(connection: Connection, query: RateQuery, now: datetime) -> AnyReading:
+    if query.frame is FrameKind.REVISIT:  # A revisit has a scope and a window of its own.
+        return read_revisit(connection, query)
     scope, window = query.scope(connection), query.period(now)
     match query.frame:
         case FrameKind.TRAFFIC:
@@ -50,11 +53,10 @@ def read(connection: Connection, query: RateQuery, now: datetime) -> AnyReading:
             return read_suite(connection, scope, query.suite, query.run)
         case FrameKind.FEEDBACK:
             return read_feedback_rates(connection, scope, window)
-        case FrameKind.JUDGE:
+        case _:
             return read_external(
                 connection, scope, window, _judge(connection, query, scope, window)
             )
-    raise InputError(f"there are no {query.frame} rates", "invalid_frame")
 
 
 def read_series(

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from tidegauge.alerts import alert as alerts
+from tidegauge.alerts.alert import Alert
 from tidegauge.clock import DAY, Window
 from tidegauge.config import Settings
 from tidegauge.errors import NotFoundError
@@ -16,11 +18,14 @@ from tidegauge.rates.traffic import TrafficReading, read_traffic
 from tidegauge.reports.failures import FailureGroup, first_failures
 from tidegauge.reports.matrix import Matrix, read_matrix
 from tidegauge.reports.visibility import BlindSpot, blind_spots
+from tidegauge.revisits import revisit as revisits
+from tidegauge.revisits.results import Results, results
 from tidegauge.shadow.external import JudgeReading, external_judges, read_external
 from tidegauge.traces import catalog
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.search import TraceFilter
 from tidegauge.traces.totals import Scope, totals
+from tidegauge.vocabulary import AlertState
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class AppReport:
     feedback: FeedbackReading
     judges: list[JudgeReading]
     suites: list[Matrix]
+    revisits: list[Results]
+    alerts: list[Alert]
     blind_spots: list[BlindSpot]
 
 
@@ -95,6 +102,10 @@ def _report(
             for judge in external_judges(totals(connection, scope, window, Measure.SCORE))
         ],
         suites=[read_matrix(connection, scope, name, app, query.run) for name in suites],
+        revisits=[results(connection, each, now) for each in revisits.latest(connection, scope)],
+        alerts=alerts.search(
+            connection, app=scope.app, environment=scope.environment, state=AlertState.FIRING
+        ),
         blind_spots=blind_spots(connection, scope, window),
     )
 

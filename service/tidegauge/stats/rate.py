@@ -83,3 +83,10 @@ def worst_case(events: Tally, others: Tally, unknown: Tally) -> Bounds | None:
         return None
     total = events.w + unknown.w + others.w
     return events.w / total, (events.w + unknown.w) / total
+
+
+def complement(rate: Rate) -> Rate:
+    """The rate of everything else."""
+    value, low, high = (None if x is None else 1 - x for x in (rate.value, rate.high, rate.low))
+    worst = (1 - rate.worst_case[1], 1 - rate.worst_case[0]) if rate.worst_case else None
+    return Rate(rate.denominator - rate.numerator, rate.denominator, value, low, high, worst)

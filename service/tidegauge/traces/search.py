@@ -1,7 +1,7 @@
 """Finding entries: by id, or by filter, newest first and a page at a time."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +11,7 @@ from tidegauge.clock import Window
 from tidegauge.config.section import Duration
 from tidegauge.errors import InputError, NotFoundError
 from tidegauge.files.times import parse_time
+from tidegauge.store.bulk import chunks
 from tidegauge.traces.assessment import matching
 from tidegauge.traces.entry import Entry, State, entries
 from tidegauge.traces.fields import Time
@@ -66,10 +67,16 @@ class TraceFilter(BaseModel):
 
 
 def find(connection: Connection, trace_id: str) -> Entry:
-    row = connection.execute(select(entries).where(entries.c.id == trace_id)).first()
-    if row is None or row.state != State.ASSESSED:
-        raise NotFoundError(f"no trace has the id {trace_id!r}", "trace_not_found")
-    return Entry.of(row)
+    if found := find_all(connection, [trace_id]):
+        return found[0]
+    raise NotFoundError(f"no trace has the id {trace_id!r}", "trace_not_found")
+
+
+def find_all(connection: Connection, trace_ids: Sequence[str]) -> list[Entry]:
+    """Those of the traces that are stored and assessed."""
+    queries = (select(entries).where(entries.c.id.in_(chunk)) for chunk in chunks(trace_ids))
+    rows = (row for query in queries for row in connection.execute(query).all())
+    return [Entry.of(row) for row in rows if row.state == State.ASSESSED]
 
 
 def page(

@@ -1,0 +1,27 @@
+"""The gauges of each plan's latest revisit."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from tidegauge.exporter.frames import NAME_LIMIT, describe_frame, labels_of
+from tidegauge.exporter.sheet import Sheet
+from tidegauge.revisits import revisit as revisits
+from tidegauge.revisits.reading import FAILURE, SELECTION, Responses
+from tidegauge.traces.totals import Scope
+from tidegauge.vocabulary import FrameKind, Layer
+
+
+def revisit_gauges(sheet: Sheet, connection: Connection, scope: Scope, now: datetime) -> None:
+    found = revisits.latest(connection, scope)[:NAME_LIMIT]
+    if found:
+        describe_frame(sheet, scope, FrameKind.REVISIT, SELECTION)
+    for latest in found:
+        rates = Responses.load(connection, latest).rates()
+        labels = labels_of(scope, FrameKind.REVISIT, plan=latest.plan)
+        sheet.gauge("revisit_age_seconds", latest.age(now).total_seconds(), labels)
+        for name in ("response", "satisfaction"):
+            sheet.ratio(f"revisit_{name}", rates[name], labels)
+        for layer in Layer:
+            name = FAILURE if layer is Layer.END_TO_END else f"first_failure.{layer}"
+            sheet.ratio("revisit_failure", rates[name], labels | {"layer": layer})

@@ -1,0 +1,1 @@
+"""Planned samples that people revisit: the one way to count the failures that leave no mark."""

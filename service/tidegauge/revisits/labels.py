@@ -1,0 +1,162 @@
+"""Who was given which item, what they said of exactly which content, and which verdict counts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from sqlalchemy import Column, Connection, Integer, Table, Text, delete, select
+
+from tidegauge.clock import MINUTE
+from tidegauge.config import Settings
+from tidegauge.config.section import Lowered
+from tidegauge.errors import ConflictError, InputError
+from tidegauge.ingest.rebuild import contents, traces_by_id
+from tidegauge.revisits.revisit import Item, Revisit, items_of
+from tidegauge.store.bulk import upsert_rows
+from tidegauge.store.schema import Instant, Json, Key, metadata
+from tidegauge.traces import fields
+from tidegauge.traces.intake import Stored
+from tidegauge.traces.trace import Trace
+from tidegauge.vocabulary import Layer
+from tidegauge.wording import moment
+
+_HELD = 30 * MINUTE  # An item that was opened and left goes to someone else after this.
+
+Verdict = Literal["pass", "fail", "unsure"]
+
+
+class Given(BaseModel):
+    """`content` is the digest of what was labelled, where the labeller knows it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    trace_id: fields.Id
+    verdict: Annotated[Verdict, Lowered]
+    layer: Annotated[Layer | None, BeforeValidator(lambda layer: layer or None)] = None
+    labeller: fields.Name
+    labeller_kind: Annotated[Literal["human", "model"], Lowered]
+    comment: fields.Text | None = None
+    content: str | None = None
+
+    @model_validator(mode="after")
+    def _blames_only_a_failure(self) -> Self:
+        if self.layer and self.verdict == "pass":
+            raise ValueError("layer: a request that passes has no failing layer")
+        return self
+
+
+class Label(NamedTuple):
+    """Until it has a verdict, it only says that the item was assigned. `turn` orders those."""
+
+    trace_id: str
+    revisit: str
+    labeller: str
+    labeller_kind: str
+    turn: int
+    at: datetime
+    verdict: str | None = None
+    layer: str | None = None
+    comment: str | None = None
+    content: str | None = None
+
+
+labels = Table(
+    "labels",
+    metadata,
+    Column("trace_id", Key, primary_key=True),
+    Column("revisit", Key, primary_key=True, index=True),
+    Column("labeller", Key, primary_key=True),
+    Column("labeller_kind", Key, primary_key=True),
+    Column("turn", Integer, nullable=False),
+    Column("at", Instant, nullable=False),
+    Column("verdict", Text),
+    Column("layer", Text),
+    Column("comment", Json),
+    Column("content", Text),
+)
+
+
+def load(connection: Connection, **columns: str) -> defaultdict[str, list[Label]]:
+    """By trace, in order of assignment."""
+    found = defaultdict(list)
+    for row in connection.execute(select(labels).filter_by(**columns).order_by(labels.c.turn)):
+        found[row.trace_id].append(Label(*row))
+    return found
+
+
+def by_people(given: Sequence[Label]) -> list[Label]:
+    """The human verdicts. The first is the one that counts."""
+    return [label for label in given if label.labeller_kind == "human" and label.verdict]
+
+
+def record(
+    connection: Connection,
+    revisit: Revisit,
+    given: Sequence[Given],
+    settings: Settings,
+    now: datetime,
+) -> list[Stored | InputError]:
+    """A labeller's later verdict corrects their earlier one, and keeps its turn."""
+    _refuse_if_closed(revisit, now)
+    drawn = {item.trace_id for item in items_of(connection, revisit.id, lock=True)}
+    shown = contents(connection, sorted(drawn & {each.trace_id for each in given}), settings)
+    known = load(connection, revisit=revisit.id)
+    results: list[Stored | InputError] = []
+    written: dict[tuple[str, ...], Label] = {}
+    for each in given:
+        content = shown.get(each.trace_id)
+        if each.trace_id not in drawn:
+            detail = f"trace_id: {each.trace_id!r} was not drawn in this revisit"
+            results.append(InputError(detail, "not_drawn"))
+        elif each.content and (content is None or each.content != content.digest):
+            detail = "content: the request is no longer what was labelled"
+            results.append(InputError(detail, "changed_content"))
+        else:
+            others = known[each.trace_id]
+            before = _turn(others, each.trace_id, revisit, each.labeller, each.labeller_kind, now)
+            label = before._replace(
+                verdict=each.verdict,
+                layer=each.layer,
+                comment=each.comment or None,
+                content=content.digest if content else None,
+            )
+            results.append(Stored(each.trace_id, duplicate=label == before))
+            others[:] = [*(other for other in others if other != before), label]
+            written[label[:4]] = label if label == before else label._replace(at=now)
+    upsert_rows(connection, labels, list(written.values()))
+    return results
+
+
+def assign(
+    connection: Connection, revisit: Revisit, labeller: str, settings: Settings, now: datetime
+) -> tuple[Item, Trace] | None:
+    """The item that a reviewer has open, or else the next that wants them."""
+    _refuse_if_closed(revisit, now)
+    drawn = items_of(connection, revisit.id, lock=True)
+    lapsed = labels.c.revisit == revisit.id, labels.c.verdict.is_(None), labels.c.at < now - _HELD
+    connection.execute(delete(labels).where(*lapsed))
+    known = load(connection, revisit=revisit.id)
+    for item in drawn:
+        people = {e.labeller: e for e in known[item.trace_id] if e.labeller_kind == "human"}
+        own = people.get(labeller)
+        is_wanted = own.verdict is None if own else len(people) < 1 + item.twice
+        if is_wanted and (found := traces_by_id(connection, [item.trace_id], settings)):
+            turn = _turn(known[item.trace_id], item.trace_id, revisit, labeller, "human", now)
+            upsert_rows(connection, labels, [turn])
+            return item, found[item.trace_id]
+    return None
+
+
+def _turn(
+    others: Sequence[Label], trace_id: str, revisit: Revisit, who: str, kind: str, now: datetime
+) -> Label:
+    own = (each for each in others if (each.labeller, each.labeller_kind) == (who, kind))
+    last = max((each.turn for each in others), default=0)
+    return next(own, Label(trace_id, revisit.id, who, kind, last + 1, now))
+
+
+def _refuse_if_closed(revisit: Revisit, now: datetime) -> None:
+    if now > revisit.deadline:
+        raise ConflictError(f"this revisit closed at {moment(revisit.deadline)}", "revisit_closed")

@@ -1,0 +1,119 @@
+"""What a revisit found, beside what the checks and the feedback say of the same window."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from tidegauge.rates.definitions import rate
+from tidegauge.rates.feedback import read_feedback_rates
+from tidegauge.revisits.reading import EVENTS, FAILURE, Responses, RevisitReading
+from tidegauge.revisits.revisit import Item, Revisit
+from tidegauge.stats.agreement import Kappa, kappa
+from tidegauge.stats.rate import Rate, complement
+from tidegauge.stats.survey import Unit, estimate, sample_size
+from tidegauge.traces.assessment import decode
+from tidegauge.traces.rollups import Measure
+from tidegauge.traces.totals import totals, widen
+from tidegauge.vocabulary import FrameKind, Layer
+
+_MARGINS = (0.1, 0.05, 0.02)
+
+
+@dataclass(frozen=True)
+class Side:
+    """The share of requests that went badly, as one frame sees it."""
+
+    frame: FrameKind
+    counts: str
+    rate: Rate
+    misses: str
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    trace_id: str
+    verdicts: dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class Results:
+    """`checks` is how the automatic checks fared against people, with the design's weights."""
+
+    reading: RevisitReading
+    failure_by_segment: dict[str, Rate]
+    side_by_side: list[Side]
+    checks: dict[str, Rate]
+    reviewer_kappa: Kappa
+    disagreements: list[Disagreement]
+    size_for_margin: dict[float, int]
+
+
+def results(connection: Connection, revisit: Revisit, now: datetime) -> Results:
+    responses = Responses.load(connection, revisit)
+    is_failure = EVENTS["reviewer"][FAILURE]
+    failed = responses.rate(is_failure)
+    twice = {key: both[:2] for key, both in responses.verdicts.items() if len(both) > 1}
+    expected = min(max(failed.value, 0.05), 0.95) if failed.value is not None else 0.5
+    return Results(
+        responses.reading(),
+        failure_by_segment={
+            name: responses.rate(is_failure, lambda item: item.segment == name)  # noqa: B023
+            for name in sorted({item.segment for item in responses.items})
+        },
+        side_by_side=_side_by_side(connection, revisit, failed, now),
+        checks=_checks(responses),
+        reviewer_kappa=kappa([(first.verdict, second.verdict) for first, second in twice.values()]),
+        disagreements=[
+            Disagreement(key, {label.labeller: label.verdict for label in both})
+            for key, both in twice.items()
+            if both[0].verdict != both[1].verdict
+        ],
+        size_for_margin={margin: sample_size(margin, expected) for margin in _MARGINS},
+    )
+
+
+def _side_by_side(
+    connection: Connection, revisit: Revisit, failed: Rate, now: datetime
+) -> list[Side]:
+    scope, window = revisit.scope, widen(revisit.window, now)
+    checked = rate(FAILURE, totals(connection, scope, window, Measure.PATTERN))
+    satisfied = read_feedback_rates(connection, scope, window).rates["satisfaction"]
+    return [
+        Side(
+            FrameKind.REVISIT,
+            f"Failed by its {revisit.respondent}",
+            failed,
+            "Items that nobody answered; the worst case allows for them",
+        ),
+        Side(
+            FrameKind.TRAFFIC,
+            "Failed an automatic check",
+            checked,
+            "Wrong answers that the trace's own evidence does not contradict",
+        ),
+        Side(
+            FrameKind.FEEDBACK,
+            "Rated as unsatisfying",
+            complement(satisfied),
+            "Everyone who did not rate, and those who were misled without knowing",
+        ),
+    ]
+
+
+def _checks(responses: Responses) -> dict[str, Rate]:
+    """Of the failures, those caught; of the alarms, those confirmed; of those, the layer right."""
+    units: dict[str, list[Unit]] = {"agreed": [], "caught": [], "confirmed": [], "same_layer": []}
+
+    def add(name: str, item: Item, event: bool, among: bool) -> None:
+        units[name].append(Unit(item.stratum, event, item.sample_rate, among))
+
+    for item in responses.items:
+        if label := responses.counted(item):
+            blamed = decode(item.code).first_failure
+            failed, flagged = label.verdict == "fail", blamed is not None
+            add("agreed", item, failed == flagged, True)
+            add("caught", item, flagged, failed)
+            add("confirmed", item, failed, flagged)
+            add("same_layer", item, blamed == (label.layer or Layer.END_TO_END), failed and flagged)
+    return {name: estimate(each, responses.revisit.sizes).rate for name, each in units.items()}

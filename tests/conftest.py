@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from tests.support.models import scripted
 from tests.support.postgres import Postgres
 from tests.support.service import FakeClock, Service
 from tidegauge.store.migrations import open_database
@@ -40,6 +41,14 @@ def database_url(request):
     if request.param == "sqlite":
         return request.getfixturevalue("sqlite_url")
     return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A scripted chat server, whose client does not wait between attempts."""
+    monkeypatch.setattr("tidegauge.llm._WAITS", (0.001,) * 3)
+    with scripted() as server:
+        yield server
 
 
 @pytest.fixture

@@ -72,6 +72,85 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_jobs")),
     )
     op.create_table(
+        "judge_candidates",
+        sa.Column("trace_id", KEY, nullable=False),
+        sa.Column("judge", KEY, nullable=False),
+        sa.Column("version", KEY, nullable=False),
+        sa.Column("environment", KEY, nullable=False),
+        sa.Column("time", sa.BigInteger(), nullable=False),
+        sa.Column("app_version", KEY, nullable=False),
+        sa.Column("segment", KEY, nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("sample_rate", sa.Double(), nullable=False),
+        sa.Column("share", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("trace_id", "judge", "version", name=op.f("pk_judge_candidates")),
+    )
+    with op.batch_alter_table("judge_candidates", schema=None) as batch_op:
+        batch_op.create_index(
+            "judge_candidates_by_time", ["judge", "version", "time"], unique=False
+        )
+
+    op.create_table(
+        "judge_cursors",
+        sa.Column("judge", KEY, nullable=False),
+        sa.Column("version", KEY, nullable=False),
+        sa.Column("environment", KEY, nullable=False),
+        sa.Column("minutes", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("judge", "version", "environment", name=op.f("pk_judge_cursors")),
+    )
+    op.create_table(
+        "judge_days",
+        sa.Column("judge", KEY, nullable=False),
+        sa.Column("day", sa.BigInteger(), nullable=False),
+        sa.Column("calls", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("judge", "day", name=op.f("pk_judge_days")),
+    )
+    op.create_table(
+        "judge_records",
+        sa.Column("judge", KEY, nullable=False),
+        sa.Column("version", KEY, nullable=False),
+        sa.Column("kind", KEY, nullable=False),
+        sa.Column("source", KEY, nullable=False),
+        sa.Column("record", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint(
+            "judge", "version", "kind", "source", name=op.f("pk_judge_records")
+        ),
+    )
+    op.create_table(
+        "judge_versions",
+        sa.Column("judge", KEY, nullable=False),
+        sa.Column("version", KEY, nullable=False),
+        sa.Column("app", KEY, nullable=False),
+        sa.Column("sample_rate", sa.Double(), nullable=False),
+        sa.Column("card", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("judge", "version", name=op.f("pk_judge_versions")),
+    )
+    op.create_table(
+        "judgements",
+        sa.Column("trace_id", KEY, nullable=False),
+        sa.Column("judge", KEY, nullable=False),
+        sa.Column("version", KEY, nullable=False),
+        sa.Column("queued_at", sa.BigInteger(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("timeouts", sa.Integer(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("unscored", sa.Text(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("content", sa.Text(), nullable=True),
+        sa.Column("judgement", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("trace_id", "judge", "version", name=op.f("pk_judgements")),
+    )
+    with op.batch_alter_table("judgements", schema=None) as batch_op:
+        batch_op.create_index(
+            "judgements_pending",
+            ["judge", "version", "due_at"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )
+
+    op.create_table(
         "labels",
         sa.Column("trace_id", KEY, nullable=False),
         sa.Column("revisit", KEY, nullable=False),
@@ -285,6 +364,12 @@ def downgrade() -> None:
         "receipts",
         "outbox",
         "labels",
+        "judgements",
+        "judge_versions",
+        "judge_records",
+        "judge_days",
+        "judge_cursors",
+        "judge_candidates",
         "jobs",
         "fragments",
         "feedback",

@@ -10,13 +10,24 @@ import uvicorn
 from fastapi import FastAPI
 
 from tidegauge import __version__
-from tidegauge.api import alerts, intake, openapi, otlp, problems, rates, revisits, status, traces
+from tidegauge.api import (
+    alerts,
+    gate,
+    intake,
+    judges,
+    openapi,
+    otlp,
+    problems,
+    rates,
+    revisits,
+    status,
+    traces,
+)
 from tidegauge.api.guard import Guard, is_loopback
 from tidegauge.config import Settings
 from tidegauge.config.section import secret
 from tidegauge.errors import InputError
 from tidegauge.exporter.collector import Gauges
-from tidegauge.jobs.roster import roster
 from tidegauge.jobs.runner import Job, Runner
 from tidegauge.runtime import Runtime
 
@@ -42,7 +53,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = ()) -> FastAPI:
         redoc_url=None,
     )
     app.state.runtime = runtime
-    for routes in (intake, traces, rates, alerts, revisits, status):
+    for routes in (intake, traces, rates, alerts, revisits, judges, gate, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
     app.include_router(otlp.router)
     problems.install(app)
@@ -72,10 +83,10 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve(runtime: Runtime, listener: socket.socket, more_jobs: Sequence[Job] = ()) -> None:
+def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job]) -> None:
     """Run until told to stop; requests that are under way are then finished and committed."""
     config = uvicorn.Config(
-        create_app(runtime, [*roster(runtime), *more_jobs]),
+        create_app(runtime, jobs),
         log_config=None,
         access_log=False,
         timeout_keep_alive=75,

@@ -15,6 +15,7 @@ from tidegauge.ingest.recorder import NativeRecorder
 from tidegauge.ingest.rejections import Rejected, record_rejections
 from tidegauge.revisits.desk import Desk
 from tidegauge.revisits.planner import Planner
+from tidegauge.shadow.reading import bands
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Writer
 
@@ -28,7 +29,7 @@ class Runtime:
         self.native = NativeRecorder(settings, clock)
         self.assembler = Assembler(settings, clock)
         self.monitor = Monitor(database, settings, clock)
-        self.planner = Planner(database, settings, clock, lambda *_: {})
+        self.planner = Planner(database, settings, clock, bands)
         self.desk = Desk(database, settings, clock)
 
     async def note(self, kind: str, new: int, seen: int, rejected: Sequence[Rejected]) -> None:

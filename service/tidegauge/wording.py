@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from tidegauge.stats.agreement import Kappa
 from tidegauge.stats.rate import Bounds, Rate
 
 DASH = "–"
@@ -22,7 +21,7 @@ def span(bounds: Bounds | None) -> str:
 
 
 def interval(rate: Rate) -> str:
-    return DASH if rate.low is None or rate.high is None else span((rate.low, rate.high))
+    return span(rate.interval)
 
 
 def counts(rate: Rate) -> str:
@@ -49,7 +48,7 @@ def rate_title(name: str) -> str:
     return f"{layer} {kind}".strip().capitalize()
 
 
-def kappa(found: Kappa) -> str:
-    if found.value is None:
-        return f"{DASH} (n = {found.n:,})"
-    return f"{found.value:.2f} (n = {found.n:,}; {found.low:.2f} to {found.high:.2f})"
+def kappa(value: float | None, bounds: Bounds | None) -> str:
+    return (
+        DASH if value is None or not bounds else "{:.2f} ({:.2f} to {:.2f})".format(value, *bounds)
+    )

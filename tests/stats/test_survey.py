@@ -83,7 +83,7 @@ def test_kappa_is_agreement_beyond_chance_and_undefined_without_variety():
     pairs = [("y", "y")] * 20 + [("y", "n")] * 5 + [("n", "y")] * 10 + [("n", "n")] * 15
     found = kappa(pairs)
     assert found.value == pytest.approx(0.4)
-    assert 0.1 < found.low < 0.2 < 0.55 < found.high < 0.7
+    assert found.interval == pytest.approx((0.14, 0.63), abs=0.03)
     assert kappa([("y", "y")] * 9).value is None
 
 

@@ -83,11 +83,12 @@ class Service(Api):
     def __init__(self, url, clock, **settings):
         self.url, self.clock = url, clock
         self.runtime = Runtime(Settings(database=url, **settings), open_database(url), clock)
+        self.jobs = {job.name: job for job in roster(self.runtime)}
         super().__init__(TestClient(create_app(self.runtime), "http://127.0.0.1"))
 
     def run(self, *names):
         for name in names:
-            next(job for job in roster(self.runtime) if job.name == name).run()
+            self.jobs[name].run()
 
     def watch(self, traces=()):
         """Send the traces, let the monitor look, and return the alerts."""

@@ -2,6 +2,7 @@
 
 from tidegauge.cli.output import print_table, say
 from tidegauge.ingest.rejections import Rejected
+from tidegauge.judges.calibration import Calibration
 from tidegauge.rates.definitions import OUTCOME_RATES
 from tidegauge.rates.frame import Frame
 from tidegauge.rates.suite import CaseResult
@@ -34,6 +35,12 @@ def print_app(report: AppReport) -> None:
     for reading in report.judges:
         _heading(f"Judge {reading.frame.judge}", reading.frame)
         print_rates(reading.rates)
+        if reading.frame.budget_bound:
+            say(f"The budget bound: {reading.frame.skipped_for_budget:,} were left out, at random.")
+        if found := next((each.calibration for each in reading.frame.calibration), None):
+            print_calibration(found)
+        else:
+            say("Uncalibrated: it has not been compared with people.")
     for matrix in report.suites:
         _suite(matrix)
     if report.blind_spots:
@@ -56,9 +63,22 @@ def print_revisit(results: Results) -> None:
         [side.frame, side.counts, in_full(side.rate), side.misses] for side in results.side_by_side
     ]
     print_table(["frame", "counts", "rate", "misses"], rows)
-    if results.reviewer_kappa.n:
-        differ = len(results.disagreements)
-        say(f"Two reviewers: kappa {kappa(results.reviewer_kappa)}; they differ on {differ}.")
+    if (both := results.reviewer_kappa).n:
+        differ = f"they differ on {len(results.disagreements)} of {both.n}"
+        say(f"Two reviewers: kappa {kappa(both.value, both.interval)}; {differ}.")
+
+
+def print_calibration(found: Calibration) -> None:
+    say(f"{found.n:,} cases with a human label; kappa {kappa(found.kappa, found.kappa_interval)}.")
+    print_rates(found.rates)
+    say()
+    rows: list[list[object]] = [
+        [f"human: {h}", *row.values()] for h, row in found.confusion.items()
+    ]
+    verdicts = next(iter(found.confusion.values()))
+    print_table(["", *(f"judge: {each}" for each in verdicts)], rows, numbers_from=1)
+    if found.left_out:
+        say("Left out: " + ", ".join(f"{n:,} × {why}" for why, n in found.left_out.items()))
 
 
 def print_rejections(rejections: list[Rejected]) -> None:

@@ -10,6 +10,7 @@ import typer
 from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
 from tidegauge.cli.output import say
 from tidegauge.clock import SECOND
+from tidegauge.jobs.roster import roster
 from tidegauge.store.migrations import open_database
 
 commands = typer.Typer()
@@ -32,7 +33,8 @@ def serve(
     _exit_cleanly_when_told()
     settings = settings_from(config, database, host=host, port=port, no_auth=no_auth or None)
     listener = app.listen(settings)
-    app.serve(Runtime(settings, open_database(settings.database)), listener)
+    runtime = Runtime(settings, open_database(settings.database))
+    app.serve(runtime, listener, roster(runtime))
 
 
 @commands.command()
@@ -53,7 +55,7 @@ def demo(port: Annotated[int, typer.Option(min=0, max=65535)] = 4318) -> None:
         simulation.begin()
         say(f"\n  Open    {app.address(listener)}/metrics", "bold", stderr=True)
         say(f"  Or run  tidegauge report --window 1h --database {settings.database}\n", stderr=True)
-        app.serve(runtime, listener, [Job("demo", SECOND, simulation.catch_up)])
+        app.serve(runtime, listener, [*roster(runtime), Job("demo", SECOND, simulation.catch_up)])
 
 
 def _exit_cleanly_when_told() -> None:

@@ -2,13 +2,14 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, HttpUrl, ValidationError
+from pydantic import Field, HttpUrl, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from tidegauge.clock import MINUTE
 from tidegauge.config.apps import AppSettings
+from tidegauge.config.judges import JudgeSettings
 from tidegauge.config.notify import NotifySettings, Receiver
 from tidegauge.config.plans import PlanSettings
 from tidegauge.config.section import Duration, Lowered
@@ -31,7 +32,18 @@ class Settings(BaseSettings):
     public_url: HttpUrl | None = None
     apps: dict[str, AppSettings] = {}
     plans: dict[str, PlanSettings] = {}
+    judges: dict[str, JudgeSettings] = {}
     notify: tuple[NotifySettings, ...] = ()
+
+    @model_validator(mode="after")
+    def _plans_name_their_apps_judge(self) -> Self:
+        for name, plan in self.plans.items():
+            if len(plan.judges) > 1:
+                raise ValueError(f"plans.{name}.stratify_by: a plan draws from one judge's sample")
+            for judge in plan.judges:
+                if judge not in self.judges or self.judges[judge].app != plan.app:
+                    raise ValueError(f"plans.{name}.stratify_by: {plan.app} has no judge {judge!r}")
+        return self
 
     @property
     def receivers(self) -> list[Receiver]:

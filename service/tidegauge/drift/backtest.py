@@ -1,6 +1,6 @@
 """Replaying the detector over a table of counts, or over an app's stored minutes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -71,6 +71,7 @@ def backtest(series: Mapping[str, Counts], settings: DriftSettings, *, pinned: b
 def read_counts(stream: BinaryIO) -> dict[str, Counts]:
     """Rows may be in any order. Those of one series, minute and segment add up."""
     found: defaultdict[str, list[tuple[int, str, int, int]]] = defaultdict(list)
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     minutes: dict[str, int] = {}
     for row in read_table(stream, ("time", "trials", "events"), ("series", "segment")):
         trials, events, time = row.count("trials"), row.count("events"), row.cells["time"]
@@ -78,9 +79,12 @@ def read_counts(stream: BinaryIO) -> dict[str, Counts]:
             raise InputError(f"line {row.line}: {events} events are more than {trials} trials")
         if time not in minutes:
             minutes[time] = minute_of(row.time("time"))
-        counted = minutes[time], row.cells["segment"], trials, events
-        found[row.cells["series"] or UNNAMED].append(counted)
-    return {name: Counts.of(*zip(*rows, strict=True)) for name, rows in found.items()}
+        found[row.name("series")].append((minutes[time], row.name("segment"), trials, events))
+        spellings[row.name("series")][row.cells["series"] or UNNAMED] += 1
+    return {
+        spellings[name].most_common(1)[0][0]: Counts.of(*zip(*rows, strict=True))
+        for name, rows in found.items()
+    }
 
 
 def stored_counts(connection: Connection, scope: Scope, now: datetime) -> dict[str, Counts]:

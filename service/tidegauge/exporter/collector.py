@@ -14,10 +14,12 @@ from tidegauge.clock import Window
 from tidegauge.errors import UnavailableError
 from tidegauge.exporter.alerting import alert_gauges, drift_gauges
 from tidegauge.exporter.frames import WINDOWS, labels_of, live_gauges, suite_gauges, traffic_gauges
+from tidegauge.exporter.judges import judge_gauges
 from tidegauge.exporter.revisits import revisit_gauges
 from tidegauge.exporter.sheet import Sheet
 from tidegauge.outbox.queue import backlog
 from tidegauge.runtime import Runtime
+from tidegauge.shadow import versions
 from tidegauge.store.leases import job_states
 from tidegauge.traces import catalog
 from tidegauge.traces.rollups import Measure
@@ -53,12 +55,14 @@ class Gauges(Collector):
     def _fill(self, sheet: Sheet, connection: Connection, now: datetime) -> None:
         streams = catalog.streams(connection)
         firing = alerts.search(connection, state=AlertState.FIRING)
+        judges = versions.current(connection)
         # Those that came first keep their names, so that a flood of new ones displaces none.
         oldest = sorted(streams, key=lambda key: (min(r.first_seen for r in streams[key]), key))
         for key in oldest[: self._app_limit]:
             if live := [release for release in streams[key] if not release.suite]:
                 live_gauges(sheet, connection, Scope(*key), live, now)
                 revisit_gauges(sheet, connection, Scope(*key), now)
+                judge_gauges(sheet, connection, Scope(*key), judges, now)
                 drift_gauges(sheet, connection, Scope(*key))
                 alert_gauges(sheet, Scope(*key), _among(firing, [Scope(*key)]))
             if in_suites := [release for release in streams[key] if release.suite]:

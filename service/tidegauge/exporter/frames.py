@@ -11,7 +11,6 @@ from tidegauge.exporter.sheet import Labels, Sheet
 from tidegauge.rates import feedback, suite, traffic
 from tidegauge.rates.definitions import OUTCOME_RATES, rate, status_counts, total
 from tidegauge.rates.frame import GATE_ELIGIBLE
-from tidegauge.shadow import external
 from tidegauge.traces.catalog import Release
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import Scope, Totals, merge, totals, totals_by
@@ -19,7 +18,7 @@ from tidegauge.vocabulary import FrameKind, Layer
 
 WINDOWS = {name: parse_duration(name) for name in ("5m", "1h", "24h")}
 VERSION_LIMIT = 3
-NAME_LIMIT = 10  # Of suites, and of judges, for one app.
+NAME_LIMIT = 10  # Of suites, of plans and of judges, for one app.
 
 
 def labels_of(scope: Scope, frame: FrameKind, **more: str) -> Labels:
@@ -41,8 +40,7 @@ def live_gauges(
     last = releases[0].last_seen.timestamp()
     sheet.gauge("last_trace_timestamp_seconds", last, labels_of(scope, FrameKind.TRAFFIC))
     versions = [release.version for release in releases if release.version][:VERSION_LIMIT]
-    judges: list[str] = []
-    for name, length in reversed(WINDOWS.items()):
+    for name, length in WINDOWS.items():
         window = Window.trailing(length, now)
         by_version = totals_by(connection, scope, window, Measure.PATTERN, "version")
         patterns = merge(by_version.values())
@@ -60,13 +58,6 @@ def live_gauges(
             sheet.ratio(
                 f"feedback_{kind}", found, labels_of(scope, FrameKind.FEEDBACK, window=name)
             )
-        scores = totals(connection, scope, window, Measure.SCORE)
-        judges = judges or external.external_judges(scores)[:NAME_LIMIT]
-        for judge in judges:
-            labels = labels_of(scope, FrameKind.JUDGE, judge=judge, window=name)
-            sheet.ratio("shadow_judge_pass", external.external_rates(judge, scores)["pass"], labels)
-    if judges:
-        describe_frame(sheet, scope, FrameKind.JUDGE, external.SELECTION)
 
 
 def traffic_gauges(sheet: Sheet, patterns: Totals, labels: Labels) -> None:

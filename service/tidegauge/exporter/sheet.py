@@ -15,6 +15,7 @@ GAUGES = {
     "suite_missing_cases": "Cases that sent no trace in the run.",
     "last_trace_timestamp_seconds": "When the app's latest request ended.",
     "revisit_age_seconds": "Time since the end of the window of a plan's latest revisit.",
+    "shadow_judge_calibrated": "Whether this version of a judge has been compared with people.",
     "alert_firing": "Whether an alert of a kind is firing. One incident is one alert.",
     "drift_firing": "Whether a rate is away from its baseline, as cause or as consequence.",
     "drift_learning": "Whether a series is still learning its baseline, and so cannot fire.",
@@ -44,6 +45,9 @@ RATIOS = {
     "revisit_satisfaction": "Requests whose users, when asked, were satisfied",
     "revisit_response": "Drawn items that have a human verdict",
     "shadow_judge_pass": "Requests that a model passed, of those that it scored. Never a gate",
+    "shadow_judge_unscored": "Requests that got no verdict, of those that a judge attempted",
+    "shadow_judge_accuracy": "Cases on which a judge agreed with people, of those labelled",
+    "shadow_judge_false_accept": "Cases that a judge passed, of those that people failed",
 }
 _PARTS = {
     "numerator": "the observed numerator",

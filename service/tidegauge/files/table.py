@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain, islice
 from typing import BinaryIO, TextIO, TypeVar
 
@@ -44,6 +46,10 @@ class Row:
     def time(self, column: str) -> datetime:
         return self._read(column, lambda text, _: parse_time(text))
 
+    def name(self, column: str) -> str:
+        """The cell as a key that is the same however one name was typed."""
+        return _folded(self.cells[column])
+
     def _read(self, column: str, read: Callable[[str, str], _Value]) -> _Value:
         if self.error:
             raise InputError(f"line {self.line}: {self.error}")
@@ -72,6 +78,11 @@ def read_table(
     finally:
         if not stream.closed:
             text.detach()  # Or the wrapper would close the caller's stream.
+
+
+@lru_cache(maxsize=1024)
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".。").split())
 
 
 def _rows(lines: Iterable[str], header: Header, columns: Sequence[str]) -> Iterator[Row]:

@@ -1,25 +1,35 @@
 """The jobs that a service runs."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from tidegauge.alerts import announcing
 from tidegauge.clock import HOUR, SECOND
 from tidegauge.ingest import rejections, repeats
 from tidegauge.jobs.runner import Job
+from tidegauge.judges.judge import Scorer
 from tidegauge.outbox.delivery import deliver
 from tidegauge.runtime import Runtime
+from tidegauge.shadow.panel import Shadow, scorer_for
 from tidegauge.traces import catalog, rollups
 
 
-def roster(runtime: Runtime) -> list[Job]:
+def roster(runtime: Runtime, scorers: Mapping[str, Scorer] = {}) -> list[Job]:
+    """`scorers` stand in for the judges of those names."""
+    settings = runtime.settings
     jobs = [
         Job("settle", SECOND, partial(settle, runtime)),
         Job("watch", 3 * SECOND, runtime.monitor.run),
         Job("compact", HOUR, partial(compact, runtime)),
     ]
-    if any(plan.schedule for plan in runtime.settings.plans.values()):
+    if any(plan.schedule for plan in settings.plans.values()):
         jobs.append(Job("draw", 2 * SECOND, runtime.planner.draw_due))
-    if receivers := runtime.settings.receivers:
+    for name, judge in settings.judges.items():
+        if judge.app:
+            scorer = scorers.get(name) or scorer_for(settings, name)
+            shadow = Shadow(runtime.database, settings, runtime.clock, name, scorer)
+            jobs.append(Job(f"judge:{name}", judge.interval, shadow.run))
+    if receivers := settings.receivers:
         jobs += [
             Job("deliver", SECOND, partial(deliver, runtime.database, receivers, runtime.clock)),
             Job("remind", 30 * SECOND, partial(remind, runtime)),

@@ -34,6 +34,7 @@ class RateQuery(Filters):
     app: str = Field(min_length=1)
     frame: FrameKind = FrameKind.TRAFFIC
     judge: str | None = Field(None, description="Default: the app's only judge")
+    judge_version: str | None = Field(None, description="Default: the judge's current one")
     plan: str | None = Field(None, description="Its latest revisit. Default: the app's only plan")
     revisit: str | None = None
 

@@ -20,14 +20,22 @@ from tidegauge.rates.series import Point, align, points
 from tidegauge.rates.suite import SuiteReading, read_suite
 from tidegauge.rates.traffic import TrafficFrame, TrafficReading, read_traffic
 from tidegauge.revisits.reading import RevisitReading, read_revisit
+from tidegauge.shadow import versions
 from tidegauge.shadow.external import (
     PREFIX,
-    JudgeFrame,
-    JudgeReading,
     external_judges,
     external_rates,
     read_external,
 )
+from tidegauge.shadow.reading import (
+    JudgeFrame,
+    JudgeReading,
+    Sampled,
+    judge_rates,
+    read_judge,
+    sampled,
+)
+from tidegauge.shadow.versions import Version
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import Scope, totals
 from tidegauge.vocabulary import FrameKind
@@ -54,9 +62,10 @@ def read(connection: Connection, query: RateQuery, now: datetime) -> AnyReading:
         case FrameKind.FEEDBACK:
             return read_feedback_rates(connection, scope, window)
         case _:
-            return read_external(
-                connection, scope, window, _judge(connection, query, scope, window)
-            )
+            judge = _judge(connection, query, scope, window)
+            if isinstance(judge, Version):
+                return read_judge(connection, judge, scope, window)
+            return read_external(connection, scope, window, judge)
 
 
 def read_series(
@@ -72,6 +81,11 @@ def read_series(
             found = over_time([Measure.PATTERN], all_rates)
         case FeedbackReading():
             found = over_time([Measure.PATTERN, Measure.RATING], feedback_rates)
+        case JudgeReading(frame=JudgeFrame(judge=name, judge_version=str(version))):
+            [of] = versions.search(connection, judge=name, version=version)
+            found = _judge_points(
+                sampled(connection, of, query.scope(connection), window), window, step
+            )
         case JudgeReading():
             found = over_time([Measure.SCORE], partial(external_rates, whole.frame.judge or ""))
         case _:
@@ -79,10 +93,26 @@ def read_series(
     return Series(whole.frame, spell_duration(step), found)
 
 
-def _judge(connection: Connection, query: RateQuery, scope: Scope, window: Window) -> str | None:
-    if query.judge:
-        return PREFIX + query.judge.removeprefix(PREFIX)
-    names = external_judges(totals(connection, scope, window, Measure.SCORE))
-    if len(names) > 1:
-        raise InputError(f"choose a judge, one of: {', '.join(names)}", "ambiguous_judge")
-    return names[0] if names else None
+def _judge_points(sample: list[Sampled], window: Window, step: timedelta) -> list[Point]:
+    steps: list[list[Sampled]] = [[] for _ in range(window.length // step)]
+    for each in sample:
+        steps[(each.time - window.start) // step].append(each)
+    starts = (window.start + index * step for index in range(len(steps)))
+    return [Point(at, at + step, judge_rates(each)) for at, each in zip(starts, steps, strict=True)]
+
+
+def _judge(
+    connection: Connection, query: RateQuery, scope: Scope, window: Window
+) -> Version | str | None:
+    """One of the service's own judges, or the name under which a sender filed scores."""
+    name = query.judge
+    if name is None:
+        names = [each.judge for each in versions.current(connection, scope.app)]
+        names += external_judges(totals(connection, scope, window, Measure.SCORE))
+        if len(names) > 1:
+            raise InputError(f"choose a judge, one of: {', '.join(names)}", "ambiguous_judge")
+        if not names:
+            return None
+        [name] = names
+    own = versions.search(connection, judge=name, app=scope.app, version=query.judge_version)
+    return own[0] if own else PREFIX + name.removeprefix(PREFIX)

@@ -16,15 +16,15 @@ from tidegauge.rates.frame import Filters, RateQuery
 from tidegauge.rates.suite import suite_names
 from tidegauge.rates.traffic import TrafficReading, read_traffic
 from tidegauge.reports.failures import FailureGroup, first_failures
+from tidegauge.reports.judges import judge_readings
 from tidegauge.reports.matrix import Matrix, read_matrix
 from tidegauge.reports.visibility import BlindSpot, blind_spots
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.results import Results, results
-from tidegauge.shadow.external import JudgeReading, external_judges, read_external
+from tidegauge.shadow.reading import JudgeReading
 from tidegauge.traces import catalog
-from tidegauge.traces.rollups import Measure
 from tidegauge.traces.search import TraceFilter
-from tidegauge.traces.totals import Scope, totals
+from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import AlertState
 
 
@@ -97,10 +97,7 @@ def _report(
         traffic=read_traffic(connection, scope, window),
         failures=first_failures(connection, traffic_filter(scope, window), app, now),
         feedback=read_feedback_rates(connection, scope, window),
-        judges=[
-            read_external(connection, scope, window, judge)
-            for judge in external_judges(totals(connection, scope, window, Measure.SCORE))
-        ],
+        judges=judge_readings(connection, scope, window),
         suites=[read_matrix(connection, scope, name, app, query.run) for name in suites],
         revisits=[results(connection, each, now) for each in revisits.latest(connection, scope)],
         alerts=alerts.search(

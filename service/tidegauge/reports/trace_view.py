@@ -10,6 +10,9 @@ from tidegauge.config import Settings
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import load_feedback
 from tidegauge.ingest.rebuild import rebuild
+from tidegauge.revisits import labels
+from tidegauge.revisits.labels import Label
+from tidegauge.shadow.judgements import ShadowScore, of_trace
 from tidegauge.traces import search
 from tidegauge.traces.assessment import Basis, Finding
 from tidegauge.traces.entry import Entry
@@ -57,6 +60,8 @@ class TraceView(Trace):
     checks: str | None
     weight: float
     feedback: list[Feedback]
+    labels: list[Label]
+    shadow_scores: list[ShadowScore]
 
 
 def summarise(entry: Entry, settings: Settings) -> TraceSummary:
@@ -86,6 +91,10 @@ def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceV
         checks=entry.trait("checks"),
         weight=entry.weight,
         feedback=[each.feedback.model_copy(update={"time": each.time}) for each in received],
+        labels=[
+            each for each in labels.load(connection, trace_id=trace_id)[trace_id] if each.verdict
+        ],
+        shadow_scores=of_trace(connection, trace_id),
     )
 
 

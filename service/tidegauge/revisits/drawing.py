@@ -131,7 +131,7 @@ def sample(candidates: Iterable[Candidate], size: int, seed: int) -> Sample:
     )
 
 
-def ticket(seed: int, trace_id: str) -> int:
+def ticket(seed: object, trace_id: str) -> int:
     return int.from_bytes(hashlib.blake2b(f"{seed}:{trace_id}".encode(), digest_size=8).digest())
 
 

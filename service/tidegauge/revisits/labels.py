@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 from datetime import datetime
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 from sqlalchemy import Column, Connection, Integer, Table, Text, delete, select
@@ -47,7 +48,8 @@ class Given(BaseModel):
         return self
 
 
-class Label(NamedTuple):
+@dataclass(frozen=True)
+class Label:
     """Until it has a verdict, it only says that the item was assigned. `turn` orders those."""
 
     trace_id: str
@@ -116,7 +118,8 @@ def record(
         else:
             others = known[each.trace_id]
             before = _turn(others, each.trace_id, revisit, each.labeller, each.labeller_kind, now)
-            label = before._replace(
+            label = replace(
+                before,
                 verdict=each.verdict,
                 layer=each.layer,
                 comment=each.comment or None,
@@ -124,8 +127,8 @@ def record(
             )
             results.append(Stored(each.trace_id, duplicate=label == before))
             others[:] = [*(other for other in others if other != before), label]
-            written[label[:4]] = label if label == before else label._replace(at=now)
-    upsert_rows(connection, labels, list(written.values()))
+            written[astuple(label)[:4]] = label if label == before else replace(label, at=now)
+    upsert_rows(connection, labels, [astuple(label) for label in written.values()])
     return results
 
 
@@ -144,7 +147,7 @@ def assign(
         is_wanted = own.verdict is None if own else len(people) < 1 + item.twice
         if is_wanted and (found := traces_by_id(connection, [item.trace_id], settings)):
             turn = _turn(known[item.trace_id], item.trace_id, revisit, labeller, "human", now)
-            upsert_rows(connection, labels, [turn])
+            upsert_rows(connection, labels, [astuple(turn)])
             return item, found[item.trace_id]
     return None
 

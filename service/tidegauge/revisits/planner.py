@@ -58,7 +58,7 @@ class Planner:
         """Of several times that were missed, only the latest is drawn, over its own window."""
         now = self.clock()
         with self.database.read() as connection:
-            done: dict[str, datetime] = dict(connection.execute(select(schedules)).tuples().all())
+            done = {row.plan: row.done_until for row in connection.execute(select(schedules))}
         for name, plan in self.settings.plans.items():
             due = plan.last_due(now)
             if due and (name not in done or due > done[name]):

@@ -79,7 +79,9 @@ class Responses:
         for item in self.items:
             label = self.counted(item)
             units.append(
-                Unit(item.stratum, label and is_event(label), item.sample_rate, is_in(item))
+                Unit(
+                    item.stratum, is_event(label) if label else None, item.sample_rate, is_in(item)
+                )
             )
         return estimate(units, self.revisit.sizes).rate
 

@@ -13,6 +13,8 @@ from tidegauge.store.bulk import insert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.totals import Scope
 
+ERASED = "\x7ferased-"  # No trace's id can hold a control character.
+
 
 @dataclass(frozen=True)
 class Stratum:
@@ -74,6 +76,10 @@ class Item(NamedTuple):
     segment: str
     code: str  # What the automatic checks had made of it.
     twice: bool  # It goes to two reviewers.
+
+    @property
+    def is_erased(self) -> bool:
+        return self.trace_id.startswith(ERASED)
 
 
 _REVISIT = TypeAdapter(Revisit)

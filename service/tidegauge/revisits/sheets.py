@@ -63,7 +63,7 @@ def read_sample(
     units, sizes = [], dict[str, int]()
     required = ["stratum", "stratum_size", outcome, *(domain[:1] if domain else ())]
     for row in read_table(stream, required, ["sample_rate"]):
-        size, stratum = row.count("stratum_size"), row.cells["stratum"].casefold()
+        size, stratum = row.count("stratum_size"), row.name("stratum")
         if not stratum:
             raise InputError(f"line {row.line}, column stratum: the cell is empty")
         if sizes.setdefault(stratum, size) != size:
@@ -71,7 +71,7 @@ def read_sample(
         rate = row.number("sample_rate") if row.cells["sample_rate"] else 1.0
         if not 0 < rate <= 1:
             raise InputError(f"line {row.line}, column sample_rate: must be over 0 and at most 1")
-        is_in = domain is None or row.cells[domain[0]].casefold() == domain[1].casefold()
+        is_in = domain is None or row.name(domain[0]) == domain[1].casefold()
         units.append(Unit(stratum, _event(row, outcome), rate, is_in))
     if not units:
         raise InputError("the table has no rows", "empty_file")

@@ -1,11 +1,11 @@
 """Scores that other people's models gave. How they chose what to score is unknown: no interval."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from sqlalchemy import Connection
 
 from tidegauge.clock import Window
-from tidegauge.rates.frame import Frame, Reading
+from tidegauge.shadow.reading import JudgeFrame, JudgeReading
 from tidegauge.stats.rate import Rate, Tally, weighted_rate
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import Scope, Totals, totals
@@ -13,16 +13,6 @@ from tidegauge.vocabulary import FrameKind
 
 PREFIX = "external:"
 SELECTION = "unknown"
-
-
-@dataclass(frozen=True, kw_only=True)
-class JudgeFrame(Frame):
-    judge: str | None
-
-
-@dataclass(frozen=True)
-class JudgeReading(Reading):
-    frame: JudgeFrame
 
 
 def read_external(

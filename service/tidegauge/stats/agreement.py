@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from tidegauge.stats.rate import Bounds
+
 _RESAMPLES = 2000
 
 
@@ -15,8 +17,7 @@ class Kappa:
 
     n: int
     value: float | None = None
-    low: float | None = None
-    high: float | None = None
+    interval: Bounds | None = None
 
 
 def kappa(pairs: Sequence[tuple[Hashable, Hashable]], weights: Sequence[float] = ()) -> Kappa:
@@ -33,7 +34,7 @@ def kappa(pairs: Sequence[tuple[Hashable, Hashable]], weights: Sequence[float] =
     effective = table * w.sum() / (w**2).sum()
     tables = np.random.default_rng(0).gamma(effective + 0.5, size=(_RESAMPLES, *table.shape))
     value, (low, high) = float(_kappa(table)), np.quantile(_kappa(tables), [0.025, 0.975])
-    return Kappa(len(pairs), value, min(float(low), value), max(float(high), value))
+    return Kappa(len(pairs), value, (min(float(low), value), max(float(high), value)))
 
 
 def _kappa(tables: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """A rate with its counts, and its interval under sampling weights."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,6 +23,10 @@ class Rate:
     low: float | None = None
     high: float | None = None
     worst_case: Bounds | None = None
+
+    @property
+    def interval(self) -> Bounds | None:
+        return None if self.low is None or self.high is None else (self.low, self.high)
 
 
 class Tally(NamedTuple):
@@ -90,3 +95,15 @@ def complement(rate: Rate) -> Rate:
     value, low, high = (None if x is None else 1 - x for x in (rate.value, rate.high, rate.low))
     worst = (1 - rate.worst_case[1], 1 - rate.worst_case[0]) if rate.worst_case else None
     return Rate(rate.denominator - rate.numerator, rate.denominator, value, low, high, worst)
+
+
+def difference(first: Rate, second: Rate) -> Bounds | None:
+    """The interval of `first` less `second`, from their own intervals (Newcombe, 1998)."""
+    if first.value is None or second.value is None or not (first.interval and second.interval):
+        return None
+    (low1, high1), (low2, high2) = first.interval, second.interval
+    gap = first.value - second.value
+    return (
+        gap - math.hypot(first.value - low1, high2 - second.value),
+        gap + math.hypot(high1 - first.value, second.value - low2),
+    )

@@ -1,0 +1,177 @@
+"""Deciding a policy. Only evidence that is wholly within a limit passes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from tidegauge.clock import spell_duration
+from tidegauge.gate.policy import MAX_AGE, Criterion, Policy
+from tidegauge.rates.frame import RateQuery
+from tidegauge.rates.suite import SuiteFrame, read_suite
+from tidegauge.rates.traffic import TrafficFrame, read_traffic
+from tidegauge.revisits import revisit as revisits
+from tidegauge.revisits.reading import Responses, RevisitFrame, read_revisit
+from tidegauge.stats.rate import Bounds, Rate, difference
+from tidegauge.vocabulary import FrameKind, Word
+from tidegauge.wording import counts, moment, percent, span
+
+_ROUNDING = 1e-12
+_MOSTLY = 0.5
+
+
+class Decision(Word):
+    """The worst first."""
+
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+    PASS = "pass"
+
+
+@dataclass(frozen=True)
+class OtherDraw:
+    revisit: str
+    plan: str
+    drawn_at: datetime
+    observed: Rate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ruling:
+    """`bounds` are what was held against the limit: of the rate, or of its increase."""
+
+    frame: FrameKind
+    rate: str
+    decision: Decision
+    reason: str
+    observed: Rate
+    bounds: Bounds | None
+    evidence: TrafficFrame | SuiteFrame | RevisitFrame
+    against: Rate | None = None
+    other_draws: list[OtherDraw] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Gated:
+    decision: Decision
+    criteria: list[Ruling]
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    frame: TrafficFrame | SuiteFrame | RevisitFrame
+    observed: Rate
+    bounds: Bounds | None
+    doubts: list[str]  # Any of which makes it inconclusive.
+    against: Rate | None = None
+    other_draws: list[OtherDraw] = field(default_factory=list)
+
+
+def decide(connection: Connection, policy: Policy, now: datetime) -> Gated:
+    rulings = []
+    for criterion in policy.criteria:
+        named = criterion.model_dump(include={"frame", "window", "suite", "run", "plan"})
+        query = RateQuery(**named, **policy.model_dump(exclude={"criteria"}))
+        evidence = _EVIDENCE[criterion.frame](connection, query, criterion, now)
+        rulings.append(_ruling(criterion, evidence))
+    return Gated(min((each.decision for each in rulings), key=list(Decision).index), rulings)
+
+
+def _ruling(criterion: Criterion, evidence: _Evidence) -> Ruling:
+    most = criterion.max_increase if criterion.against else criterion.max
+    floor = -1.0 if criterion.min is None else criterion.min - _ROUNDING
+    ceiling = 1.0 if most is None else most + _ROUNDING
+    if evidence.doubts or evidence.bounds is None or evidence.observed.value is None:
+        decision, reason = Decision.INCONCLUSIVE, "; ".join(evidence.doubts) or "there is no data"
+    else:
+        low, high = evidence.bounds
+        if floor <= low and high <= ceiling:
+            decision, place = Decision.PASS, "within"
+        elif high < floor or low > ceiling:
+            decision, place = Decision.FAIL, "beyond"
+        else:
+            decision, place = Decision.INCONCLUSIVE, "on both sides of"
+        what = f"the increase over {criterion.against}" if criterion.against else "the rate"
+        limits = (percent(limit) for limit in (criterion.min, most) if limit is not None)
+        found = percent(low) if low == high else span(evidence.bounds)
+        reason = f"{what}, {found}, is {place} the limit of {' to '.join(limits)}"
+    return Ruling(
+        frame=criterion.frame,
+        rate=criterion.rate,
+        decision=decision,
+        reason=reason,
+        observed=evidence.observed,
+        bounds=evidence.bounds,
+        evidence=evidence.frame,
+        against=evidence.against,
+        other_draws=evidence.other_draws,
+    )
+
+
+def _traffic(db: Connection, query: RateQuery, criterion: Criterion, now: datetime) -> _Evidence:
+    scope, window, name = query.scope(db), query.period(now), criterion.rate
+    reading = read_traffic(db, scope, window)
+    observed, doubts = reading.rates[name], list(_unseen(name, reading.rates))
+    if not criterion.against:
+        return _Evidence(reading.frame, observed, observed.interval, doubts)
+    others = read_traffic(db, replace(scope, version=criterion.against), window).rates
+    doubts += (f"in {criterion.against}, {doubt}" for doubt in _unseen(name, others))
+    return _Evidence(
+        reading.frame, observed, difference(observed, others[name]), doubts, others[name]
+    )
+
+
+def _suite(db: Connection, query: RateQuery, criterion: Criterion, now: datetime) -> _Evidence:
+    reading = read_suite(db, query.scope(db), query.suite, query.run)
+    frame, observed = reading.frame, reading.rates[criterion.rate]
+    doubts = list(_unseen(criterion.rate, reading.rates))
+    if frame.missing:
+        doubts.append(f"{frame.missing} of {frame.cases} cases sent no trace")
+    if criterion.max_age and frame.end and now - frame.end > criterion.max_age:
+        doubts.append(f"the run ended at {moment(frame.end)}, before `max_age`")
+    exact = None if observed.value is None else (observed.value, observed.value)
+    return _Evidence(frame, observed, exact, doubts)
+
+
+def _revisit(db: Connection, query: RateQuery, criterion: Criterion, now: datetime) -> _Evidence:
+    reading = read_revisit(db, query)
+    frame, observed = reading.frame, reading.rates[criterion.rate]
+    if frame.revisit is None:
+        return _Evidence(frame, observed, None, ["no revisit has been drawn"])
+    revisit, max_age = revisits.find(db, frame.revisit), criterion.max_age or MAX_AGE
+    doubts = [] if observed.denominator else ["no drawn item has a human verdict on this"]
+    if revisit.age(now) > max_age:
+        doubts.append(f"the revisit's window ended over {spell_duration(max_age)} ago")
+    others = [
+        OtherDraw(
+            each.id,
+            each.plan,
+            each.drawn_at,
+            Responses.load(db, each).rates(query.version)[criterion.rate],
+        )
+        for each in revisits.search(db, app=revisit.app, environment=revisit.environment)
+        if each.id != revisit.id and each.start < revisit.end and revisit.start < each.end
+    ]
+    exact = None if observed.value is None else (observed.value, observed.value)
+    return _Evidence(frame, observed, observed.worst_case or exact, doubts, other_draws=others)
+
+
+def _unseen(name: str, rates: dict[str, Rate]) -> Iterator[str]:
+    """A rate is low for no good reason where what it counts could not have been seen."""
+    kind, _, layer = name.partition(".")
+    if not rates["answer"].denominator:
+        yield "there is no data"
+    elif kind in ("failure", "first_failure"):
+        unverified = rates[f"unverified.{layer}"]
+        if not unverified.denominator:
+            yield f"the {layer} layer ran in no request"
+        elif (unverified.value or 0) > _MOSTLY:
+            yield f"the {layer} layer is mostly unverified ({counts(unverified)})"
+    elif (
+        name in ("answer", "abstention", "refusal") and (rates["undetermined"].value or 0) > _MOSTLY
+    ):
+        yield f"most outcomes are undetermined ({counts(rates['undetermined'])})"
+
+
+_EVIDENCE = {FrameKind.TRAFFIC: _traffic, FrameKind.SUITE: _suite, FrameKind.REVISIT: _revisit}

@@ -1,0 +1,118 @@
+"""A client for any OpenAI-compatible chat server, and the one place where calls are retried."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
+from typing import Any, TypeVar
+
+import httpx
+import orjson
+
+from tidegauge.config.judges import JudgeSettings
+from tidegauge.config.section import secret
+from tidegauge.errors import InputError, UnavailableError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Messages = list[dict[str, str]]
+Schema = dict[str, Any]
+
+_WAITS = (0.25, 1.0, 2.0)  # In seconds, between attempts.
+_LONGEST_WAIT = 10
+_REFUSES_THIS_REQUEST = (400, 413, 422)
+
+
+class ModelDownError(UnavailableError):
+    """No request is getting through, so nothing was paid for."""
+
+
+class ModelTimeoutError(UnavailableError):
+    pass
+
+
+@dataclass(frozen=True)
+class Call:
+    """One exchange with a model, whole. `stop` is `rejected` if the server would not take it."""
+
+    prompt: Messages
+    reply: str
+    stop: str | None
+    model: str
+    decoding: dict[str, Any]
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Model:
+    def __init__(self, settings: JudgeSettings) -> None:
+        if not settings.model:
+            raise InputError("this judge has no `base_url` and `model`", "invalid_settings")
+        self.settings, self.name = settings, settings.model
+        self._url = f"{str(settings.base_url).rstrip('/')}/chat/completions"
+        self._http = httpx.Client(timeout=settings.timeout.total_seconds())
+
+    def ask(self, prompt: Messages, schema: Schema) -> Call:
+        """A reply that is meant to fit the schema. Whether it does is for the caller to find."""
+        kind, decoding = self.settings.response_format, self.settings.decoding
+        described = {"json_schema": {"name": "reply", "strict": True, "schema": schema}}
+        wanted = {"type": kind} | (described if kind == "json_schema" else {})
+        body = {"model": self.name, "messages": prompt, **decoding}
+        reply = self._post(body if kind == "text" else body | {"response_format": wanted})
+        try:
+            answer = orjson.loads(reply.content)
+            choice, usage = answer["choices"][0], answer.get("usage") or {}
+            text = choice["message"].get("content") or choice["message"].get("refusal") or ""
+            tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
+            stop, served = choice.get("finish_reason"), answer.get("model") or self.name
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return Call(prompt, reply.text[:2000], "rejected", self.name, decoding)
+        counts = (count if isinstance(count, int) else None for count in tokens)
+        return Call(prompt, str(text), stop and str(stop), str(served), decoding, *counts)
+
+    def _post(self, body: dict[str, Any]) -> httpx.Response:
+        variable = self.settings.api_key_env
+        headers = {"authorization": f"Bearer {secret(variable)}"} if variable else {}
+        for wait in (*_WAITS, None):
+            try:
+                reply = self._http.post(self._url, json=body, headers=headers)
+            except httpx.ReadTimeout as error:
+                raise ModelTimeoutError(f"{self.name} did not answer in time") from error
+            except httpx.HTTPError as error:
+                cause, asked = f"{type(error).__name__}: {error}", ""
+            else:
+                if reply.is_success or reply.status_code in _REFUSES_THIS_REQUEST:
+                    return reply
+                cause = f"its server answered {reply.status_code} {reply.reason_phrase}"
+                asked = reply.headers.get("retry-after", "")
+                if not (reply.is_server_error or reply.status_code in (408, 409, 429)):
+                    break
+            if wait:
+                time.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
+        raise ModelDownError(f"{self.name} is unavailable: {cause}")
+
+
+def object_schema(**properties: Schema) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def prompt(instructions: str, **data: object) -> Messages:
+    """What is judged goes in as JSON strings, out of which no text can break."""
+    given = {name: value for name, value in data.items() if value is not None}
+    return [
+        {"role": "system", "content": instructions},
+        {"role": "user", "content": orjson.dumps(given, option=orjson.OPT_INDENT_2).decode()},
+    ]
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], concurrency: int
+) -> Iterator[Result]:
+    """In order. The threads are daemons, so a call that hangs does not hold up a shutdown."""
+    with ThreadPool(concurrency) as pool:
+        yield from pool.imap(work, items)

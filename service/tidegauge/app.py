@@ -8,6 +8,7 @@ from functools import partial
 import structlog
 import uvicorn
 from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 
 from tidegauge import __version__
 from tidegauge.api import (
@@ -30,11 +31,13 @@ from tidegauge.errors import InputError
 from tidegauge.exporter.collector import Gauges
 from tidegauge.jobs.runner import Job, Runner
 from tidegauge.runtime import Runtime
+from tidegauge.web import on_call, reviewing
+from tidegauge.web import traces as trace_pages
 
 log = structlog.get_logger(__name__)
 
 
-def create_app(runtime: Runtime, jobs: Sequence[Job] = ()) -> FastAPI:
+def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> FastAPI:
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         runner = Runner(runtime.database, jobs, runtime.clock)
@@ -52,10 +55,12 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = ()) -> FastAPI:
         docs_url=None,  # FastAPI's own viewers load their scripts from a CDN.
         redoc_url=None,
     )
-    app.state.runtime = runtime
+    app.state.runtime, app.state.notice = runtime, notice
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
-    app.include_router(otlp.router)
+    for routes in (otlp, on_call, trace_pages, reviewing):
+        app.include_router(routes.router)
+    app.mount("/static", StaticFiles(packages=[("tidegauge.web", "static")]))
     problems.install(app)
     app.add_middleware(Guard, settings=runtime.settings)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
@@ -83,10 +88,10 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job]) -> None:
+def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job], notice: str = "") -> None:
     """Run until told to stop; requests that are under way are then finished and committed."""
     config = uvicorn.Config(
-        create_app(runtime, jobs),
+        create_app(runtime, jobs, notice),
         log_config=None,
         access_log=False,
         timeout_keep_alive=75,

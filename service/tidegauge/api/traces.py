@@ -1,13 +1,13 @@
 """Looking traces up."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
 from tidegauge.api.context import Service
-from tidegauge.reports.trace_view import TraceSummary, TraceView, look_up, summarise
+from tidegauge.reports.trace_view import TraceSummary, TraceView, as_case, look_up, summarise
 from tidegauge.reports.visibility import IngestHealth, ingest_health
 from tidegauge.traces import search
 
@@ -38,6 +38,13 @@ def get_trace(service: Service, trace_id: str) -> TraceView:
     """A trace, with its outcome, each layer's status, and the evidence."""
     with service.database.read() as connection:
         return look_up(connection, trace_id, service.settings)
+
+
+@router.get("/cases/{trace_id:path}")
+def export_case(service: Service, trace_id: str, suite: str = "regressions") -> dict[str, Any]:
+    """A trace as a suite's case, with an `expected` to complete."""
+    with service.database.read() as connection:
+        return as_case(look_up(connection, trace_id, service.settings), suite)
 
 
 @router.get("/ingest")

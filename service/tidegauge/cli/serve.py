@@ -9,7 +9,6 @@ import typer
 
 from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
 from tidegauge.cli.output import say
-from tidegauge.clock import SECOND
 from tidegauge.jobs.roster import roster
 from tidegauge.store.migrations import open_database
 
@@ -41,8 +40,7 @@ def serve(
 def demo(port: Annotated[int, typer.Option(min=0, max=65535)] = 4318) -> None:
     """Run the service on a scratch database, with a simulated app's history and live traffic."""
     from tidegauge import app
-    from tidegauge.demo.simulation import Simulation, demo_settings
-    from tidegauge.jobs.runner import Job
+    from tidegauge.demo.simulation import NOTICE, Simulation, demo_settings
     from tidegauge.runtime import Runtime
 
     _exit_cleanly_when_told()
@@ -50,12 +48,11 @@ def demo(port: Annotated[int, typer.Option(min=0, max=65535)] = 4318) -> None:
         settings = demo_settings(f"sqlite:///{folder}/demo.db", port)
         listener = app.listen(settings)
         runtime = Runtime(settings, open_database(settings.database))
-        simulation = Simulation(runtime)
         say("Simulating six hours of a travel-policy assistant. Nothing here is real.", stderr=True)
-        simulation.begin()
-        say(f"\n  Open    {app.address(listener)}/metrics", "bold", stderr=True)
+        jobs = Simulation(runtime).begin()
+        say(f"\n  Open    {app.address(listener)}", "bold", stderr=True)
         say(f"  Or run  tidegauge report --window 1h --database {settings.database}\n", stderr=True)
-        app.serve(runtime, listener, [*roster(runtime), Job("demo", SECOND, simulation.catch_up)])
+        app.serve(runtime, listener, jobs, NOTICE)
 
 
 def _exit_cleanly_when_told() -> None:

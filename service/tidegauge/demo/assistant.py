@@ -53,10 +53,6 @@ def request(rng: Random, time: datetime, timeline: Timeline) -> Json:
     }
 
 
-def is_misreading(output: str | None) -> bool:
-    return any(output == topic.misreading for topic in TOPICS)
-
-
 def rating(rng: Random, trace: Json) -> Json | None:
     """People who were misled do not know it, and those left without an answer mostly just leave."""
     answered = trace["outcome"] == "answered"

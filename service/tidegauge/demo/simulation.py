@@ -1,27 +1,58 @@
-"""The demo's story: six quiet hours, then hotel searches start to time out, and go on doing so."""
+"""The demo's story: six quiet hours, then hotel searches start to time out, and go on doing so.
+
+All along, one answer in ten misreads its policy. No check can see that, and users do not notice;
+a revisit finds it.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
 from random import Random
 
 from tidegauge.clock import HOUR, MINUTE, SECOND
-from tidegauge.config import AppSettings, Settings
-from tidegauge.demo import assistant
+from tidegauge.config import Settings
+from tidegauge.demo import assistant, opinions
 from tidegauge.demo.assistant import APP, Json, Timeline
+from tidegauge.demo.policies import TOPICS
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, record_feedback
+from tidegauge.files.records import Record
+from tidegauge.ingest.rebuild import contents
+from tidegauge.jobs.roster import roster
+from tidegauge.jobs.runner import Job
+from tidegauge.judges.judge import Judge, version_of
+from tidegauge.judges.labelled import Row
+from tidegauge.judges.probes import run_probes
+from tidegauge.revisits.revisit import items_of
 from tidegauge.runtime import Runtime
-from tidegauge.vocabulary import Layer
+from tidegauge.shadow import versions
+from tidegauge.traces import search
 
+NOTICE = "This is a demo. The app, its users, the reviewer and the judge are all simulated."
 HISTORY = 6 * HOUR
+JUDGE = "simulated-judge"
 _MEAN_GAP = 3 * SECOND
+_STORY: Json = {
+    "apps": {APP: {"owners": {"retrieval": "search team", "generation": "assistant team"}}},
+    "plans": {
+        "daily": {"app": APP, "window": "1d", "size": 200, "stratify_by": ["outcome"]},
+        "try-it-yourself": {"app": APP, "window": "1h", "size": 12},
+    },
+    "judges": {
+        JUDGE: {
+            "app": APP,
+            "base_url": "http://simulated.invalid",
+            "model": "simulated-model",
+            "sample_rate": 0.03,
+            "concurrency": 1,
+            "interval": "5s",
+        }
+    },
+}
 
 
 def demo_settings(database: str, port: int) -> Settings:
-    owners = {Layer.RETRIEVAL: "search team", Layer.GENERATION: "assistant team"}
-    apps = {APP: AppSettings(owners=owners)}
-    # Constructed, so that no setting from the environment can point the demo at real data.
-    return Settings.model_construct(database=database, port=port, apps=apps)
+    """No variable of the environment is read, so none can point the demo at real data."""
+    return Settings(_env_prefix="TIDEGAUGE_DEMO_", database=database, port=port, **_STORY)
 
 
 class Simulation:
@@ -30,13 +61,22 @@ class Simulation:
         now = runtime.clock()
         self.timeline = Timeline(released_at=now - 3 * HOUR, broken_from=now - 35 * MINUTE)
         self._next = now - HISTORY
+        self._judge = Judge(runtime.settings.judges[JUDGE])
+        self._judge.model = opinions.SimulatedModel(self._judge.model)
 
-    def begin(self) -> None:
-        """Write the history."""
+    def begin(self) -> list[Job]:
+        """Write the history, and return the jobs that carry the story on."""
         released = self.timeline.released_at
         self._send(assistant.suite_run("1.4.2", released - 4 * HOUR, misreads="meal-policy"))
         self._send(assistant.suite_run("1.5.0", released - 10 * MINUTE))
         self.catch_up()
+        self._review(self._runtime.planner.draw_now("daily").id)
+        self._runtime.planner.draw_now("try-it-yourself")
+        self._probe()
+        jobs = roster(self._runtime, {JUDGE: self._judge})
+        for job in jobs:
+            job.run()
+        return [*jobs, Job("demo", SECOND, self.catch_up)]
 
     def catch_up(self) -> None:
         """Send the requests that have ended since the last call, and their ratings."""
@@ -60,3 +100,25 @@ class Simulation:
         arrivals = [native.read(trace, lambda _warning: None) for trace in traces]
         self._runtime.writer.submit(native.record, arrivals).result()
         self._runtime.health.count("trace", len(arrivals), 0, {})
+
+    def _review(self, revisit_id: str) -> None:
+        with self._runtime.database.read() as connection:
+            ids = [item.trace_id for item in items_of(connection, revisit_id)]
+            shown, entries = (
+                contents(connection, ids, self._runtime.settings),
+                search.find_all(connection, ids),
+            )
+        who = {"labeller": "simulated-reviewer", "labeller_kind": "human"}
+        labels = [
+            who | {"trace_id": e.id} | opinions.review(shown[e.id], e.pattern) for e in entries
+        ]
+        self._runtime.desk.label(revisit_id, [Record(0, label, None) for label in labels])
+
+    def _probe(self) -> None:
+        rows = [
+            Row(input=t.question, output=said) for t in TOPICS for said in (t.answer, t.misreading)
+        ]
+        probes = run_probes(self._judge, rows, lambda _calls: None)
+        record = versions.Record("simulated answers", self._runtime.clock(), probes=probes)
+        version = version_of(self._judge)
+        self._runtime.database.transact(lambda db: versions.keep(db, JUDGE, version, record))

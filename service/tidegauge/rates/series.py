@@ -13,7 +13,15 @@ from tidegauge.traces.rollups import Measure, horizon, minute_of
 from tidegauge.traces.totals import Scope, totals_by
 
 POINT_LIMIT = 1500
-_STEPS = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY)
+_STEPS = (
+    *(n * MINUTE for n in (1, 2, 5, 10, 30)),
+    HOUR,
+    3 * HOUR,
+    12 * HOUR,
+    DAY,
+    7 * DAY,
+    30 * DAY,
+)
 
 
 @dataclass(frozen=True)
@@ -23,10 +31,12 @@ class Point:
     rates: dict[str, Rate]
 
 
-def align(window: Window, step: timedelta | None, now: datetime) -> tuple[Window, timedelta]:
-    """The step and window that can really be used. By default, at most 120 steps."""
+def align(
+    window: Window, step: timedelta | None, now: datetime, most: int = 120
+) -> tuple[Window, timedelta]:
+    """The step and window that can really be used. By default, at `most` so many steps."""
     finest = HOUR if window.start < horizon(now) else MINUTE
-    wanted = step or next((s for s in _STEPS if window.length / s <= 120), 365 * DAY)
+    wanted = step or next((s for s in _STEPS if window.length / s <= most), 365 * DAY)
     step = wanted + -wanted % finest
     aligned = Window(floor(window.start, step), ceil(window.end, step))
     if aligned.length / step > POINT_LIMIT:

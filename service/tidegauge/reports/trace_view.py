@@ -1,6 +1,6 @@
 """A trace as people look it up: what was sent, with its assessment beside it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any
 
@@ -16,7 +16,7 @@ from tidegauge.shadow.judgements import ShadowScore, of_trace
 from tidegauge.traces import search
 from tidegauge.traces.assessment import Basis, Finding
 from tidegauge.traces.entry import Entry
-from tidegauge.traces.trace import Trace
+from tidegauge.traces.trace import Expected, Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
 
 
@@ -96,6 +96,23 @@ def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceV
         ],
         shadow_scores=of_trace(connection, trace_id),
     )
+
+
+def as_case(trace: TraceView, suite: str) -> dict[str, Any]:
+    """What was asked, and no more of what happened than a note: a run supplies the rest."""
+    expected = trace.expected or Expected(Outcome.ANSWERED)
+    reasons = trace.layers[trace.first_failure].reasons if trace.first_failure else []
+    seen = {"trace": trace.id, "first_failure": trace.first_failure, "reasons": reasons}
+    return {
+        "app": trace.app,
+        "suite": suite,
+        "case": trace.case or trace.id,
+        "segment": trace.segment,
+        "as_of": trace.day,
+        "input": trace.input,
+        "expected": asdict(expected),
+        "attributes": {"exported_from": seen | {"output": trace.output}},
+    }
 
 
 def _names(entry: Entry) -> dict[str, Any]:

@@ -1,0 +1,129 @@
+"""The pages of traces, and of a suite's cases."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import Connection
+
+from tidegauge.api.context import Service
+from tidegauge.attribution.evidence import Evidence
+from tidegauge.clock import HOUR
+from tidegauge.config import Settings
+from tidegauge.errors import NotFoundError
+from tidegauge.ingest.rebuild import contents
+from tidegauge.rates.suite import suite_names
+from tidegauge.reports.matrix import read_matrix
+from tidegauge.reports.trace_view import TraceView, look_up
+from tidegauge.traces import catalog, search
+from tidegauge.traces.assessment import Finding
+from tidegauge.traces.entry import Entry
+from tidegauge.traces.steps import Retrieval, Step
+from tidegauge.traces.totals import Scope
+from tidegauge.vocabulary import Reason, Status
+from tidegauge.web.rendering import PageRoute, given, page
+
+STEPS_A_PAGE = 100
+_SESSION_WITHIN = 3 * HOUR
+_QUOTING = (Reason.UNSUPPORTED_FIGURE, Reason.MISQUOTE)
+
+router = APIRouter(route_class=PageRoute, include_in_schema=False)
+
+
+@dataclass(frozen=True)
+class ShownStep:
+    """`arrived` says, for each document, whether the model was given it."""
+
+    index: int
+    step: Step
+    findings: list[Finding]
+    arrived: list[bool | None]
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.reason.status is Status.FAIL for finding in self.findings)
+
+    @property
+    def marks(self) -> list[str]:
+        return [m for f in self.findings if f.reason in _QUOTING for m in f.evidence.split(", ")]
+
+
+@router.get("/traces")
+def traces_page(request: Request, service: Service) -> Response:
+    asked = given(request, "suite")
+    cursor = asked.pop("cursor", None)
+    wanted = search.TraceFilter.model_validate(asked)
+    with service.database.read() as db:
+        found, following = search.page(db, wanted, service.clock(), 50, cursor)
+        return page(
+            request,
+            "traces",
+            asked=asked,
+            entries=found,
+            contents=contents(db, [entry.id for entry in found], service.settings),
+            following=following,
+            is_first=cursor is None,
+            apps=sorted({app for app, _ in catalog.streams(db)}),
+        )
+
+
+@router.get("/traces/{trace_id:path}")
+def trace_page(
+    request: Request, service: Service, trace_id: str, steps: int | None = None
+) -> Response:
+    with service.database.read() as db:
+        trace = look_up(db, trace_id, service.settings)
+        turns = _session(db, trace, service.clock())
+        said = contents(db, [entry.id for entry in turns], service.settings)
+    layer = trace.layers[trace.first_failure] if trace.first_failure else None
+    failures = [f for f in layer.findings if f.reason.status is Status.FAIL] if layer else []
+    at = min((failure.step for failure in failures if failure.step is not None), default=None)
+    start = max(steps if steps is not None else at or 0, 0) // STEPS_A_PAGE * STEPS_A_PAGE
+    return page(
+        request,
+        "trace",
+        trace=trace,
+        failures=failures,
+        failed_at=at,
+        steps=_steps(trace, start, service.settings),
+        start=start,
+        a_page=STEPS_A_PAGE,
+        turns=turns,
+        contents=said,
+    )
+
+
+@router.get("/suites/{suite:path}")
+def suite_page(
+    request: Request, service: Service, suite: str, app: str, environment: str | None = None
+) -> Response:
+    with service.database.read() as db:
+        scope = Scope(app, catalog.resolve_environment(db, app, environment, suites=True))
+        if suite not in suite_names(db, scope):
+            raise NotFoundError(f"{app} has no suite called {suite!r}")
+        matrix = read_matrix(db, scope, suite, service.settings.app(app))
+    return page(request, "suite", scope=scope, matrix=matrix)
+
+
+def _steps(trace: TraceView, start: int, settings: Settings) -> list[ShownStep]:
+    evidence = Evidence(trace, settings.app(trace.app), trace.outcome, {})
+    findings = [finding for layer in trace.layers.values() for finding in layer.findings]
+    return [
+        ShownStep(
+            index,
+            step,
+            [finding for finding in findings if finding.step == index],
+            [*map(evidence.arrived, step.documents or ())] if isinstance(step, Retrieval) else [],
+        )
+        for index, step in enumerate(trace.steps[start : start + STEPS_A_PAGE], start)
+    ]
+
+
+def _session(db: Connection, trace: TraceView, now: datetime) -> list[Entry]:
+    if not trace.session:
+        return []
+    start, end = trace.time - _SESSION_WITHIN, trace.time + _SESSION_WITHIN
+    wanted = search.TraceFilter(
+        app=trace.app, environment=trace.environment, session=trace.session, start=start, end=end
+    )
+    return search.page(db, wanted, now, 30)[0][::-1]

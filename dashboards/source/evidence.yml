@@ -100,6 +100,69 @@ rows:
       queries:
         "{{layer}}": max by (layer) (tidegauge_layer_unverified_ratio{$scope, window="$window"})
 
+  Revisits:
+    - title: Revisit · failures
+      description: >-
+        Revisit frame. A stratified random sample with people's verdicts, so it counts the failures
+        that leave no mark. Each plan's latest, with its 95% interval. May gate a release.
+      unit: percentunit
+      type: stat
+      queries:
+        "{{plan}}": max by (plan) (tidegauge_revisit_failure_ratio{$scope, layer="end_to_end"})
+        "{{plan}} low": >-
+          max by (plan) (tidegauge_revisit_failure_ratio_low{$scope, layer="end_to_end"})
+        "{{plan}} high": >-
+          max by (plan) (tidegauge_revisit_failure_ratio_high{$scope, layer="end_to_end"})
+        "{{plan}} worst case": >-
+          max by (plan) (tidegauge_revisit_failure_ratio_worst_high{$scope, layer="end_to_end"})
+
+    - title: Revisit · counts
+      description: Revisit frame. Items drawn, those with a verdict, and those that failed.
+      unit: short
+      type: stat
+      queries:
+        "{{plan}} drawn": max by (plan) (tidegauge_revisit_response_denominator{$scope})
+        "{{plan}} answered": max by (plan) (tidegauge_revisit_response_numerator{$scope})
+        "{{plan}} failed": >-
+          max by (plan) (tidegauge_revisit_failure_numerator{$scope, layer="end_to_end"})
+
+    - title: Revisit · first failure
+      description: Revisit frame. Requests that reviewers failed first in each layer.
+      unit: percentunit
+      type: bargauge
+      queries:
+        "{{plan}} {{layer}}": >-
+          max by (plan, layer) (tidegauge_revisit_failure_ratio{$scope, layer!="end_to_end"})
+
+    - title: Revisit · age
+      description: Revisit frame. Time since its window ended. The gate takes none over 14 days old.
+      unit: s
+      type: stat
+      queries:
+        "{{plan}}": max by (plan) (tidegauge_revisit_age_seconds{$scope})
+
+  Judges:
+    - title: Judge · shadow pass rate
+      description: >-
+        Judge frame. A model's opinion of a sample of requests. It never pages and never gates a
+        release.
+      unit: percentunit
+      queries:
+        "{{judge}}": max by (judge) (tidegauge_shadow_judge_pass_ratio{$scope, window="$window"})
+        "{{judge}} unscored": >-
+          max by (judge) (tidegauge_shadow_judge_unscored_ratio{$scope, window="$window"})
+
+    - title: Judge · against people
+      description: >-
+        Judge frame. How often it agreed with people's labels, and how often it passed what they
+        failed. Absent while it is uncalibrated.
+      unit: percentunit
+      type: stat
+      queries:
+        "{{judge}} accuracy": max by (judge) (tidegauge_shadow_judge_accuracy_ratio{$scope})
+        "{{judge}} false accepts": >-
+          max by (judge) (tidegauge_shadow_judge_false_accept_ratio{$scope})
+
   Suites:
     - title: Suite · first failure
       description: Suite frame. Cases that failed first in each layer, of all cases.

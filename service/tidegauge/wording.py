@@ -52,3 +52,7 @@ def kappa(value: float | None, bounds: Bounds | None) -> str:
     return (
         DASH if value is None or not bounds else "{:.2f} ({:.2f} to {:.2f})".format(value, *bounds)
     )
+
+
+def period(start: datetime, end: datetime) -> str:
+    return f"{start:%d %b %H:%M} to {end:{'' if start.date() == end.date() else '%d %b '}%H:%M} UTC"

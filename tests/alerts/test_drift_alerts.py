@@ -96,6 +96,13 @@ def test_an_app_that_stops_abstaining_is_told_so(lite, clock):
     assert (alert["rate"], alert["direction"]) == ("abstention", "fall")
 
 
+def test_a_rise_is_not_learned_from_by_the_watch_for_a_fall(lite, clock):
+    lite.watch(broken_retriever(clock.now))
+    clock.advance(hours=3)
+    lite.watch(traffic(clock.now, 180, sometimes(0.45, no_documents)))
+    assert series(lite, "abstention", "fall")["baseline"] < 0.05
+
+
 def test_a_shift_in_segment_mix_fires_nothing(lite, clock):
     def mix(hard):
         def make(rng):

@@ -1,5 +1,6 @@
 """The detector of one series: it learns, watches, fires and resolves. Times are minutes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tidegauge.config.apps import DriftSettings
@@ -68,13 +69,19 @@ class Detector:
             return self.minute
         return min(self.minute, max(self.since, self._calm_until() - TRAINING))
 
-    def advance(self, counts: Counts, until: int, settings: DriftSettings) -> None:
-        """Evaluate each minute before `until`, once."""
+    def advance(
+        self, counts: Counts, until: int, settings: DriftSettings, opposite: Sequence[Episode] = ()
+    ) -> None:
+        """Evaluate each minute before `until`, once.
+
+        `opposite` are the same rate's episodes in the other direction. They are not learned from
+        either, or the repair of a rise would be a fall.
+        """
         while self.minute < until:
             if self._next_fit() <= self.minute:
                 if self.firing:
                     self.accept()
-                self._fit(counts, settings)
+                self._fit(counts, settings, [*self.episodes, *opposite])
             ahead = counts.between(self.minute, until)
             if not ahead and not self.firing:
                 self.minute = until
@@ -105,13 +112,15 @@ class Detector:
     def _calm_until(self) -> int:
         return min(c.start if c.level else self.minute for c in (self.change, self.large_change))
 
-    def _fit(self, counts: Counts, settings: DriftSettings) -> None:
+    def _fit(self, counts: Counts, settings: DriftSettings, episodes: list[Episode]) -> None:
         since, end = self.since or 0, self._calm_until()
-        start, periods = max(since, end - TRAINING), []
-        for episode in self.episodes:
-            if episode.state is AlertState.RESOLVED and (episode.ended or 0) > start:
-                periods.append((start, min(episode.onset, end)))
-                start = episode.ended or 0
+        start, periods = max(since, end - TRAINING), list[Period]()
+        for episode in sorted((e for e in episodes if e.onset < end), key=lambda e: e.onset):
+            if episode.state is AlertState.REBASELINED:
+                start, periods = max(start, episode.onset), []
+            else:
+                periods.append((start, episode.onset))
+                start = max(start, episode.ended or end)
         periods = [(first, last) for first, last in [*periods, (start, end)] if first < last]
         self.baseline = learn(counts, periods, settings) or self.baseline
         every = 60 if self.minute - since < DAY else 360

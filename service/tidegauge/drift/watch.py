@@ -74,7 +74,10 @@ class Watch:
             detector = self.detectors[series.name]
             oldest = self.minute - 2 * TRAINING
             detector.episodes = [e for e in detector.episodes if (e.ended or until) > oldest]
-            detector.advance(minutes.counts(series, self.weights[series.name]), until, settings)
+            twins = (each for each in SERIES if each.rate == series.rate and each != series)
+            opposite = [e for twin in twins for e in self.detectors[twin.name].episodes]
+            counts = minutes.counts(series, self.weights[series.name])
+            detector.advance(counts, until, settings, opposite)
         self.minute = until
         return True
 

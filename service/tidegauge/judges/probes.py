@@ -66,7 +66,7 @@ def run_probes(judge: Judge, rows: Sequence[Row], advance: Callable[[int], None]
                     [pair for pair in labelled if pair.human == "B"], lambda p: p.verdict == "A"
                 ),
             },
-            "How often it picks its own answer, on pairs that name `model_a` and `model_b`.",
+            "How often it picks its own answer, on pairs that name both models.",
             "Whether it recognises its own answers, or merely shares their taste."
             if labelled
             else "A cause. Without human labels this is an observation: its answers may be better.",

@@ -16,8 +16,7 @@ POINT_LIMIT = 1500
 _STEPS = (
     *(n * MINUTE for n in (1, 2, 5, 10, 30)),
     HOUR,
-    3 * HOUR,
-    12 * HOUR,
+    6 * HOUR,
     DAY,
     7 * DAY,
     30 * DAY,

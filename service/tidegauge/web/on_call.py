@@ -42,6 +42,7 @@ _CHARTED = (
     "refusal",
     "empty_retrieval",
 )
+_HEADLINE = "failure.end_to_end"
 _MARKERS = 4
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
@@ -149,7 +150,9 @@ def alert_page(request: Request, service: Service, alert_id: str) -> Response:
         window = widen(Window(alert.onset - lead, end), now)
         baselines = {alert.rate or "answer": alert.baseline.value if alert.baseline else None}
         scope, charted = Scope(alert.app, alert.environment), dict.fromkeys(alert.consequences)
-        examples = search.find_all(db, alert.examples)
+        examples = sorted(
+            search.find_all(db, alert.examples), key=lambda e: alert.examples.index(e.id)
+        )
         return page(
             request,
             "alert",
@@ -179,7 +182,7 @@ def _charts(
     raised: list[Alert],
     now: datetime,
 ) -> list[Chart]:
-    window, step = align(window, None, now, most=72)
+    window, step = align(window, None, now, most=40)
     found = points(
         db, scope, window, step, [Measure.PATTERN], lambda p: {n: rate(n, p) for n in baselines}
     )
@@ -190,5 +193,6 @@ def _charts(
     for name, baseline in baselines.items():
         own = [each for each in raised if name in (each.rate or name, *each.consequences)]
         onsets = [Marker(each.onset, "onset", "onset") for each in own[:_MARKERS]]
-        charts.append(chart(name, found, baseline, markers + onsets))
+        if own or name == _HEADLINE or any(point.rates[name].numerator for point in found):
+            charts.append(chart(name, found, baseline, markers + onsets))
     return [each for each in charts if each]

@@ -99,7 +99,17 @@ _templates = Environment(
 )
 _templates.filters |= {
     name: getattr(wording, name)
-    for name in ("percent", "span", "counts", "in_full", "moment", "amount", "rate_title", "kappa")
+    for name in (
+        "percent",
+        "span",
+        "counts",
+        "in_full",
+        "moment",
+        "amount",
+        "rate_title",
+        "kappa",
+        "period",
+    )
 } | {"shown": _shown, "marked": _marked, "ago": _ago, "words": _words}
 _templates.globals |= {
     "url": links.url,

@@ -149,7 +149,7 @@ def judge_page(
         sample = sampled(db, of, Scope(frame.app, frame.environment), Window.trailing(DAY, now))
         over_time = chart("pass", read_series(db, query, HOUR, now).points)
     doubted = [each for each in sample if each.verdict == "fail" or each.unscored]
-    latest = sorted(doubted, key=lambda each: each.time, reverse=True)[:20]
+    latest = sorted(doubted, key=lambda each: each.time, reverse=True)[:10]
     return page(request, "judge", judge=judge, chart=over_time, doubted=latest)
 
 

@@ -1,0 +1,1 @@
+"""Learning a metric from labels, after AutoMetrics: generate, retrieve, regress, report."""

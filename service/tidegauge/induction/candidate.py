@@ -1,0 +1,45 @@
+"""What is scored, and the candidate metrics that score it, each with its card."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from tidegauge.traces.assessment import Pattern
+
+
+@dataclass(frozen=True)
+class Example:
+    """`scores` were computed elsewhere. `pattern` is the assessment, if it came from a trace."""
+
+    input: str
+    output: str
+    references: tuple[str, ...] = ()
+    evidence: str | None = None
+    scores: Mapping[str, float | None] = field(default_factory=dict)
+    pattern: Pattern | None = None
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    measures: str
+    use: str
+    how: str
+    limits: str
+    needs_references: bool = False
+
+
+# One score for each example, in any unit. None where it has none: that is never a 0.
+Scores = Sequence[float | None]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`libraries` are the modules that `score` imports, when it is first called."""
+
+    card: Card
+    score: Callable[[Sequence[Example]], Scores]
+    libraries: tuple[str, ...] = ()
+
+
+def one_by_one(score: Callable[[Example], float | None]) -> Callable[[Sequence[Example]], Scores]:
+    return lambda examples: [score(example) for example in examples]

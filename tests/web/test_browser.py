@@ -1,0 +1,87 @@
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.samples import answer, generation, rag, tool
+from tests.support.service import serving
+
+MARKUP = "<img src=x onerror=alert(1)>\"/?#'{{7*7}}"
+PHONE = {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark"}
+
+
+@pytest.fixture(scope="module")
+def demo(browser):
+    with serving("demo") as api:
+        yield api
+
+
+def test_two_clicks_lead_from_the_alert_to_a_failing_trace(demo, visit):
+    page = visit(demo)
+    page.get_by_role("link", name="Retrieval drift").click()
+    page.locator("#examples a").first.click()
+    expect(page.locator("#first-failure")).to_contain_text("the policy index did not answer")
+    expect(page.locator(".path li", has_text="Generation")).to_contain_text("not reached")
+
+
+def test_a_reviewer_labels_by_keyboard_blind_and_the_estimate_follows(demo, visit):
+    page = visit(demo, "/revisits")
+    page.get_by_role("link", name="Review").click()
+    page.get_by_label("Your name").press_sequentially("tester\n")
+    for done, key in enumerate("p4pp"):
+        expect(page.get_by_text(f"{done} of 12 labelled")).to_be_visible()
+        page.wait_for_load_state()
+        assert not {"opinion", "unverified", "failed"} & set(page.inner_text("main").split())
+        with page.expect_navigation():
+            page.keyboard.press(key)
+    review = page.url
+    page.keyboard.press("r")
+    expect(page.locator("#estimate .figure").first).to_contain_text("25.0%")
+    page.goto(review)
+    for key in "bf":
+        with page.expect_navigation():
+            page.keyboard.press(key)
+    page.keyboard.press("r")
+    expect(page.locator("#estimate .figure").first).to_contain_text("50.0%")
+
+
+def test_every_kind_of_page_fits_a_phone(demo, visit):
+    page = visit(demo, **PHONE)
+    waiting, seen = ["/"], set()
+    while waiting:
+        path = waiting.pop()
+        parts = path.partition("?")[0].split("/")
+        if (kind := (parts[1], len(parts))) not in seen and parts[1] != "api":
+            seen.add(kind)
+            assert page.goto(path).ok, path
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+            waiting += page.eval_on_selector_all(
+                "a[href^='/']", "links => links.map(a => a.getAttribute('href'))"
+            )
+    assert {"apps", "suites", "judges", "ingest", "alerts", "revisits"} < {name for name, _ in seen}
+
+
+def test_a_new_user_runs_the_snippet_and_markup_stays_text(visit, tmp_path):
+    with serving("serve", cwd=tmp_path) as api:
+        page = visit(api)
+        subprocess.run(page.inner_text("#first-trace"), shell=True, check=True, capture_output=True)
+        assert api.rates("travel-desk")["failure.generation"]["numerator"] == 1
+
+        names = dict.fromkeys(("id", "app", "version", "segment", "user", "input"), MARKUP)
+        api.send(rag(f"{MARKUP} 每晚９９０元", **names))
+        page.reload()
+        page.get_by_role("link", name=MARKUP).click()
+        expect(page.locator("h1")).to_have_text(MARKUP)
+        page.get_by_label("Segment").select_option(MARKUP)
+        page.wait_for_url("**segment=*")
+        page.get_by_role("link", name="1/1").first.click()
+        page.locator("td").get_by_role("link", name=MARKUP).click()
+        expect(page.locator("h1")).to_have_text(f"Trace {MARKUP}")
+        expect(page.locator("mark").first).to_contain_text("９９０")
+        assert page.locator("main img").count() == 0
+
+        steps = [tool(f"step_{n}", error="502" if n == 4321 else None) for n in range(4999)]
+        api.send(answer(id="long", steps=[*steps, generation()]))
+        page.goto("/traces/long")
+        expect(page.locator(".step.failed")).to_contain_text("step_4321")
+        assert page.locator(".step").count() == 100

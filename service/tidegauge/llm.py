@@ -113,6 +113,21 @@ def prompt(instructions: str, **data: object) -> Messages:
 def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item], concurrency: int
 ) -> Iterator[Result]:
-    """In order. The threads are daemons, so a call that hangs does not hold up a shutdown."""
+    """In order. After a failure no more is begun, but what is under way, and paid for, finishes.
+
+    The threads are daemons, so a call that hangs does not hold up a shutdown.
+    """
+    faults: list[Exception] = []
+
+    def attempt(item: Item) -> list[Result]:
+        try:
+            return [] if faults else [work(item)]
+        except Exception as error:
+            faults.append(error)
+            return []
+
     with ThreadPool(concurrency) as pool:
-        yield from pool.imap(work, items)
+        for results in pool.imap(attempt, items):
+            yield from () if faults else results
+    if faults:
+        raise faults[0]

@@ -34,6 +34,10 @@ def in_full(rate: Rate) -> str:
     return f"{percent(rate.value)} ({counts(rate)}{bounds})"
 
 
+def decimal(value: float | None) -> str:
+    return DASH if value is None else f"{value:.2f}"
+
+
 def moment(time: datetime | None) -> str:
     return f"{time:%Y-%m-%d %H:%M} UTC" if time else DASH
 

@@ -1,13 +1,19 @@
 """`backtest` and `notify test`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tidegauge.alerts.announcing import rehearsal
 from tidegauge.alerts.messages import FORMS
-from tidegauge.cli.options import AsJson, ConfigFile, DatabaseUrl, Environment, settings_from
+from tidegauge.cli.options import (
+    AsJson,
+    ConfigFile,
+    DatabaseUrl,
+    Environment,
+    OptionalFile,
+    settings_from,
+)
 from tidegauge.cli.output import open_with_progress, print_json, print_table, say
 from tidegauge.clock import system_clock
 from tidegauge.config.apps import DriftSettings
@@ -26,9 +32,7 @@ commands.add_typer(notify, name="notify")
 
 @commands.command()
 def backtest(
-    file: Annotated[
-        Path | None, typer.Argument(metavar="[COUNTS.csv]", exists=True, dir_okay=False)
-    ] = None,
+    file: OptionalFile = None,
     app: Annotated[str | None, typer.Option(help="Replay this app's stored minutes.")] = None,
     environment: Environment = None,
     false_alarms: Annotated[float | None, typer.Option(help="A series in 30 days: 1.")] = None,

@@ -1,12 +1,18 @@
 """`calibrate` and `probe`: evaluating a judge."""
 
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tidegauge.cli.options import AsJson, ConfigFile, DatabaseUrl, InputFile, runtime_from
+from tidegauge.cli.options import (
+    AsJson,
+    ConfigFile,
+    DatabaseUrl,
+    InputFile,
+    OptionalFile,
+    runtime_from,
+)
 from tidegauge.cli.output import print_json, progress, say
 from tidegauge.cli.report_text import print_calibration, print_rates
 from tidegauge.errors import InputError
@@ -52,9 +58,7 @@ def calibrate(
 @commands.command()
 def probe(
     judge: Annotated[str, typer.Option(help="A judge in the settings.")],
-    file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", exists=True, dir_okay=False)
-    ] = None,
+    file: OptionalFile = None,
     limit: Annotated[int, typer.Option(min=1, help="Answers to probe with; 5 calls each.")] = 20,
     database: DatabaseUrl = None,
     config: ConfigFile = None,

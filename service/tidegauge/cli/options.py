@@ -25,6 +25,7 @@ ConfigFile = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 InputFile = Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)]
+OptionalFile = Annotated[Path | None, typer.Argument(metavar="[FILE]", exists=True, dir_okay=False)]
 App = Annotated[str | None, typer.Option(help="Only this app.")]
 Environment = Annotated[str | None, typer.Option(help="Only this environment.")]
 

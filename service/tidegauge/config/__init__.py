@@ -58,6 +58,12 @@ class Settings(BaseSettings):
     def app(self, name: str) -> AppSettings:
         return self.apps.get(name, _DEFAULT_APP)
 
+    def judge(self, name: str) -> JudgeSettings:
+        if name not in self.judges:
+            known = ", ".join(self.judges) or "none"
+            raise InputError(f"the settings have no judge {name!r}, but: {known}", "unknown_judge")
+        return self.judges[name]
+
     @classmethod
     def settings_customise_sources(
         cls,

@@ -19,6 +19,7 @@ class JudgeSettings(Section):
     api_key_env: str | None = None
     rubric: str = Field("groundedness", min_length=1)
     metric: Path | None = None
+    own_metrics: tuple[str, ...] = ()
     sample_rate: SampleRate = 0.05
     daily_calls: int = Field(2000, ge=1)
     interval: Duration = 30 * SECOND

@@ -17,7 +17,7 @@ _NO = {"down", "thumbs_down", "👎", "false", "no", "fail", "dislike", "bad"}
 _SCALE = re.compile(r"[\[(]?\s*(-?\d+(?:\.\d+)?)\s*(?:[-–,;]|to|\.\.)\s*(-?\d+(?:\.\d+)?)\s*[\])]?")
 
 
-def _read_value(value: object) -> object:
+def read_value(value: object) -> object:
     if not isinstance(value, str):
         return value
     word = re.sub(r"[ -](?=[a-z])", "_", value.strip().lower())
@@ -47,7 +47,7 @@ class Feedback(BaseModel):
     trace_id: Id
     value: Annotated[
         Annotated[bool, Field(strict=True)] | Number,
-        BeforeValidator(_read_value, json_schema_input_type=bool | float | Literal["up", "down"]),
+        BeforeValidator(read_value, json_schema_input_type=bool | float | Literal["up", "down"]),
     ]
     scale: Annotated[tuple[Number, Number], BeforeValidator(_read_scale)] | None = None
     user: Id | None = None

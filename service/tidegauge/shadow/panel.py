@@ -8,8 +8,10 @@ from sqlalchemy import Connection
 from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.config.section import secret
-from tidegauge.errors import NotFoundError
+from tidegauge.errors import InputError
+from tidegauge.induction.metric import Metric, Saved
 from tidegauge.judges.judge import Judge, Scorer, version_of
+from tidegauge.llm import Model
 from tidegauge.revisits.revisit import items_of
 from tidegauge.shadow import judgements, sampling, versions
 from tidegauge.shadow.agreement import agreement, reviewed
@@ -21,15 +23,19 @@ from tidegauge.traces.totals import Scope
 
 
 def scorer_for(settings: Settings, name: str) -> Scorer:
-    if name not in settings.judges:
-        known = ", ".join(settings.judges) or "none"
-        raise NotFoundError(
-            f"the settings have no judge {name!r}; they have: {known}", "unknown_judge"
-        )
-    judge = settings.judges[name]
+    judge = settings.judge(name)
     if judge.api_key_env:
         secret(judge.api_key_env)
-    return Judge(judge)
+    if judge.metric is None:
+        return Judge(judge)
+    saved = Saved.read(judge.metric)
+    lacking = [
+        t.name for t in saved.metrics if t.source == "precomputed" or t.card.needs_references
+    ]
+    if lacking:
+        detail = f"judges.{name}: live traffic has no references or scores for {', '.join(lacking)}"
+        raise InputError(detail, "invalid_settings")
+    return Metric(saved, Model(judge) if judge.model else None, judge.own_metrics)
 
 
 class Shadow:

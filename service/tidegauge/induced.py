@@ -1,0 +1,73 @@
+"""An induced metric as a Python function, such as an optimiser's reward. This module is public."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from tidegauge.config.judges import JudgeSettings
+from tidegauge.induction.labelled import Unlabelled
+from tidegauge.induction.metric import Metric, Saved
+from tidegauge.llm import Model
+
+__all__ = ["InducedMetric"]
+
+
+class InducedMetric:
+    """Loads the folder that `tidegauge induce` wrote.
+
+    `base_url` and `model` are needed if it has generated judges, and must name the model that it
+    was induced with. `own_metrics` allows those of your own functions that it uses to be imported.
+    `input_field` and `output_field` say where a call finds the texts.
+    """
+
+    def __init__(
+        self,
+        folder: str | Path,
+        *,
+        base_url: str | None = None,
+        model: str | None = None,
+        api_key_env: str | None = None,
+        own_metrics: Collection[str] = (),
+        input_field: str = "input",
+        output_field: str = "output",
+    ) -> None:
+        given = {"base_url": base_url, "model": model, "api_key_env": api_key_env}
+        client = Model(JudgeSettings.model_validate(given)) if base_url or model else None
+        self._metric = Metric(Saved.read(Path(folder)), client, own_metrics)
+        self._input_field, self._output_field = input_field, output_field
+        self.__name__ = "induced_metric"
+
+    def score(
+        self,
+        input: str,
+        output: str,
+        *,
+        references: Sequence[str] = (),
+        evidence: str | None = None,
+        scores: Mapping[str, float | None] | None = None,
+    ) -> float | None:
+        """From 0 to 1, higher being better; None if none of its metrics has a score."""
+        more = {"references": references, "evidence": evidence, "scores": scores}
+        row = Unlabelled.model_validate({"input": input, "output": output, **more})
+        return self._metric.score([row.example])[0]
+
+    def __call__(self, example: object, prediction: object, *_: object, **__: object) -> float:
+        """With the signature of a DSPy metric. Each argument is a text, a mapping or an object."""
+        asked, said = _text(example, self._input_field), _text(prediction, self._output_field)
+        more = {name: _field(example, name) for name in ("references", "evidence", "scores")}
+        [score] = self._metric.score(
+            [Unlabelled.model_validate({"input": asked, "output": said, **more}).example]
+        )
+        if score is None:
+            raise ValueError("none of the metric's parts could score this output")
+        return score
+
+
+def _field(source: object, name: str) -> object:
+    return source.get(name) if isinstance(source, Mapping) else getattr(source, name, None)
+
+
+def _text(source: object, name: str) -> object:
+    found = source if isinstance(source, str) else _field(source, name)
+    if found is None:
+        raise ValueError(f"there is no {name!r} in {type(source).__name__}; name the field to use")
+    return found

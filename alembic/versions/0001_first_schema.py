@@ -151,6 +151,16 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "keys",
+        sa.Column("digest", KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("revoked_at", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_keys")),
+    )
+    op.create_table(
         "labels",
         sa.Column("trace_id", KEY, nullable=False),
         sa.Column("revisit", KEY, nullable=False),
@@ -169,6 +179,13 @@ def upgrade() -> None:
     with op.batch_alter_table("labels", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("labels_by_revisit"), ["revisit"], unique=False)
 
+    op.create_table(
+        "names",
+        sa.Column("pool", KEY, nullable=False),
+        sa.Column("name", KEY, nullable=False),
+        sa.Column("last_day", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("pool", "name", name=op.f("pk_names")),
+    )
     op.create_table(
         "outbox",
         sa.Column("receiver", KEY, nullable=False),
@@ -283,6 +300,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("plan", name=op.f("pk_schedules")),
     )
     op.create_table(
+        "sessions",
+        sa.Column("digest", KEY, nullable=False),
+        sa.Column("key_digest", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sessions")),
+    )
+    op.create_table(
+        "tombstones",
+        sa.Column("digest", KEY, nullable=False),
+        sa.Column("erased_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_tombstones")),
+    )
+    op.create_table(
         "traces",
         sa.Column("id", KEY, nullable=False),
         sa.Column("state", KEY, nullable=False),
@@ -354,6 +384,8 @@ def downgrade() -> None:
     for table in (
         "watches",
         "traces",
+        "tombstones",
+        "sessions",
         "schedules",
         "routes",
         "rollups",
@@ -363,7 +395,9 @@ def downgrade() -> None:
         "rejections",
         "receipts",
         "outbox",
+        "names",
         "labels",
+        "keys",
         "judgements",
         "judge_versions",
         "judge_records",

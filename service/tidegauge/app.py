@@ -13,6 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from tidegauge import __version__
 from tidegauge.api import (
     alerts,
+    erasure,
     gate,
     intake,
     judges,
@@ -24,15 +25,14 @@ from tidegauge.api import (
     status,
     traces,
 )
-from tidegauge.api.guard import Guard, is_loopback
-from tidegauge.config import Settings
 from tidegauge.config.section import secret
 from tidegauge.errors import InputError
 from tidegauge.exporter.collector import Gauges
 from tidegauge.jobs.runner import Job, Runner
 from tidegauge.runtime import Runtime
-from tidegauge.web import on_call, reviewing
+from tidegauge.web import on_call, reviewing, signing_in
 from tidegauge.web import traces as trace_pages
+from tidegauge.web.guard import Guard, is_loopback
 
 log = structlog.get_logger(__name__)
 
@@ -56,25 +56,27 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
         redoc_url=None,
     )
     app.state.runtime, app.state.notice = runtime, notice
-    for routes in (intake, traces, rates, alerts, revisits, judges, gate, status):
+    for routes in (intake, traces, rates, alerts, revisits, judges, gate, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
-    for routes in (otlp, on_call, trace_pages, reviewing):
+    for routes in (otlp, on_call, trace_pages, reviewing, signing_in):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("tidegauge.web", "static")]))
     problems.install(app)
-    app.add_middleware(Guard, settings=runtime.settings)
+    app.add_middleware(Guard, runtime=runtime)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     runtime.health.registry.register(Gauges(runtime))
     return app
 
 
-def listen(settings: Settings) -> socket.socket:
+def listen(runtime: Runtime) -> socket.socket:
+    settings = runtime.settings
     for receiver in settings.receivers:
         if receiver.secret_env:
             secret(receiver.secret_env)
-    if not is_loopback(settings.host) and not settings.no_auth:
+    if not (is_loopback(settings.host) or runtime.keyring.is_locked or settings.no_auth):
         raise InputError(
-            f"anyone who reaches {settings.host} could read every trace: pass --no-auth"
+            f"anyone who reaches {settings.host} could read every trace: make a key with"
+            " `tidegauge keys create --scope admin`, or pass --no-auth"
         )
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:

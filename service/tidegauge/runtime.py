@@ -4,7 +4,9 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
+from tidegauge.access.keyring import Keyring
 from tidegauge.alerts.monitor import Monitor
 from tidegauge.clock import Clock, system_clock
 from tidegauge.config import Settings
@@ -18,13 +20,15 @@ from tidegauge.revisits.planner import Planner
 from tidegauge.shadow.reading import bands
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Writer
+from tidegauge.traces.masking import Masker
 
 
 class Runtime:
     def __init__(self, settings: Settings, database: Database, clock: Clock = system_clock) -> None:
         self.settings, self.database, self.clock = settings, database, clock
         self.health = Health()
-        self.writer = Writer(database, self.health.commit_seconds.observe)
+        self.writer = Writer(database, self.health.commit_seconds.observe, settings.limits.queue)
+        self.keyring, self.masker = Keyring(database, clock), Masker(settings.mask)
         self.health.queue_depth.set_function(lambda: self.writer.depth)
         self.native = NativeRecorder(settings, clock)
         self.assembler = Assembler(settings, clock)
@@ -39,8 +43,9 @@ class Runtime:
             causes[each.code] += each.items
         self.health.count(kind, new, seen, causes)
         if rejected:
+            kept = [replace(each, detail=self.masker.value(each.detail)) for each in rejected[:100]]
             with suppress(UnavailableError):  # The sender is told the cause in any case.
-                await asyncio.wrap_future(self.writer.submit(record_rejections, rejected[:100]))
+                await asyncio.wrap_future(self.writer.submit(record_rejections, kept))
 
     def close(self) -> None:
         self.writer.close()

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
 import httpx
+import zstandard
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -17,6 +18,7 @@ from tidegauge.config import Settings
 from tidegauge.jobs.roster import roster
 from tidegauge.runtime import Runtime
 from tidegauge.store.migrations import open_database
+from tidegauge.store.schema import metadata
 
 NOW = datetime(2026, 9, 16, 12, 0, 30, tzinfo=UTC)
 COMMAND = (sys.executable, "-m", "tidegauge")
@@ -89,6 +91,21 @@ class Service(Api):
     def run(self, *names):
         for name in names:
             self.jobs[name].run()
+
+    def stored(self):
+        """Every row of every table as text, with what was sent unpacked."""
+        with self.runtime.database.read() as connection:
+            rows = [
+                row
+                for table in metadata.sorted_tables
+                for row in connection.execute(table.select())
+            ]
+        return repr(
+            [
+                (*row, zstandard.decompress(row.packed)) if "packed" in row._fields else row
+                for row in rows
+            ]
+        )
 
     def watch(self, traces=()):
         """Send the traces, let the monitor look, and return the alerts."""

@@ -5,6 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -17,7 +18,6 @@ from tidegauge.api.context import runtime_of
 from tidegauge.api.openapi import FEEDBACK_BODY, TRACE_BODY
 from tidegauge.api.problems import problem
 from tidegauge.errors import InputError, TooLargeError
-from tidegauge.feedback.model import read_feedback
 from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.files.records import Record, read_records
 from tidegauge.ingest.rejections import Rejected
@@ -41,11 +41,8 @@ async def post_traces(request: Request) -> Response:
 @router.post("/feedback", response_model=Intake, openapi_extra=FEEDBACK_BODY)
 async def post_feedback(request: Request) -> Response:
     """Store ratings, or a model's scores. They may arrive before their traces."""
-    now = runtime_of(request).clock()
-
-    def read(item: object, warn: Callable[[str], None]) -> Received:
-        return Received(read_feedback(item, warn, now), now)
-
+    runtime = runtime_of(request)
+    read = partial(Received.read, masker=runtime.masker, now=runtime.clock())
     return await _take_in(request, "feedback", read, record_feedback)
 
 

@@ -76,5 +76,7 @@ def document(app: FastAPI) -> dict[str, Any]:
         )
         bodies = TypeAdapter(tuple[Trace, Feedback, Given, Problem]).json_schema(ref_template=_REF)
         built["components"]["schemas"] = bodies["$defs"] | built["components"]["schemas"]
+        built["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        built["security"] = [{"key": []}, {}]
         app.openapi_schema = built
     return app.openapi_schema

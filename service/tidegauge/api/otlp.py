@@ -21,7 +21,9 @@ from tidegauge.ingest.assembler import Arrival
 from tidegauge.ingest.rejections import Rejected
 from tidegauge.otlp import wire
 from tidegauge.otlp.encodings import JSON, PROTOBUF, decode, encode
+from tidegauge.otlp.masked import mask
 from tidegauge.traces.fragments import pack
+from tidegauge.traces.masking import Masker
 
 _MEDIA_TYPES = {PROTOBUF: PROTOBUF, "application/protobuf": PROTOBUF, JSON: JSON}
 _RPC_CODES = {
@@ -98,7 +100,7 @@ async def _export(request: Request, signal: _Signal) -> Response:
     try:
         if media_type is None:
             raise UnsupportedBodyError(f"Content-Type must be {PROTOBUF} or {JSON}", "unknown_type")
-        arguments = await read_body(request), media_type, signal, now
+        arguments = await read_body(request), media_type, signal, runtime.masker, now
         is_small = len(arguments[0]) <= SMALL_BODY
         arrivals, rejected = (
             _read(*arguments) if is_small else await run_in_threadpool(_read, *arguments)
@@ -133,9 +135,12 @@ async def _export(request: Request, signal: _Signal) -> Response:
 
 
 def _read(
-    body: bytes, media_type: str, signal: _Signal, now: datetime
+    body: bytes, media_type: str, signal: _Signal, masker: Masker, now: datetime
 ) -> tuple[list[Arrival], list[Rejected]]:
-    export = signal.split(decode(body, media_type, signal.request), now)
+    request = decode(body, media_type, signal.request)
+    if masker:
+        mask(request, masker)
+    export = signal.split(request, now)
     rejected = [
         Rejected(app, signal.kind, cause, items, now, wire.CAUSES[cause])
         for (app, cause), items in export.rejected.items()

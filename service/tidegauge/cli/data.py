@@ -1,12 +1,15 @@
-"""`import` and `reassess`: writing traces to the database."""
+"""`import`, `reassess`, `migrate`, `backup` and `restore`: work on the database itself."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tidegauge.care import backup
 from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, InputFile, settings_from
 from tidegauge.cli.output import open_with_progress, print_intake, print_json, progress, say
 from tidegauge.clock import parse_duration, system_clock
+from tidegauge.errors import InputError
 from tidegauge.ingest.importing import import_feedback, import_traces
 from tidegauge.ingest.reassessing import reassess
 from tidegauge.store.migrations import open_database
@@ -27,7 +30,7 @@ def import_file(
     store = open_database(settings.database)
     with open_with_progress(file) as stream:
         if feedback:
-            result = import_feedback(store, stream, system_clock)
+            result = import_feedback(store, stream, settings, system_clock)
         else:
             result = import_traces(store, stream, settings, system_clock)
     store.close()
@@ -57,3 +60,35 @@ def reassess_traces(
             f"{result.assessed:,} assessed, of which {result.changed:,} changed;"
             f" {result.skipped:,} skipped, because their content is gone"
         )
+
+
+@commands.command()
+def migrate(database: DatabaseUrl = None, config: ConfigFile = None) -> None:
+    """Bring the schema up to date, and do nothing else. Every other command does this too."""
+    say(f"{open_database(settings_from(config, database).database)} is up to date.", stderr=True)
+
+
+@commands.command("backup")
+def back_up(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    database: DatabaseUrl = None,
+    config: ConfigFile = None,
+) -> None:
+    """Copy everything into a new file. Safe while the service runs."""
+    source = open_database(settings_from(config, database).database)
+    try:
+        with progress("Copying") as advance:
+            rows = backup.back_up(source, file, advance)
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}") from error
+    say(f"{rows:,} rows are in {file}.")
+
+
+@commands.command()
+def restore(file: InputFile, database: DatabaseUrl = None, config: ConfigFile = None) -> None:
+    """Load a backup into an empty database, of either kind."""
+    target = open_database(settings_from(config, database).database)
+    with progress("Copying") as advance:
+        rows = backup.restore(file, target, advance)
+    target.close()
+    say(f"{rows:,} rows are in {target}.")

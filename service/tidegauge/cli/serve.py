@@ -10,6 +10,7 @@ import typer
 from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
 from tidegauge.cli.output import say
 from tidegauge.jobs.roster import roster
+from tidegauge.runtime import Runtime
 from tidegauge.store.migrations import open_database
 
 commands = typer.Typer()
@@ -27,13 +28,11 @@ def serve(
 ) -> None:
     """Run the service."""
     from tidegauge import app
-    from tidegauge.runtime import Runtime
 
     _exit_cleanly_when_told()
     settings = settings_from(config, database, host=host, port=port, no_auth=no_auth or None)
-    listener = app.listen(settings)
     runtime = Runtime(settings, open_database(settings.database))
-    app.serve(runtime, listener, roster(runtime))
+    app.serve(runtime, app.listen(runtime), roster(runtime))
 
 
 @commands.command()
@@ -41,13 +40,12 @@ def demo(port: Annotated[int, typer.Option(min=0, max=65535)] = 4318) -> None:
     """Run the service on a scratch database, with a simulated app's history and live traffic."""
     from tidegauge import app
     from tidegauge.demo.simulation import NOTICE, Simulation, demo_settings
-    from tidegauge.runtime import Runtime
 
     _exit_cleanly_when_told()
     with tempfile.TemporaryDirectory(prefix="tidegauge-demo-") as folder:
         settings = demo_settings(f"sqlite:///{folder}/demo.db", port)
-        listener = app.listen(settings)
         runtime = Runtime(settings, open_database(settings.database))
+        listener = app.listen(runtime)
         say("Simulating six hours of a travel-policy assistant. Nothing here is real.", stderr=True)
         jobs = Simulation(runtime).begin()
         say(f"\n  Open    {app.address(listener)}", "bold", stderr=True)

@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from tidegauge.clock import MINUTE
 from tidegauge.config.apps import AppSettings
+from tidegauge.config.care import Limits, Retention
 from tidegauge.config.judges import JudgeSettings
 from tidegauge.config.notify import NotifySettings, Receiver
 from tidegauge.config.plans import PlanSettings
@@ -30,6 +31,9 @@ class Settings(BaseSettings):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Lowered] = "info"
     settle_after: Duration = 2 * MINUTE
     public_url: HttpUrl | None = None
+    mask: tuple[Annotated[Literal["email", "phone", "card", "secret"], Lowered], ...] = ()
+    retention: Retention = Retention()
+    limits: Limits = Limits()
     apps: dict[str, AppSettings] = {}
     plans: dict[str, PlanSettings] = {}
     judges: dict[str, JudgeSettings] = {}

@@ -24,10 +24,10 @@ from tidegauge.store.leases import job_states
 from tidegauge.traces import catalog
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import Scope, merge, totals
+from tidegauge.traces.trace import OVERFLOW
 from tidegauge.vocabulary import AlertState, FrameKind
 
 APP_LIMIT = 100
-OVERFLOW = "_other"
 
 
 class Gauges(Collector):

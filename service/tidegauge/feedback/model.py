@@ -10,7 +10,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from tidegauge.config.section import Lowered
 from tidegauge.errors import InputError
 from tidegauge.traces.fields import Id, Name, Number, Text, Time, refuse_future
-from tidegauge.traces.intake import storable
 
 _YES = {"up", "thumbs_up", "👍", "true", "yes", "pass", "like", "good"}
 _NO = {"down", "thumbs_down", "👎", "false", "no", "fail", "dislike", "bad"}
@@ -94,9 +93,7 @@ def read_feedback(item: object, warn: Callable[[str], None], now: datetime) -> F
     if not isinstance(item, dict):
         raise InputError("feedback must be a JSON object", "invalid_json")
     given: dict[str, Any] = {
-        key.strip().lower(): value
-        for key, value in storable(item).items()
-        if value not in (None, "")
+        key.strip().lower(): value for key, value in item.items() if value not in (None, "")
     }
     for key in given.keys() - Feedback.model_fields.keys():
         warn(f"unknown field {key[:60]!r} was ignored")

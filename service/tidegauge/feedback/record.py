@@ -1,18 +1,20 @@
 """Storing feedback. All of it is kept; a request counts once, by its latest rating."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from sqlalchemy import Column, Connection, Integer, Table, select
+from sqlalchemy import Column, Connection, Integer, Table, delete, select
 
 from tidegauge.errors import InputError
-from tidegauge.feedback.model import Feedback
+from tidegauge.feedback.model import Feedback, read_feedback
 from tidegauge.store.bulk import chunks, insert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
-from tidegauge.traces.intake import Stored
+from tidegauge.traces.intake import Stored, storable
 from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.masking import Masker
+from tidegauge.traces.tombstones import Erased
 
 feedback_table = Table(
     "feedback",
@@ -29,6 +31,10 @@ class Received(NamedTuple):
     feedback: Feedback
     at: datetime
 
+    @classmethod
+    def read(cls, item: object, warn: Callable[[str], None], masker: Masker, now: datetime) -> Self:
+        return cls(read_feedback(masker.item(storable(item)), warn, now), now)
+
     @property
     def time(self) -> datetime:
         return self.feedback.time or self.at
@@ -36,9 +42,48 @@ class Received(NamedTuple):
 
 def record_feedback(connection: Connection, items: Sequence[Received]) -> list[Stored | InputError]:
     ledger = Ledger(connection, (item.feedback.trace_id for item in items))
-    results = enter_feedback(ledger, items)
+    erased = Erased(connection).covered(
+        (i.feedback.trace_id, i.feedback.user, i.time) for i in items
+    )
+    stored = iter(enter_feedback(ledger, [i for i in items if i.feedback.trace_id not in erased]))
     ledger.write()
-    return [*results]
+    ids = (item.feedback.trace_id for item in items)
+    return [Stored(each, duplicate=True) if each in erased else next(stored) for each in ids]
+
+
+def withdraw(connection: Connection, trace_ids: Sequence[str], users: Collection[str]) -> None:
+    """Remove these users' ratings of the traces. Anyone else's latest then counts."""
+    ledger = Ledger(connection, trace_ids)
+    histories = {
+        trace_id: [each for each in history if each.feedback.user not in users]
+        for trace_id, history in load_feedback(connection, trace_ids).items()
+    }
+    _rewrite(connection, histories)
+    for trace_id, history in histories.items():
+        _count_latest(ledger, trace_id, history)
+    ledger.write()
+
+
+def drop_comments(connection: Connection, trace_ids: Sequence[str]) -> None:
+    silent = {"comment": None}
+    histories = {
+        trace_id: [
+            each._replace(feedback=each.feedback.model_copy(update=silent)) for each in history
+        ]
+        for trace_id, history in load_feedback(connection, trace_ids).items()
+    }
+    _rewrite(connection, histories)
+
+
+def _rewrite(connection: Connection, histories: Mapping[str, Sequence[Received]]) -> None:
+    connection.execute(delete(feedback_table).where(feedback_table.c.trace_id.in_(histories)))
+    rows = [_row(each, at) for history in histories.values() for at, each in enumerate(history)]
+    insert_rows(connection, feedback_table, rows)
+
+
+def _row(item: Received, number: int) -> tuple[object, ...]:
+    given = item.feedback.model_dump(mode="json", exclude_defaults=True)
+    return item.feedback.trace_id, number, item.feedback.user, item.at, given
 
 
 def enter_feedback(ledger: Ledger, items: Sequence[Received]) -> list[Stored]:
@@ -51,15 +96,16 @@ def enter_feedback(ledger: Ledger, items: Sequence[Received]) -> list[Stored]:
         duplicate = _repeats(feedback, history)
         results.append(Stored(trace_id, duplicate))
         if not duplicate:
-            given = feedback.model_dump(mode="json", exclude_defaults=True)
-            rows.append((trace_id, len(history), feedback.user, item.at, given))
+            rows.append(_row(item, len(history)))
             history.append(item)
             _count_latest(ledger, trace_id, history)
     insert_rows(ledger.connection, feedback_table, rows)
     return results
 
 
-def load_feedback(connection: Connection, trace_ids: list[str]) -> defaultdict[str, list[Received]]:
+def load_feedback(
+    connection: Connection, trace_ids: Sequence[str]
+) -> defaultdict[str, list[Received]]:
     """Each trace's feedback, in the order of its arrival."""
     c, found = feedback_table.c, defaultdict(list)
     for chunk in chunks(trace_ids):
@@ -79,8 +125,10 @@ def _count_latest(ledger: Ledger, trace_id: str, history: Sequence[Received]) ->
     latest = {each.feedback.scorer: each for each in sorted(history, key=lambda each: each.time)}
     rating = latest.pop(None, None)
     scores = {str(name): score.feedback.satisfied for name, score in latest.items()}
+    entry = ledger.get(trace_id)
     ledger.put(
-        ledger.get(trace_id)._replace(
+        entry._replace(
+            time=entry.time or next((each.at for each in history), None),  # So that it can expire.
             satisfied=rating.feedback.satisfied if rating else None,
             rated_at=rating.time if rating else None,
             scores=scores or None,

@@ -1,7 +1,7 @@
 """Storing spans as they come, and assessing each trace once its root has, or it has settled."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,16 +13,19 @@ from tidegauge.errors import InputError
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, enter_feedback
 from tidegauge.ingest import routes
+from tidegauge.ingest.admission import Admission, past_retention
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.otlp.evaluations import Evaluation
 from tidegauge.otlp.request import Request, read_request
 from tidegauge.otlp.spans import moment
 from tidegauge.otlp.wire import ID_SIZE, Piece
-from tidegauge.traces import fragments
+from tidegauge.traces import fragments, tombstones
 from tidegauge.traces.entry import IS_DUE, Entry, State, entries
 from tidegauge.traces.fragments import Fragment
 from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.tombstones import Erased
+from tidegauge.traces.trace import OVERFLOW, Trace
 
 SPAN_LIMIT = 20_000
 # Reading a longer trace again for each late span would cost time that grows with its square.
@@ -35,10 +38,9 @@ class Arrival(NamedTuple):
     packed: bytes
 
 
-@dataclass(frozen=True, eq=False)
 class Assembler:
-    settings: Settings
-    clock: Clock
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self.settings, self.clock, self._admission = settings, clock, Admission(settings.limits)
 
     def record(self, connection: Connection, arrivals: Sequence[Arrival]) -> list[int | InputError]:
         """Returns, for each piece, how many of its items were new."""
@@ -51,13 +53,16 @@ class Assembler:
         ]
         ids = [piece.trace_id for piece in pieces] + [each.feedback.trace_id for each in scores]
         ledger = Ledger(connection, ids)
+        erased = Erased(connection).among("trace", ids)
         results: list[int | InputError] = []
         new: list[Fragment] = []
         fresh: dict[str, list[Piece]] = {}
         for piece, packed in arrivals:
             entry = ledger.get(piece.trace_id)
             seen = entry.spans or b""
-            unseen = _unseen(entry, piece)
+            unseen = (
+                b"" if entry.id in erased else self._too_old(piece, now) or _unseen(entry, piece)
+            )
             results.append(len(unseen) // ID_SIZE if isinstance(unseen, bytes) else unseen)
             if isinstance(unseen, bytes) and unseen:
                 new.append(Fragment(entry.id, len(seen) // ID_SIZE, piece.encoding, packed))
@@ -68,10 +73,13 @@ class Assembler:
             for key, new_pieces in fresh.items()
             if self._is_ready(ledger, key, new_pieces, now)
         }
-        self._assess(ledger, ready, now, settled=False)
-        enter_feedback(ledger, scores)
-        ledger.write()
+        fragments_before = fragments.load(
+            connection, [key for key in ledger.stored_ids if key in ready]
+        )
         fragments.append(connection, new)
+        self._assess(ledger, fragments_before, ready, now, settled=False)
+        enter_feedback(ledger, [each for each in scores if each.feedback.trace_id not in erased])
+        ledger.write()
         return results
 
     def settle(self, connection: Connection) -> bool:
@@ -84,7 +92,13 @@ class Assembler:
         return len(due) == _SETTLED_AT_ONCE
 
     def reassess(self, ledger: Ledger, trace_ids: Sequence[str]) -> None:
-        self._assess(ledger, dict.fromkeys(trace_ids, ()), self.clock(), settled=True)
+        stored = fragments.load(ledger.connection, trace_ids)
+        self._assess(ledger, stored, dict.fromkeys(trace_ids, ()), self.clock(), settled=True)
+
+    def _too_old(self, piece: Piece, now: datetime) -> InputError | None:
+        if not (self.settings.retention.traces and piece.spans):
+            return None
+        return past_retention(moment(max(s.end for s in piece.spans.values())), self.settings, now)
 
     def _is_ready(self, ledger: Ledger, trace_id: str, new: Sequence[Piece], now: datetime) -> bool:
         """Whether to assess it now. If not, it is given a time."""
@@ -99,13 +113,20 @@ class Assembler:
         return False
 
     def _assess(
-        self, ledger: Ledger, new: Mapping[str, Sequence[Piece]], now: datetime, *, settled: bool
+        self,
+        ledger: Ledger,
+        stored: Mapping[str, Sequence[Fragment]],
+        new: Mapping[str, Sequence[Piece]],
+        now: datetime,
+        *,
+        settled: bool,
     ) -> None:
-        stored = fragments.load(ledger.connection, [key for key in ledger.stored_ids if key in new])
         requests: list[tuple[Request, State]] = []
         for trace_id, pieces in new.items():
             entry = ledger.get(trace_id)
-            request = read_request(trace_id, [*pieces_of(stored[trace_id]), *pieces], self.settings)
+            request = read_request(
+                trace_id, [*pieces_of(stored.get(trace_id, ())), *pieces], self.settings
+            )
             is_waiting = entry.state in (State.AWAITED, State.OPEN) and not settled
             if is_waiting and (request is None or request.trace.partial):
                 ledger.put(
@@ -129,7 +150,27 @@ class Assembler:
         ]
         traces = [request.trace for request, _ in requests if request.has_work]
         traces += routes.outages(ledger.connection, failed, self.settings)
-        enter(ledger, traces, self.settings, now)
+        enter(ledger, self._admitted(ledger, traces, now), self.settings, now)
+
+    def _admitted(self, ledger: Ledger, traces: list[Trace], now: datetime) -> list[Trace]:
+        """Whose a trace is shows only after its spans were acknowledged, too late for a refusal."""
+        connection = ledger.connection
+        if erased := Erased(connection).covered((each.id, each.user, each.time) for each in traces):
+            tombstones.place(connection, "trace", erased, now)
+            ledger.discard(erased)
+            traces = [each for each in traces if each.id not in erased]
+        refused = self._admission.refusals(connection, traces, now)
+        return [_overflowing(t, refused[t.id].code) if t.id in refused else t for t in traces]
+
+
+def _overflowing(trace: Trace, code: str) -> Trace:
+    if code == "too_many_apps":
+        trace = replace(trace, app=OVERFLOW, environment=OVERFLOW)
+    return replace(
+        trace,
+        segment=trace.segment if code == "too_many_versions" else OVERFLOW,
+        version=trace.version if code == "too_many_segments" else OVERFLOW,
+    )
 
 
 def due_ids(connection: Connection, now: datetime) -> list[str]:
@@ -142,6 +183,8 @@ def _unseen(entry: Entry, piece: Piece) -> bytes | InputError:
     ids = [*piece.spans, *piece.logs]
     if entry.spans is None and entry.state is not State.AWAITED:
         return InputError(f"the id {entry.id} belongs to a native trace", "id_conflict")
+    if entry.spans == b"":  # Its content has expired, so nothing can be added to it.
+        return b""
     if seen := entry.spans or b"":
         known = {seen[at : at + ID_SIZE] for at in range(0, len(seen), ID_SIZE)}
         ids = [each for each in ids if each not in known]

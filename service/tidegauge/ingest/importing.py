@@ -3,13 +3,14 @@
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import BinaryIO, TypeVar
 
 from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
-from tidegauge.feedback.model import Feedback, read_feedback
+from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.files.records import Record, read_records
 from tidegauge.files.table import read_table
@@ -17,6 +18,7 @@ from tidegauge.ingest.recorder import NativeRecorder
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Recorder
 from tidegauge.traces.intake import Batch, Stored
+from tidegauge.traces.masking import Masker
 
 Item = TypeVar("Item")
 
@@ -46,10 +48,10 @@ def import_traces(
     return _load(database, read_records(stream), recorder.read, recorder.record)
 
 
-def import_feedback(database: Database, stream: BinaryIO, clock: Clock) -> Imported:
-    def read(item: object, warn: Callable[[str], None]) -> Received:
-        return Received(read_feedback(item, warn, clock()), clock())
-
+def import_feedback(
+    database: Database, stream: BinaryIO, settings: Settings, clock: Clock
+) -> Imported:
+    read = partial(Received.read, masker=Masker(settings.mask), now=clock())
     buffered = io.BufferedReader(stream)  # type: ignore[type-var]
     is_json = buffered.peek(1024).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[")
     records = read_records(buffered) if is_json else _feedback_rows(buffered)

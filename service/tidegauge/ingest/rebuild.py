@@ -31,7 +31,13 @@ def rebuild(
             sent = orjson.loads(kept[0].unpack())
             traces[entry.id] = read_trace(sent, entry.id, entry.time, settings)[0]
         elif request := read_request(entry.id, pieces_of(kept), settings):
-            trace = replace(request.trace, app=entry.app, environment=entry.environment)
+            trace = replace(
+                request.trace,
+                app=entry.app,
+                environment=entry.environment,
+                segment=entry.segment or None,
+                version=entry.version or None,
+            )
             # Few libraries record what the user was shown, so the model's last words stand for it.
             traces[entry.id] = trace if trace.error else replace(trace, output=final_text(trace))
     return traces

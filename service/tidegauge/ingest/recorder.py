@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import orjson
@@ -11,6 +10,7 @@ from sqlalchemy import Connection
 from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
+from tidegauge.ingest.admission import Admission, past_retention
 from tidegauge.ingest.entering import enter
 from tidegauge.traces import fragments
 from tidegauge.traces.entry import State
@@ -18,7 +18,9 @@ from tidegauge.traces.fields import refuse_future
 from tidegauge.traces.fragments import Encoding, Fragment
 from tidegauge.traces.intake import Stored, storable
 from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.masking import Masker
 from tidegauge.traces.native import read_trace
+from tidegauge.traces.tombstones import Erased
 from tidegauge.traces.trace import Trace, new_id
 
 
@@ -27,15 +29,17 @@ class Arrival(NamedTuple):
     fragment: Fragment
 
 
-@dataclass(frozen=True, eq=False)
 class NativeRecorder:
-    settings: Settings
-    clock: Clock
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self.settings, self.clock = settings, clock
+        self._masker, self._admission = Masker(settings.mask), Admission(settings.limits)
 
     def read(self, item: object, warn: Callable[[str], None]) -> Arrival:
-        now, item = self.clock(), storable(item)
+        now, item = self.clock(), self._masker.item(storable(item))
         trace, unknown = read_trace(item, new_id(), now, self.settings)
         refuse_future(trace.time, now)
+        if error := past_retention(trace.time, self.settings, now):
+            raise error
         for name in unknown:
             field = re.sub(r"\.\d+\.", "[].", name)[:80]
             warn(f"unknown field {field!r} was kept under attributes")
@@ -46,19 +50,26 @@ class NativeRecorder:
         self, connection: Connection, arrivals: Sequence[Arrival]
     ) -> list[Stored | InputError]:
         ledger = Ledger(connection, (arrival.trace.id for arrival in arrivals))
+        traces, now = [arrival.trace for arrival in arrivals], self.clock()
+        erased = Erased(connection).covered((each.id, each.user, each.time) for each in traces)
+        refused = self._admission.refusals(connection, traces, now)
         earlier = fragments.load(connection, ledger.stored_ids)
         new: dict[str, Arrival] = {}
         results: list[Stored | InputError] = []
         for arrival in arrivals:
             trace_id = arrival.trace.id
-            if trace_id in new:
+            if trace_id in erased:  # Told that it is a duplicate, the sender stops trying.
+                results.append(Stored(trace_id, duplicate=True))
+            elif trace_id in refused:
+                results.append(refused[trace_id])
+            elif trace_id in new:
                 results.append(_resent(arrival, [new[trace_id].fragment], self.settings))
             elif ledger.get(trace_id).state is not State.AWAITED:
                 results.append(_resent(arrival, earlier[trace_id], self.settings))
             else:
                 new[trace_id] = arrival
                 results.append(Stored(trace_id))
-        enter(ledger, [arrival.trace for arrival in new.values()], self.settings, self.clock())
+        enter(ledger, [arrival.trace for arrival in new.values()], self.settings, now)
         ledger.write()
         fragments.append(connection, [arrival.fragment for arrival in new.values()])
         return results

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 
 from tidegauge.alerts import announcing
+from tidegauge.care.retention import expire
 from tidegauge.clock import HOUR, SECOND
-from tidegauge.ingest import rejections, repeats
+from tidegauge.ingest import admission, rejections, repeats
 from tidegauge.jobs.runner import Job
 from tidegauge.judges.judge import Scorer
 from tidegauge.outbox.delivery import deliver
@@ -29,6 +30,14 @@ def roster(runtime: Runtime, scorers: Mapping[str, Scorer] = {}) -> list[Job]:
             scorer = scorers.get(name) or scorer_for(settings, name)
             shadow = Shadow(runtime.database, settings, runtime.clock, name, scorer)
             jobs.append(Job(f"judge:{name}", judge.interval, shadow.run))
+    if settings.retention.content or settings.retention.traces:
+        jobs.append(
+            Job(
+                "expire",
+                HOUR,
+                lambda: expire(runtime.database, settings.retention, runtime.clock()),
+            )
+        )
     if receivers := settings.receivers:
         jobs += [
             Job("deliver", SECOND, partial(deliver, runtime.database, receivers, runtime.clock)),
@@ -52,7 +61,7 @@ def compact(runtime: Runtime) -> None:
     """In small transactions, so that ingest never waits long."""
     with runtime.database.read() as connection:
         streams = catalog.streams(connection)
-    for forget in (rejections.forget_old, repeats.forget_old):
+    for forget in (rejections.forget_old, repeats.forget_old, admission.forget_old):
         runtime.database.transact(partial(forget, now=runtime.clock()))
     for app, environment in streams:
         step = partial(rollups.compact, app=app, environment=environment, now=runtime.clock())

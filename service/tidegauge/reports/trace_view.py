@@ -53,6 +53,7 @@ class TraceView(Trace):
     """The native fields, and beside them what the checks made of them."""
 
     outcome: Outcome
+    content_expired: bool
     outcome_basis: Basis
     outcome_phrase: str | None
     first_failure: Layer | None
@@ -78,12 +79,18 @@ def summarise(entry: Entry, settings: Settings) -> TraceSummary:
 
 def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceView:
     entry = search.find(connection, trace_id)
-    trace = rebuild(connection, [entry], settings)[trace_id]
+    kept = rebuild(connection, [entry], settings).get(trace_id)
+    counts = {
+        name: getattr(entry, name)
+        for name in ("time", "latency_ms", "input_tokens", "output_tokens")
+    }
+    trace = kept or Trace(**_names(entry), **counts)
     sent = {field.name: getattr(trace, field.name) for field in fields(Trace)}
     sent["outcome"] = entry.pattern.outcome
     received = load_feedback(connection, [trace_id])[trace_id]
     return TraceView(
         **sent,
+        content_expired=kept is None,
         outcome_basis=entry.basis,
         outcome_phrase=entry.phrase,
         first_failure=entry.pattern.first_failure,

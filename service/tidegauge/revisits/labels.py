@@ -19,6 +19,7 @@ from tidegauge.store.bulk import upsert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces import fields
 from tidegauge.traces.intake import Stored
+from tidegauge.traces.masking import Masker
 from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Layer
 from tidegauge.wording import moment
@@ -122,7 +123,7 @@ def record(
                 before,
                 verdict=each.verdict,
                 layer=each.layer,
-                comment=each.comment or None,
+                comment=Masker(settings.mask).value(each.comment) or None,
                 content=content.digest if content else None,
             )
             results.append(Stored(each.trace_id, duplicate=label == before))

@@ -20,6 +20,7 @@ _SQLITE_PRAGMAS = (
     "page_size = 16384",
     "journal_mode = WAL",
     "synchronous = FULL",
+    "secure_delete = ON",
     "journal_size_limit = 67108864",
 )
 _WAIT_SECONDS = 10
@@ -95,6 +96,12 @@ class Database:
             except _LostRaceError:
                 time.sleep(random.uniform(0, 0.01 * attempt))
         raise UnavailableError("other replicas kept writing the same rows")
+
+    def scrub(self) -> None:
+        """Empty SQLite's log, which may still hold what was just deleted."""
+        if self.is_sqlite:
+            with _outages_named(), self._one_writer, self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.engine.dispose()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
+from tidegauge.config.care import Limits
 from tidegauge.errors import UnavailableError
 from tidegauge.store.database import Database
 
@@ -18,7 +19,7 @@ Result = TypeVar("Result")
 # Writes items, and returns one result for each. It may be run again after a rollback.
 Recorder = Callable[[Connection, Sequence[Item]], list[Result]]
 
-QUEUE_LIMIT = 20_000
+_DEFAULT = Limits()
 _GROUP_LIMIT = 2_000
 
 
@@ -35,7 +36,7 @@ class Writer:
         self,
         database: Database,
         on_commit: Callable[[float], None] = lambda seconds: None,
-        limit: int = QUEUE_LIMIT,
+        limit: int = _DEFAULT.queue,
     ) -> None:
         self.depth = 0
         self._database, self._on_commit, self._limit = database, on_commit, limit

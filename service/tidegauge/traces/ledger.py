@@ -1,12 +1,13 @@
 """The only way in which entries change, so that the rollups always equal a recount of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
 from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
 from tidegauge.traces import catalog
 from tidegauge.traces.entry import Entry, entries
+from tidegauge.traces.fragments import fragments
 from tidegauge.traces.rollups import Changes
 
 
@@ -36,6 +37,14 @@ class Ledger:
 
     def put(self, entry: Entry) -> None:
         self._changed[entry.id] = entry
+
+    def discard(self, trace_ids: Collection[str]) -> None:
+        """Drop traces, with what was sent of them. Whatever they added to the rollups stays."""
+        for trace_id in trace_ids:
+            self._stored.pop(trace_id, None)
+            self._changed.pop(trace_id, None)
+        self.connection.execute(delete(entries).where(entries.c.id.in_(trace_ids)))
+        self.connection.execute(delete(fragments).where(fragments.c.trace_id.in_(trace_ids)))
 
     def write(self) -> None:
         """Write the changed entries. Each takes its old contribution back from the rollups."""

@@ -14,6 +14,7 @@ from tidegauge.traces.steps import Step
 from tidegauge.vocabulary import Outcome
 
 PRODUCTION = "production"
+OVERFLOW = "_other"  # Stands for the apps, segments or versions past a limit.
 STEP_LIMIT = 20_000
 IGNORED_FIELDS = "ignored_fields"  # The attribute that lists what could not be read.
 

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from tidegauge import __version__, wording
 from tidegauge.clock import DAY, HOUR, MINUTE
-from tidegauge.errors import InputError, UnavailableError, explain
+from tidegauge.errors import InputError, TooLargeError, UnavailableError, explain
 from tidegauge.vocabulary import Layer, Outcome, Status
 from tidegauge.web import links
 
@@ -27,6 +27,7 @@ HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
+_FORM_LIMIT = 2**16
 _TEXT_LIMIT = 20_000
 
 
@@ -52,6 +53,9 @@ class PageRoute(APIRoute):
 
         async def handle_or_explain(request: Request) -> Response:
             try:
+                is_unbounded = "transfer-encoding" in request.headers
+                if is_unbounded or int(request.headers.get("content-length", 0)) > _FORM_LIMIT:
+                    raise TooLargeError("a form is at most 64 KiB, and states its length")
                 return await handle(request)
             except InputError as error:
                 status, detail = error.status, str(error)

@@ -1,0 +1,1 @@
+"""Who may do what: keys, and the browsers that signed in with one."""

@@ -1,0 +1,1 @@
+"""Erasure, retention and backup. Nothing is deleted unless the user asked."""

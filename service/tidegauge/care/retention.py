@@ -1,0 +1,62 @@
+"""Letting old content, and older traces, expire: in small batches, so that ingest never waits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, delete, select, update
+
+from tidegauge.care.erasure import BATCH, remove
+from tidegauge.clock import EPOCH
+from tidegauge.config.care import Retention
+from tidegauge.feedback.record import drop_comments
+from tidegauge.revisits.labels import labels
+from tidegauge.shadow.judgements import judgements
+from tidegauge.store.database import Database
+from tidegauge.traces.entry import entries
+from tidegauge.traces.fragments import fragments
+from tidegauge.traces.ledger import Ledger
+
+
+def expire(database: Database, retention: Retention, now: datetime) -> None:
+    """The rollups stay, and so do revisits' verdicts: past rates can still be read."""
+    if retention.traces:
+        _sweep(database, _delete, entries.c.time < now - retention.traces)
+    if retention.content:
+        has_content = select(fragments.c.trace_id).filter_by(trace_id=entries.c.id).exists()
+        _sweep(database, _strip, (entries.c.time < now - retention.content) & has_content)
+
+
+def _sweep(
+    database: Database, work: Callable[[Connection, Sequence[str]], None], due: ColumnElement[bool]
+) -> None:
+    c, since = entries.c, EPOCH
+    while True:
+        with database.read() as connection:
+            oldest = select(c.id, c.time).where(due, c.time >= since).order_by(c.time)
+            batch = connection.execute(oldest.limit(BATCH)).all()
+        if not batch:
+            return
+        database.transact(lambda connection: work(connection, [row.id for row in batch]))  # noqa: B023
+        since = batch[-1].time
+
+
+def _delete(connection: Connection, trace_ids: Sequence[str]) -> None:
+    remove(connection, trace_ids)
+    connection.execute(update(labels).where(labels.c.trace_id.in_(trace_ids)).values(comment=None))
+
+
+def _strip(connection: Connection, trace_ids: Sequence[str]) -> None:
+    """The assessment stays, less the words that it quotes."""
+    ledger = Ledger(connection, trace_ids)
+    for entry in map(ledger.get, ledger.stored_ids):
+        findings = tuple(replace(each, evidence="") for each in entry.findings or ()) or None
+        spans = None if entry.spans is None else b""
+        ledger.put(entry._replace(phrase=None, findings=findings, spans=spans, due_at=None))
+    ledger.write()
+    drop_comments(connection, trace_ids)
+    connection.execute(delete(fragments).where(fragments.c.trace_id.in_(trace_ids)))
+    for table, column in ((labels, "comment"), (judgements, "judgement")):
+        connection.execute(
+            update(table).where(table.c.trace_id.in_(trace_ids)).values({column: None})
+        )

@@ -1,0 +1,82 @@
+"""What is let in. Apps, segments and versions are limited, as each costs rows in every minute."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import Column, Connection, Table, bindparam, delete, func, select
+
+from tidegauge.clock import DAY, floor
+from tidegauge.config import Settings
+from tidegauge.config.care import Limits
+from tidegauge.errors import InputError
+from tidegauge.store.bulk import upsert_rows
+from tidegauge.store.schema import Instant, Key, metadata
+from tidegauge.traces.trace import Trace
+
+_REMEMBERED = 14 * DAY
+
+# `pool` is "apps", or "segments:APP" or "versions:APP".
+names = Table(
+    "names",
+    metadata,
+    Column("pool", Key, primary_key=True),
+    Column("name", Key, primary_key=True),
+    Column("last_day", Instant, nullable=False),
+)
+_SIZE = select(func.count()).where(names.c.pool == bindparam("pool"))
+_KNOWN = _SIZE.where(names.c.name == bindparam("name"))
+
+
+class Admission:
+    """It remembers whom it let in today. Replicas may between them go a little over a limit."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._admitted: defaultdict[datetime, set[tuple[str, str]]] = defaultdict(set)
+
+    def refusals(
+        self, connection: Connection, traces: Sequence[Trace], now: datetime
+    ) -> dict[str, InputError]:
+        """By trace id. The error's code is `too_many_` and the name of the limit."""
+        today, refused = floor(now, DAY), {}
+        if today not in self._admitted:
+            self._admitted.clear()
+        admitted, full = self._admitted[today], set[str]()
+        for trace in traces:
+            for pool, name in (
+                ("apps", f"{trace.app}\n{trace.environment}"),
+                (f"segments:{trace.app}", trace.segment),
+                (f"versions:{trace.app}", trace.version),
+            ):
+                if name and (pool, name) not in admitted:
+                    if error := self._admit(connection, pool, name, today, full):
+                        refused[trace.id] = error
+                        break
+                    admitted.add((pool, name))
+        return refused
+
+    def _admit(
+        self, connection: Connection, pool: str, name: str, today: datetime, full: set[str]
+    ) -> InputError | None:
+        what = pool.partition(":")[0]
+        limit, place = getattr(self._limits, what), {"pool": pool, "name": name}
+        if not connection.scalar(_KNOWN, place) and (
+            pool in full or (connection.scalar(_SIZE, place) or 0) >= limit
+        ):
+            full.add(pool)
+            detail = f"{what[:-1]}: there are already {limit} {what}, which is `limits.{what}`"
+            return InputError(detail, f"too_many_{what}")
+        upsert_rows(connection, names, [(pool, name, today)])
+        return None
+
+
+def past_retention(time: datetime, settings: Settings, now: datetime) -> InputError | None:
+    """Such a trace may have been counted and deleted already, and would count twice."""
+    if settings.retention.traces and time < now - settings.retention.traces:
+        return InputError("time: it is older than `retention.traces`", "past_retention")
+    return None
+
+
+def forget_old(connection: Connection, now: datetime) -> None:
+    connection.execute(delete(names).where(names.c.last_day < now - _REMEMBERED))

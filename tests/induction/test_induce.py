@@ -7,8 +7,13 @@ import pytest
 from tests.support.revisits import draw
 from tests.support.samples import answer
 from tests.support.service import cli
+from tidegauge.config.judges import JudgeSettings
 from tidegauge.errors import InputError
 from tidegauge.induced import InducedMetric
+from tidegauge.induction import bank, labelled
+from tidegauge.induction.candidate import Candidate, Card
+from tidegauge.induction.pipeline import Brief, induce
+from tidegauge.llm import Model
 
 FEW = "--criteria", 2, "--rubrics", 1
 
@@ -147,3 +152,16 @@ def test_stored_feedback_gives_a_metric_that_runs_as_a_judge_and_a_stratifier(
     assert service.gauge("shadow_judge_pass_numerator", judge="brief", window="1h") == [40]
     assert "gates nothing" in service.http.get("/judges/brief").text
     assert sorted(each["size"] for each in draw(service)[0]["strata"]) == [6, 12, 12, 30]
+
+
+def test_a_metric_that_cannot_load_fails_before_any_call(model, monkeypatch):
+    def cannot_load(examples):
+        raise InputError("cannot load the model")
+
+    broken = Candidate(Card("hf:gone", "", "", "", ""), cannot_load)
+    monkeypatch.setattr(bank, "pretrained", lambda name: broken)
+    model.script = script
+    labels = labelled.from_rows([(1, labelled.Row(**row)) for row in rows()])
+    with pytest.raises(InputError, match="cannot load"):
+        induce(labels, Brief("Be kind", ["hf:gone"]), Model(JudgeSettings(**model.judge)))
+    assert model.requests == []

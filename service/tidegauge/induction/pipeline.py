@@ -91,6 +91,8 @@ def estimate_calls(labels: Labels, brief: Brief) -> int:
 def induce(labels: Labels, brief: Brief, model: Model | None = None) -> Induced:
     _check(rows := labels.rows)
     columns = [_Column(bank.named(name, brief.added), "bank") for name in brief.added]
+    for column in columns:  # What cannot load must fail before any call is paid for.
+        column.candidate.score([])
     if model:
         shaping, rows = set_aside(labels.rows)
         for grader in Writer(model, brief.task, shaping).judges(brief.wanted):

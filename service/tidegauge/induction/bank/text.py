@@ -5,7 +5,7 @@ from functools import lru_cache
 
 _CJK = r"\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CJK}]|(?:(?![{_CJK}])\w)+")
-_SENTENCE_END = re.compile(r"[.!?]+(?:\s|$)|[。！？\n]+")
+_SENTENCE_END = re.compile(r"(?<![.!?])[.!?]+(?:\s|$)|[。！？\n]+")
 
 
 @lru_cache(maxsize=4096)

@@ -27,7 +27,7 @@ def _ibleu(example: Example) -> float:
 def _chrf(example: Example) -> float:
     from sacrebleu.metrics.chrf import CHRF
 
-    return CHRF().sentence_score(example.output, example.references).score
+    return float(CHRF().sentence_score(example.output, example.references).score)
 
 
 def _gleu(example: Example) -> float:

@@ -165,3 +165,10 @@ def test_a_metric_that_cannot_load_fails_before_any_call(model, monkeypatch):
     with pytest.raises(InputError, match="cannot load"):
         induce(labels, Brief("Be kind", ["hf:gone"]), Model(JudgeSettings(**model.judge)))
     assert model.requests == []
+
+
+def test_one_input_is_one_group_however_its_accents_and_spaces_are_stored():
+    given = [("Un café ?", "Voilà"), (" Un cafe\u0301\u00a0? ", "Voila\u0300")]
+    read = [(1, labelled.Row(input=asked, output=said, label=1)) for asked, said in given]
+    first, second = labelled.from_rows(read).rows
+    assert (first.group, first.example.output) == (second.group, second.example.output)

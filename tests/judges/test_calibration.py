@@ -109,3 +109,8 @@ def test_probes_find_the_biases_that_a_judge_has(tmp_path, model):
     assert probes["source_label"]["rates"]["chatbot"]["value"] == 1
     assert probes["self_preference"]["rates"]["own"]["value"] == 1
     assert "an observation" in probes["self_preference"]["cannot_show"]
+
+
+@pytest.mark.parametrize("word", ["Pass.", " ｐａｓｓ ", 1.0, "TRUE"])
+def test_a_verdict_is_read_as_people_and_spreadsheets_write_it(word):
+    assert calibrated({"human": word, "verdict": word}).confusion["pass"]["pass"] == 1

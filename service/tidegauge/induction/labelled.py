@@ -1,7 +1,8 @@
 """Labelled examples: from a file, or from the stored feedback or revisit labels."""
 
 import math
-from dataclasses import dataclass
+import unicodedata
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
@@ -42,8 +43,9 @@ class Unlabelled(BaseModel):
 
     @property
     def example(self) -> Example:
-        references = tuple(each for each in self.references or () if each.strip())
-        return Example(self.input or "", self.output, references, self.evidence, self.scores or {})
+        references = tuple(_composed(each) for each in self.references or () if each.strip())
+        example = example_of(Content(self.input, self.output, self.evidence), None)
+        return replace(example, references=references, scores=self.scores or {})
 
 
 class Row(Unlabelled):
@@ -67,12 +69,25 @@ class Labels:
 
 def from_rows(rows: list[tuple[int, Row]]) -> Labels:
     return Labels(
-        [Labelled(r.example, r.label, r.group or r.input or i) for i, (_, r) in enumerate(rows)]
+        [
+            Labelled(r.example, r.label, _group(r.group or r.input) or i)
+            for i, (_, r) in enumerate(rows)
+        ]
     )
 
 
 def example_of(content: Content, pattern: Pattern | None) -> Example:
-    return Example(content.input or "", content.output or "", (), content.evidence, {}, pattern)
+    evidence = _composed(content.evidence) or None
+    return Example(_composed(content.input), _composed(content.output), (), evidence, {}, pattern)
+
+
+def _composed(text: str | None) -> str:
+    """An accent that is stored apart from its letter would split the word, and lengthen it."""
+    return unicodedata.normalize("NFC", text or "")
+
+
+def _group(text: str | None) -> str:
+    return " ".join(_composed(text).split())
 
 
 def from_store(
@@ -85,7 +100,7 @@ def from_store(
     for entry in found:
         if entry.id in traces and (content := Content.of(traces[entry.id])).output:
             example = example_of(content, entry.pattern)
-            rows.append(Labelled(example, given[entry.id], content.input or entry.id))
+            rows.append(Labelled(example, given[entry.id], _group(content.input) or entry.id))
     return Labels(rows, frame)
 
 

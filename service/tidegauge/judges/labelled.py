@@ -1,5 +1,6 @@
 """Calibrating from a file of human labels, with verdicts that are recorded or asked for now."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -20,7 +21,9 @@ _WORDS |= {"true": "pass", "1": "pass", "false": "fail", "0": "fail"}
 
 
 def _word(value: object) -> str:
-    return _WORDS.get(str(value).strip().lower(), INVALID)
+    """Spreadsheets and data frames write 1 as 1.0, and people end a word with a full stop."""
+    word = unicodedata.normalize("NFKC", str(value)).strip().rstrip(".。").lower()
+    return _WORDS.get(word.removesuffix(".0"), INVALID)
 
 
 Said = Annotated[str | None, BeforeValidator(_word)]

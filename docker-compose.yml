@@ -1,26 +1,64 @@
 # The whole stack on one machine: docker compose up --build. See docs/deployment.md.
-# Nothing here asks who is calling, so every port is published on loopback only.
+# Keys and passwords are made at the first start, and each service mounts only its own.
+# Grafana, Prometheus and Alertmanager show rates to anyone, so ports are published on loopback.
 name: tidegauge
 
+x-image: &image
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-database: &database
+  TIDEGAUGE_DATABASE: postgresql+psycopg://tidegauge@postgres/tidegauge
+  PGPASSFILE: /secrets/postgres/pgpass
+
 services:
-  tidegauge:
-    build:
-      context: .
-      dockerfile: deploy/Dockerfile
-    command: [serve, --no-auth]
+  passwords:
+    <<: *image
+    entrypoint: [sh, /passwords.sh]
+    command: [/secrets/postgres, /secrets/grafana]
     environment:
-      TIDEGAUGE_CONFIG: /etc/tidegauge/tidegauge.toml
-      TIDEGAUGE_DATABASE: postgresql+psycopg://tidegauge@postgres/tidegauge
-      # Outside the URL, a password needs no escaping.
-      PGPASSWORD: ${POSTGRES_PASSWORD:-tidegauge}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+      GRAFANA_PASSWORD: ${GRAFANA_PASSWORD:-}
     volumes:
-      - ./deploy/tidegauge.toml:/etc/tidegauge/tidegauge.toml:ro
-    ports: ["127.0.0.1:4318:4318"]
+      - ./deploy/passwords.sh:/passwords.sh:ro
+      - postgres-password:/secrets/postgres
+      - grafana-password:/secrets/grafana
+
+  keys:
+    <<: *image
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        tidegauge keys create --scope admin --name admin --file /secrets/keys/admin
+        tidegauge keys create --scope ingest --name apps --file /secrets/keys/ingest
+        tidegauge keys create --scope read --name prometheus --file /secrets/prometheus/key
+    environment: *database
+    volumes:
+      - postgres-password:/secrets/postgres:ro
+      - keys:/secrets/keys
+      - prometheus-key:/secrets/prometheus
     depends_on:
       postgres:
         condition: service_healthy
-    cap_drop: [ALL]
-    security_opt: ["no-new-privileges:true"]
+
+  tidegauge:
+    <<: *image
+    command: [serve]
+    environment:
+      <<: *database
+      TIDEGAUGE_CONFIG: /etc/tidegauge/tidegauge.toml
+    volumes:
+      - ./deploy/tidegauge.toml:/etc/tidegauge/tidegauge.toml:ro
+      - postgres-password:/secrets/postgres:ro
+      # For `docker compose exec tidegauge cat /secrets/keys/admin`. The service does not read it.
+      - keys:/secrets/keys:ro
+    ports: ["127.0.0.1:4318:4318"]
+    depends_on:
+      keys:
+        condition: service_completed_successfully
     # Requests that are under way get 20 seconds to be committed.
     stop_grace_period: 30s
     restart: unless-stopped
@@ -29,9 +67,13 @@ services:
     image: postgres:17
     environment:
       POSTGRES_USER: tidegauge
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-tidegauge}
+      POSTGRES_PASSWORD_FILE: /secrets/postgres/password
     volumes:
+      - postgres-password:/secrets/postgres:ro
       - postgres:/var/lib/postgresql/data
+    depends_on:
+      passwords:
+        condition: service_completed_successfully
     healthcheck:
       # Over TCP, because the server that initialises a new volume answers on its socket too.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=tidegauge]
@@ -49,7 +91,12 @@ services:
       - --web.external-url=http://127.0.0.1:9090
     volumes:
       - ./deploy/prometheus:/etc/prometheus:ro
+      - prometheus-key:/secrets/prometheus:ro
       - prometheus:/prometheus
+    group_add: ["10001"]  # The group that may read the key.
+    depends_on:
+      keys:
+        condition: service_completed_successfully
     ports: ["127.0.0.1:9090:9090"]
     restart: unless-stopped
 
@@ -71,14 +118,19 @@ services:
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"
       GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
-      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:-admin}
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /secrets/grafana/password
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/on-call.json
       GF_ANALYTICS_REPORTING_ENABLED: "false"
     volumes:
       - ./deploy/grafana/datasources.yml:/etc/grafana/provisioning/datasources/tidegauge.yml:ro
       - ./deploy/grafana/dashboards.yml:/etc/grafana/provisioning/dashboards/tidegauge.yml:ro
       - ./dashboards:/etc/grafana/dashboards:ro
+      - grafana-password:/secrets/grafana:ro
       - grafana:/var/lib/grafana
+    group_add: ["10001"]  # The group that may read the password.
+    depends_on:
+      passwords:
+        condition: service_completed_successfully
     ports: ["127.0.0.1:3000:3000"]
     restart: unless-stopped
 
@@ -87,3 +139,7 @@ volumes:
   prometheus:
   alertmanager:
   grafana:
+  keys:
+  prometheus-key:
+  postgres-password:
+  grafana-password:

@@ -13,8 +13,10 @@ RUN python -m venv /opt/tidegauge \
  && /opt/tidegauge/bin/pip install --no-cache-dir --disable-pip-version-check -c constraints.txt .
 
 FROM ${BASE}
+# A new volume takes the owner of the folder that it is mounted on. Compose's are under /secrets.
 RUN useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin tidegauge \
- && install -d -o tidegauge -g tidegauge /data
+ && install -d -o tidegauge -g tidegauge /data \
+    /secrets/keys /secrets/prometheus /secrets/postgres /secrets/grafana
 COPY --from=build /opt/tidegauge /opt/tidegauge
 ENV PATH=/opt/tidegauge/bin:/usr/local/bin:/usr/bin:/bin \
     TIDEGAUGE_HOST=0.0.0.0

@@ -15,5 +15,7 @@ alerting:
 scrape_configs:
   # The rules and the health dashboard know the service by this job name.
   - job_name: tidegauge
+    authorization:
+      credentials_file: /secrets/prometheus/key  # Of the scope `read`.
     static_configs:
       - targets: ["tidegauge:4318"]

@@ -6,14 +6,11 @@ import shutil
 import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import httpx
 
+from tests.deploy.containers import DEPLOY, composed
 from tests.support.programs import eventually, free_port, program, running
-
-ROOT = Path(__file__).parents[2]
-DEPLOY = ROOT / "deploy"
 
 
 def substituted(name, folder, changes):
@@ -101,11 +98,12 @@ def alertmanager(folder):
 
 
 @contextmanager
-def prometheus(folder, alertmanager, services):
+def prometheus(folder, volumes, alertmanager, services):
     shutil.copytree(DEPLOY / "prometheus", folder / "prometheus")
     changes = {
         '"tidegauge:4318"': ", ".join(f'"127.0.0.1:{each.port}"' for each in services),
         "alertmanager:9093": alertmanager.address,
+        r"credentials_file: \S+": lambda found: composed("prometheus", volumes).outside(found[0]),
         r"(scrape_interval|evaluation_interval): \w+": r"\1: 2s",
     }
     config = substituted("prometheus/prometheus.yml", folder, changes)

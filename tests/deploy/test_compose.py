@@ -1,11 +1,8 @@
 import re
 import tomllib
+from pathlib import Path
 
-import yaml
-
-from tests.deploy.stack import DEPLOY, ROOT
-
-SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+from tests.deploy.containers import DEPLOY, ROOT, SERVICES, composed
 
 
 def test_every_port_is_published_on_loopback_only():
@@ -26,6 +23,32 @@ def test_the_services_call_each_other_where_they_listen():
     called = set(re.findall(r"\b([a-z]+):(\d{4})\b", text))
     listening = {(n, p.split(":")[-1]) for n, s in SERVICES.items() for p in s.get("ports", [])}
     assert called == listening - {("grafana", "3000")}
+
+
+def test_passwords_are_made_once_for_each_stack_unless_given(tmp_path):
+    def passwords(stack, **given):
+        composed("passwords", tmp_path / stack).run(**given)
+        return [
+            Path(composed(name, tmp_path / stack).env()[variable]).read_text()
+            for name, variable in (
+                ("postgres", "POSTGRES_PASSWORD_FILE"),
+                ("grafana", "GF_SECURITY_ADMIN_PASSWORD__FILE"),
+                ("tidegauge", "PGPASSFILE"),
+            )
+        ]
+
+    first = passwords("one")
+    assert passwords("one") == first
+    assert len({*first, *passwords("another")}) == 6
+    assert (len(first[0]), first[2]) == (48, f"*:*:*:*:{first[0]}\n")
+    given = passwords("one", POSTGRES_PASSWORD="a:b")
+    assert given == ["a:b", first[1], "*:*:*:*:a\\:b\n"]
+
+
+def test_the_image_lets_its_user_write_the_volumes_of_secrets():
+    volumes = [each.split(":") for n in ("passwords", "keys") for each in SERVICES[n]["volumes"]]
+    written = {target for _, target, *mode in volumes if not mode}
+    assert written == set(re.findall(r"/secrets/\w+", (DEPLOY / "Dockerfile").read_text()))
 
 
 def test_the_image_is_given_all_that_the_wheel_includes():

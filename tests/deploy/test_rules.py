@@ -4,7 +4,7 @@ import subprocess
 import pytest
 import yaml
 
-from tests.deploy.stack import DEPLOY, ROOT
+from tests.deploy.containers import DEPLOY, ROOT
 from tests.support.programs import program
 from tidegauge.alerts.alert import Kind
 from tidegauge.exporter.sheet import HELP

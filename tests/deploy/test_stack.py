@@ -1,4 +1,7 @@
-"""Two services under one Prometheus: `desk` delivers its own alerts too, and the demo does not."""
+"""Two services under one Prometheus: `desk` delivers its own alerts too, and the demo does not.
+
+`desk` has the keys that Compose makes. The demo has none, and so answers anyone.
+"""
 
 import json
 import math
@@ -7,9 +10,11 @@ import time
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
-from tests.deploy.stack import ROOT, alertmanager, prometheus, substituted
+from tests.deploy.containers import ROOT, composed
+from tests.deploy.stack import alertmanager, prometheus, substituted
 from tests.support.history import broken_retriever
 from tests.support.programs import eventually, program
 from tests.support.service import serving
@@ -21,23 +26,38 @@ VARIABLES = {"app": APP, "environment": "production", "__rate_interval": "1m"}
 @pytest.fixture
 def stack(tmp_path):
     program("prometheus")
+    volumes, database = tmp_path / "volumes", str(tmp_path / "desk.db")
+    composed("keys", volumes).run(TIDEGAUGE_DATABASE=database)
+    service = composed("tidegauge", volumes)
+    keys = {file.name: file.read_text() for file in service.mounts["/secrets/keys"].iterdir()}
     with alertmanager(tmp_path) as manager:
         settings = substituted("tidegauge.toml", tmp_path, {"alertmanager:9093": manager.address})
-        with serving("serve", "--config", settings, cwd=tmp_path) as desk, serving("demo") as demo:
+        env = service.env(TIDEGAUGE_DATABASE=database, TIDEGAUGE_CONFIG=str(settings))
+        with serving(command=service.arguments, env=env) as desk, serving("demo") as demo:
+            desk.http.headers["authorization"] = f"Bearer {keys['ingest']}"
             desk.send(*broken_retriever(datetime.now(UTC)))
+            desk.http.headers["authorization"] = f"Bearer {keys['admin']}"
             eventually(lambda: manager.alerts(app="desk"))
-            with prometheus(tmp_path, manager, [desk, demo]) as server:
+            with prometheus(tmp_path, volumes, manager, [desk, demo]) as server:
                 yield SimpleNamespace(desk=desk, demo=demo, manager=manager, prometheus=server)
 
 
 def test_an_incident_pages_once_and_shows_on_the_dashboards(stack):
     """One test, so that parallel runs start the four programs once."""
+    prometheus_is_let_in_by_its_key(stack)
     a_rule_pages_where_the_service_does_not(stack)
     the_services_own_alert_mutes_the_rules(stack)
     for path in sorted(ROOT.glob("dashboards/*.json")):
         every_query_has_a_result(stack, json.loads(path.read_text()))
     the_panels_show_the_fault(stack)
     an_outage_mutes_the_drift_of_its_app_alone(stack)
+
+
+def prometheus_is_let_in_by_its_key(stack):
+    assert httpx.get(f"{stack.desk.address}/metrics").status_code == 401
+    up = f'up{{instance="127.0.0.1:{stack.desk.port}"}}'
+    [scraped] = eventually(lambda: stack.prometheus.query(up))
+    assert scraped["value"][1] == "1"
 
 
 def a_rule_pages_where_the_service_does_not(stack):

@@ -77,7 +77,9 @@ class Model:
             try:
                 reply = self._http.post(self._url, json=body, headers=headers)
             except httpx.ReadTimeout as error:
-                raise ModelTimeoutError(f"{self.name} did not answer in time") from error
+                late = f"{self.name} did not answer in {self.settings.timeout.total_seconds():g} s"
+                advice = "raise the judge's `timeout`, or lower its `concurrency`"
+                raise ModelTimeoutError(f"{late}: {advice}") from error
             except httpx.HTTPError as error:
                 cause, asked = f"{type(error).__name__}: {error}", ""
             else:

@@ -1,4 +1,5 @@
 import json
+import time
 from random import Random
 from types import SimpleNamespace
 
@@ -12,6 +13,7 @@ from tidegauge.errors import InputError
 from tidegauge.induced import InducedMetric
 from tidegauge.induction import bank, labelled
 from tidegauge.induction.candidate import Candidate, Card
+from tidegauge.induction.generation import Wanted, Writer
 from tidegauge.induction.pipeline import Brief, induce
 from tidegauge.llm import Model
 
@@ -172,3 +174,20 @@ def test_one_input_is_one_group_however_its_accents_and_spaces_are_stored():
     read = [(1, labelled.Row(input=asked, output=said, label=1)) for asked, said in given]
     first, second = labelled.from_rows(read).rows
     assert (first.group, first.example.output) == (second.group, second.example.output)
+
+
+def test_criteria_that_begin_alike_stay_separate_judges(model):
+    alike = [f"The better outputs are written in {how} words." for how in ("kind", "few")]
+    model.script = lambda shown: json.dumps({"criteria": alike})
+    shaping = labelled.from_rows([(1, labelled.Row(**row)) for row in rows(2)]).rows
+    judges = Writer(Model(JudgeSettings(**model.judge)), "Be kind", shaping).judges(Wanted(2, 0))
+    assert [each.card.measures for each in judges[:2]] == alike
+    assert len({each.card.name for each in judges}) == 4
+
+
+def test_a_slow_model_is_reported_with_the_settings_that_mend_it(run, model, tmp_path):
+    (tmp_path / "settings.toml").write_text(f'{model.toml}timeout = "1s"')
+    model.script = lambda shown: time.sleep(1.5) or script(shown)
+    failed = run("induce", rows(), "--judge", "j", *FEW)
+    assert failed.returncode == 4
+    assert "in 1 s: raise the judge's `timeout`" in failed.stderr

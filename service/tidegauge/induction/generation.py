@@ -1,6 +1,7 @@
 """Having a model write four kinds of judge from the task and a few labelled examples."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -78,22 +79,22 @@ class Writer:
         """Fewer than were wanted, where the model's replies cannot be read."""
         count = max(wanted.criteria, wanted.rubrics)
         asking = _CRITERIA.format(task=self._task, count=count, as_data=_AS_DATA)
-        criteria = list(dict.fromkeys(self._texts(asking, "criteria", count, examples=self._shown)))
-        singles = map(self._single, criteria[: wanted.criteria])
-        written = [*singles, *self._rubrics(criteria[: wanted.rubrics]), self._few_shot()]
-        return list({each.card.name: each for each in [*written, self._optimised()]}.values())
+        criteria = _titled(self._texts(asking, "criteria", count, examples=self._shown))
+        singles = [self._single(*each) for each in criteria[: wanted.criteria]]
+        rubrics = self._rubrics(criteria[: wanted.rubrics])
+        return [*singles, *rubrics, self._few_shot(), self._optimised()]
 
-    def _single(self, criterion: str) -> Grader:
+    def _single(self, title: str, criterion: str) -> Grader:
         guide = f"Grade this alone, from 1 (not at all) to 5 (fully): {criterion}"
-        return self._grader(f"criterion: {_title(criterion)}", criterion, "one criterion", guide)
+        return self._grader(f"criterion: {title}", criterion, "one criterion", guide)
 
-    def _rubrics(self, criteria: Sequence[str]) -> Iterator[Grader]:
-        for criterion in criteria:
+    def _rubrics(self, criteria: Sequence[tuple[str, str]]) -> Iterator[Grader]:
+        for title, criterion in criteria:
             asking = _LEVELS.format(criterion=criterion, task=self._task)
             if len(levels := self._texts(asking, "levels", len(GRADES))) == len(GRADES):
                 scale = "\n".join(f"{n}: {level}" for n, level in zip(GRADES, levels, strict=True))
                 guide = f"Grade this alone: {criterion}\n{scale}"
-                yield self._grader(f"rubric: {_title(criterion)}", criterion, "a rubric", guide)
+                yield self._grader(f"rubric: {title}", criterion, "a rubric", guide)
 
     def _few_shot(self) -> Grader:
         shots = orjson.dumps(self._shown[:_SHOTS]).decode()
@@ -132,5 +133,11 @@ class Writer:
         return read_texts(self._model.ask(prompt(asking, **shown), schema), key)
 
 
-def _title(criterion: str) -> str:
-    return " ".join(criterion.partition(":")[0].lower().split()[:6]).strip(" .*")
+def _titled(criteria: Sequence[str]) -> list[tuple[str, str]]:
+    """Small models give no short names and begin each criterion alike, so repeats are numbered."""
+    seen, titled = Counter[str](), []
+    for criterion in dict.fromkeys(criteria):
+        title = " ".join(criterion.partition(":")[0].lower().split()[:6]).strip(" .,*")
+        seen[title] += 1
+        titled.append((title if seen[title] == 1 else f"{title} ({seen[title]})", criterion))
+    return titled

@@ -3,8 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
 from typing import Any, NamedTuple
 
 from tidegauge.llm import Call
@@ -13,11 +11,12 @@ from tidegauge.traces.intake import storable
 from tidegauge.vocabulary import Word
 
 # Raise this with any change that can alter a reading: it makes a new version of every judge.
-PARSER_VERSION = 1
+PARSER_VERSION = 2
 
-_FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
-_OBJECT = re.compile(r'\{\s*"')
-_OBJECTS_TRIED = 50
+_OBJECT = re.compile(r"""\{\s*(["']|\w+\s*:)""")
+_BRACE_OR_FENCE = re.compile(r"[{}]|\n```")
+# The decoder's error costs time in proportion to the text before it.
+_BROKEN_OBJECTS_PASSED = 50
 
 
 class Unscored(Word):
@@ -55,10 +54,14 @@ def read_choice(call: Call, key: str, offered: Sequence[str]) -> Choice | Unscor
     known = {option.lower(): option for option in offered}
     if (word := text.strip("\"'`*. \n").lower()) in known:
         return Choice(known[word], "")
-    objects = _having(key, text)
+    objects, unread = _having(key, text)
+    # Where the judge's own object is broken, a whole one beside it may be a quotation.
+    if not objects or re.search(rf"""["']{key}["']\s*:|[{{,]\s*{key}\s*:""", unread):
+        return Unscored.UNREADABLE
     values = {_spelled(value) for each in objects for value in each.values(key)}
-    if len(values) != 1:
-        return Unscored.AMBIGUOUS if values else Unscored.UNREADABLE
+    in_prose = known.keys() & re.findall(rf"\b{key}\W{{1,8}}(\w+)", unread)
+    if len(values | in_prose) > 1:
+        return Unscored.AMBIGUOUS
     if (value := values.pop()) not in known:
         return Unscored.NOT_OFFERED
     reason = next((each for each in objects[-1].values("reason") if isinstance(each, str)), "")
@@ -68,7 +71,7 @@ def read_choice(call: Call, key: str, offered: Sequence[str]) -> Choice | Unscor
 def read_texts(call: Call, key: str) -> list[str]:
     """The text, or the texts, under `key`; none if the reply cannot be read."""
     text = _answer(call)
-    found = [] if isinstance(text, Unscored) else _having(key, text)
+    found = [] if isinstance(text, Unscored) else _having(key, text)[0]
     value = found[-1].values(key)[-1] if found else []
     texts = value if type(value) is list else [value]
     return [storable(each.strip()) for each in texts if isinstance(each, str) and each.strip()]
@@ -79,33 +82,52 @@ def _answer(call: Call) -> str | Unscored:
     if call.stop in ("length", "rejected"):
         return Unscored.TRUNCATED if call.stop == "length" else Unscored.REJECTED
     text = call.reply.strip()
-    with suppress(ValueError, RecursionError):
-        if _DECODER.decode(text):  # A tag inside one of its strings is only being quoted.
+    if _OBJECT.match(text):
+        found, end = _object_at(text, 0)
+        if found is None or end == len(text):  # A tag inside it is only being quoted.
             return text
     text = text.rpartition("</think>")[2].strip()
     return Unscored.TRUNCATED if text.startswith("<think>") else text or Unscored.EMPTY
 
 
-def _having(key: str, text: str) -> list[_Object]:
-    """The objects that have the key: those in code fences, or else those anywhere."""
-    fenced, anywhere = "\n".join(_FENCED.findall(text)), text
-    if text.startswith("{"):  # Here a fence can only be a quotation.
-        fenced = ""
-    found = ([each for each in _objects(part) if each.values(key)] for part in (fenced, anywhere))
-    return next(filter(None, found), [])
+def _having(key: str, text: str) -> tuple[list[_Object], str]:
+    """The objects that have the key, and in lower case the text that is in no whole object.
+
+    Where a code fence holds the answer, the prose that leads up to it does not count.
+    """
+    parts = list(_parts(text))
+    fence = next((at for at, (prose, _) in enumerate(parts) if "```" in prose), None)
+    if fence is not None and not _OBJECT.match(text):
+        prose, found = parts[fence]
+        fenced = [(prose.partition("```")[2], found), *parts[fence + 1 :]]
+        parts = fenced if any(each.values(key) for _, each in fenced) else parts
+    return [each for _, each in parts if each.values(key)], "{}".join(p for p, _ in parts).lower()
 
 
-def _objects(text: str) -> Iterator[_Object]:
-    end = 0
-    for match in islice(_OBJECT.finditer(text), _OBJECTS_TRIED):
-        if match.start() >= end:
-            try:
-                found, end = _DECODER.raw_decode(text, match.start())
-                yield found
-            except json.JSONDecodeError as error:
-                end = error.pos  # What a broken object holds is not the judge's own word.
-            except (RecursionError, ValueError):
-                return
+def _parts(text: str) -> Iterator[tuple[str, _Object]]:
+    """Each whole object with the text before it, and last the text that is left."""
+    start = end = broken = 0
+    while broken < _BROKEN_OBJECTS_PASSED and (match := _OBJECT.search(text, end)):
+        found, end = _object_at(text, match.start())
+        if found is None:
+            broken += 1
+        else:
+            yield text[start : match.start()], found
+            start = end
+    yield text[start:], _Object()
+
+
+def _object_at(text: str, start: int) -> tuple[_Object | None, int]:
+    """The object and its end. What a broken one holds is not the judge's own word."""
+    try:
+        return _DECODER.raw_decode(text, start)
+    except (ValueError, RecursionError) as error:
+        depth, broke_at = 0, getattr(error, "pos", start)
+    for mark in _BRACE_OR_FENCE.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if mark.start() >= broke_at and (depth <= 0 or mark[0] == "\n```"):
+            return None, mark.end()
+    return None, len(text)
 
 
 def _spelled(value: object) -> str:

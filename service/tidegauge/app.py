@@ -1,5 +1,6 @@
 """Wiring: the routes, gauges and jobs of one service, and its start and graceful end."""
 
+import gc
 import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -99,5 +100,8 @@ def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job], notice
         timeout_keep_alive=75,
         timeout_graceful_shutdown=20,
     )
+    # Ingest makes many short-lived objects. Looking for cycles after every 700 costs a tenth.
+    gc.freeze()
+    gc.set_threshold(20_000)
     log.info("serving", url=address(listener), database=str(runtime.database), version=__version__)
     uvicorn.Server(config).run([listener])

@@ -22,8 +22,7 @@ from tidegauge.ingest.rejections import Rejected
 from tidegauge.otlp import wire
 from tidegauge.otlp.encodings import JSON, PROTOBUF, decode, encode
 from tidegauge.otlp.masked import mask
-from tidegauge.traces.fragments import pack
-from tidegauge.traces.masking import Masker
+from tidegauge.runtime import Runtime
 
 _MEDIA_TYPES = {PROTOBUF: PROTOBUF, "application/protobuf": PROTOBUF, JSON: JSON}
 _RPC_CODES = {
@@ -100,7 +99,7 @@ async def _export(request: Request, signal: _Signal) -> Response:
     try:
         if media_type is None:
             raise UnsupportedBodyError(f"Content-Type must be {PROTOBUF} or {JSON}", "unknown_type")
-        arguments = await read_body(request), media_type, signal, runtime.masker, now
+        arguments = await read_body(request), media_type, signal, runtime, now
         is_small = len(arguments[0]) <= SMALL_BODY
         arrivals, rejected = (
             _read(*arguments) if is_small else await run_in_threadpool(_read, *arguments)
@@ -117,7 +116,7 @@ async def _export(request: Request, signal: _Signal) -> Response:
         note_outage(request, error)
         return status_reply(content_type, 503, str(error))
     counts: Counter[str] = Counter()
-    for (piece, _), result in zip(arrivals, results, strict=True):
+    for (piece, _, _), result in zip(arrivals, results, strict=True):
         items = len(piece.spans) + len(piece.logs)
         if isinstance(result, InputError):
             rejected.append(
@@ -135,14 +134,14 @@ async def _export(request: Request, signal: _Signal) -> Response:
 
 
 def _read(
-    body: bytes, media_type: str, signal: _Signal, masker: Masker, now: datetime
+    body: bytes, media_type: str, signal: _Signal, runtime: Runtime, now: datetime
 ) -> tuple[list[Arrival], list[Rejected]]:
     request = decode(body, media_type, signal.request)
-    if masker:
-        mask(request, masker)
+    if runtime.masker:
+        mask(request, runtime.masker)
     export = signal.split(request, now)
     rejected = [
         Rejected(app, signal.kind, cause, items, now, wire.CAUSES[cause])
         for (app, cause), items in export.rejected.items()
     ]
-    return [Arrival(piece, pack(piece.payload)) for piece in export.pieces.values()], rejected
+    return [*map(runtime.assembler.prepare, export.pieces.values())], rejected

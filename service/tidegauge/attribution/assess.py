@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
 
 from tidegauge.attribution import context, end_to_end, generation, retrieval, selection, tool
 from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
@@ -23,6 +22,7 @@ _CHECKS = {
     Layer.GENERATION: generation.check,
     Layer.TOOL: tool.check,
 }
+_AT_FIRST = dict.fromkeys(LAYERS, Status.NOT_OBSERVED) | {Layer.END_TO_END: Status.PASS}
 # These failures rest on something being absent, from the step itself or from any other.
 _ABSENT_HERE = {
     Reason.UNPARSABLE_CHOICE,
@@ -50,7 +50,7 @@ def assess(
     outcome, basis, phrase = decide(trace, settings)
     evidence = Evidence(trace, settings, outcome, receipts or {})
     ran = {step.layer for step in evidence.work.values()}
-    checked = chain.from_iterable(check(evidence) for at, check in _CHECKS.items() if at in ran)
+    checked = [found for at, check in _CHECKS.items() if at in ran for found in check(evidence)]
     findings = _settle(evidence, checked, _CHECKS.keys())
     idle = _idle_layers(evidence, findings)
     if idle:
@@ -58,8 +58,7 @@ def assess(
     failures = _failures(findings)
     findings += _settle(evidence, end_to_end.check(evidence, failures), {Layer.END_TO_END})
 
-    statuses = dict.fromkeys(LAYERS, Status.NOT_OBSERVED)
-    statuses |= dict.fromkeys(ran | {Layer.END_TO_END}, Status.PASS)
+    statuses = _AT_FIRST | dict.fromkeys(ran, Status.PASS)
     statuses |= dict.fromkeys(idle | (_cut_off(evidence, failures) - ran), Status.NOT_REACHED)
     for finding in findings:
         if statuses[finding.layer] is not Status.FAIL:
@@ -103,8 +102,8 @@ def _settle(evidence: Evidence, found: Iterable[Finding], layers: Iterable[Layer
         for i, step in stated.items()
         if step.status == "fail" and evidence.checks_for(Reason.REPORTED_FAILURE)
     ]
-    enabled = (finding for finding in found if evidence.checks_for(finding.reason))
-    for finding in _doubted(evidence.trace, enabled):
+    enabled = [finding for finding in found if evidence.checks_for(finding.reason)]
+    for finding in _doubted(evidence.trace, enabled) if enabled else ():
         vouched = finding.step in stated or (finding.step is None and stated)
         if finding.reason.status is Status.FAIL or not vouched:
             findings.append(finding)
@@ -144,8 +143,7 @@ def _stands_when_idle(finding: Finding) -> bool:
 def _cut_off(evidence: Evidence, failures: Sequence[Finding]) -> set[Layer]:
     """The layers that an earlier one kept the request from reaching."""
     layers = {Layer.CONTEXT, Layer.GENERATION} if evidence.found_nothing else set()
-    last_step = max(evidence.work, default=-1)
-    stopped = bool(failures) and (failures[-1].step or 0) >= last_step
+    stopped = bool(failures) and (failures[-1].step or 0) >= max(evidence.work, default=-1)
     if stopped and evidence.outcome is not Outcome.ANSWERED:
         # Tools are last among the layers, but an answer is generated after them.
         layers |= {*LAYERS[LAYERS.index(failures[-1].layer) : -1], Layer.GENERATION}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tidegauge.attribution.evidence import Evidence, excerpt
-from tidegauge.attribution.passages import cut_figure
+from tidegauge.attribution.passages import cut_figure, verbatim
 from tidegauge.traces.assessment import Finding
 from tidegauge.vocabulary import Layer, Reason
 
@@ -27,6 +27,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 def _compare(evidence: Evidence, index: int) -> Iterator[Finding]:
     """Using a few of the documents is normal; using none, or losing an expected one, is not."""
+    if all(verbatim(document.text or "", evidence.prompt) for document in evidence.documents):
+        return
     arrivals = [evidence.arrived(document) for document in evidence.documents]
     if all(arrival is False for arrival in arrivals):
         sources = ", ".join(evidence.by_id) or evidence.documents[0].text

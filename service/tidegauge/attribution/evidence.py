@@ -1,9 +1,10 @@
 """A trace laid out for the checks: its steps by layer, and which documents reached the model."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tidegauge.attribution.passages import reached
 from tidegauge.attribution.work import work_of
@@ -33,18 +34,21 @@ class Evidence:
         self.trace, self.settings, self.outcome, self.receipts = trace, settings, outcome, receipts
         self.expected = trace.expected or _NOTHING_EXPECTED
         self.work = work_of(trace)
-        steps = self.work.items()
-        self.selections = {i: step for i, step in steps if isinstance(step, Selection)}
-        self.retrievals = {i: step for i, step in steps if isinstance(step, Retrieval)}
-        self.contexts = {i: step for i, step in steps if isinstance(step, Context)}
-        self.generations = {i: step for i, step in steps if isinstance(step, Generation)}
-        self.tools = {i: step for i, step in steps if isinstance(step, Tool)}
+        by_kind: defaultdict[type, dict[int, Any]] = defaultdict(dict)
+        for index, step in self.work.items():
+            by_kind[type(step)][index] = step
+        self.selections: dict[int, Selection] = by_kind[Selection]
+        self.retrievals: dict[int, Retrieval] = by_kind[Retrieval]
+        self.contexts: dict[int, Context] = by_kind[Context]
+        self.generations: dict[int, Generation] = by_kind[Generation]
+        self.tools: dict[int, Tool] = by_kind[Tool]
         self.documents = [d for step in self.retrievals.values() for d in step.documents or ()]
         self.all_documents_known = all(
             step.documents is not None or step.error for step in self.retrievals.values()
         )
-        self.all_prompts_known = all(step.text is not None for step in self.contexts.values())
-        self.prompt = "\n".join([step.text for step in self.contexts.values() if step.text])
+        prompts = [step.text for step in self.contexts.values()]
+        self.all_prompts_known = None not in prompts
+        self.prompt = "\n".join(filter(None, prompts))
 
     @property
     def found_nothing(self) -> bool:

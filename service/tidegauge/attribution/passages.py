@@ -39,17 +39,17 @@ _END_PUNCTUATION = " .,;:!?。、"
 
 def reached(passage: str, prompt: str) -> bool:
     """Whether the passage, or a substantial part of it, is in the prompt. A blank one is not."""
-    return _verbatim(passage, prompt) or _arrival(passage, prompt).reached
+    return verbatim(passage, prompt) or _arrival(passage, prompt).reached
 
 
 def cut_figure(passage: str, prompt: str) -> str | None:
     """The figure, with its unit, whose end was lost where the prompt cuts the passage short."""
-    return None if _verbatim(passage, prompt) else _arrival(passage, prompt).cut
+    return None if verbatim(passage, prompt) else _arrival(passage, prompt).cut
 
 
 def quotes(source: str, quote: str) -> bool:
     """Whether the quote is in the source, its parts in order where `...` marks an omission."""
-    if _verbatim(quote, source):
+    if verbatim(quote, source):
         return True
     text, at = _readable(source).compact, 0
     for part in _OMISSION.split(compact(quote)):
@@ -174,7 +174,8 @@ def _masked(text: str) -> str:
     return _NUMBER.sub("#", text)
 
 
-def _verbatim(passage: str, prompt: str) -> bool:
+def verbatim(passage: str, prompt: str) -> bool:
+    """Whether the whole passage is in the prompt as it stands. A blank one is not."""
     passage = passage.strip()
     short = len(prompt) < _SHORT_TEXT
     at = prompt.find(passage) if short else _readable(prompt).raw.locate(passage)

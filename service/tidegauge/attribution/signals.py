@@ -31,7 +31,9 @@ _FILTER_BROKEN = re.compile(r"content_filter_error|timed? ?out|unavailable", re.
 
 
 def _stop_reason(step: Selection | Generation) -> str:
-    spelled = (step.stop_reason or "").rpartition(".")[2]
+    if not step.stop_reason:
+        return ""
+    spelled = step.stop_reason.rpartition(".")[2]
     return spelled.lower().replace("_", "").replace("-", "").strip()
 
 

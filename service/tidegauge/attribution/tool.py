@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -77,7 +77,7 @@ def _check_approvals(evidence: Evidence) -> Iterator[Finding]:
 def _check_attempts(evidence: Evidence) -> Iterator[Finding]:
     tools = evidence.tools
     budgets = {s.name: s.max_attempts for s in tools.values() if s.max_attempts is not None}
-    attempts: Counter[Call] = Counter()
+    attempts: defaultdict[Call, int] = defaultdict(int)
     for index, step in tools.items():
         if step.name in budgets:
             attempts[call := call_of(step)] += 1

@@ -36,11 +36,17 @@ _SETTLED_AT_ONCE = 200
 class Arrival(NamedTuple):
     piece: Piece
     packed: bytes
+    alone: Request | None  # What it says if it is the whole trace, as it usually is.
 
 
 class Assembler:
     def __init__(self, settings: Settings, clock: Clock) -> None:
         self.settings, self.clock, self._admission = settings, clock, Admission(settings.limits)
+
+    def prepare(self, piece: Piece) -> Arrival:
+        """What needs no transaction, and so can be done while another commits."""
+        alone = read_request(piece.trace_id, [piece], self.settings) if _has_entry(piece) else None
+        return Arrival(piece, fragments.pack(piece.payload), alone)
 
     def record(self, connection: Connection, arrivals: Sequence[Arrival]) -> list[int | InputError]:
         """Returns, for each piece, how many of its items were new."""
@@ -56,8 +62,9 @@ class Assembler:
         erased = Erased(connection).among("trace", ids)
         results: list[int | InputError] = []
         new: list[Fragment] = []
-        fresh: dict[str, list[Piece]] = {}
-        for piece, packed in arrivals:
+        fresh: dict[str, list[Arrival]] = {}
+        for arrival in arrivals:
+            piece, packed, _ = arrival
             entry = ledger.get(piece.trace_id)
             seen = entry.spans or b""
             unseen = (
@@ -66,13 +73,9 @@ class Assembler:
             results.append(len(unseen) // ID_SIZE if isinstance(unseen, bytes) else unseen)
             if isinstance(unseen, bytes) and unseen:
                 new.append(Fragment(entry.id, len(seen) // ID_SIZE, piece.encoding, packed))
-                fresh.setdefault(entry.id, []).append(piece)
+                fresh.setdefault(entry.id, []).append(arrival)
                 ledger.put(entry._replace(spans=seen + unseen))
-        ready = {
-            key: new_pieces
-            for key, new_pieces in fresh.items()
-            if self._is_ready(ledger, key, new_pieces, now)
-        }
+        ready = {key: came for key, came in fresh.items() if self._is_ready(ledger, key, came, now)}
         fragments_before = fragments.load(
             connection, [key for key in ledger.stored_ids if key in ready]
         )
@@ -100,14 +103,14 @@ class Assembler:
             return None
         return past_retention(moment(max(s.end for s in piece.spans.values())), self.settings, now)
 
-    def _is_ready(self, ledger: Ledger, trace_id: str, new: Sequence[Piece], now: datetime) -> bool:
+    def _is_ready(self, ledger: Ledger, trace_id: str, new: list[Arrival], now: datetime) -> bool:
         """Whether to assess it now. If not, it is given a time."""
         entry = ledger.get(trace_id)
         was_read = entry.state in (State.ASSESSED, State.IGNORED)
         if was_read and len(entry.spans or b"") > _READ_AT_ONCE * ID_SIZE:
             ledger.put(entry._replace(due_at=now))
             return False
-        if was_read or any(span.is_entry for piece in new for span in piece.spans.values()):
+        if was_read or any(_has_entry(each.piece) for each in new):
             return True
         ledger.put(entry._replace(state=State.OPEN, due_at=now + self.settings.settle_after))
         return False
@@ -116,17 +119,14 @@ class Assembler:
         self,
         ledger: Ledger,
         stored: Mapping[str, Sequence[Fragment]],
-        new: Mapping[str, Sequence[Piece]],
+        new: Mapping[str, Sequence[Arrival]],
         now: datetime,
         *,
         settled: bool,
     ) -> None:
         requests: list[tuple[Request, State]] = []
-        for trace_id, pieces in new.items():
-            entry = ledger.get(trace_id)
-            request = read_request(
-                trace_id, [*pieces_of(stored.get(trace_id, ())), *pieces], self.settings
-            )
+        for trace_id, came in new.items():
+            entry, request = ledger.get(trace_id), self._read(trace_id, stored.get(trace_id), came)
             is_waiting = entry.state in (State.AWAITED, State.OPEN) and not settled
             if is_waiting and (request is None or request.trace.partial):
                 ledger.put(
@@ -152,6 +152,14 @@ class Assembler:
         traces += routes.outages(ledger.connection, failed, self.settings)
         enter(ledger, self._admitted(ledger, traces, now), self.settings, now)
 
+    def _read(
+        self, trace_id: str, stored: Sequence[Fragment] | None, came: Sequence[Arrival]
+    ) -> Request | None:
+        if not stored and len(came) == 1 and came[0].alone:
+            return came[0].alone
+        pieces = [*pieces_of(stored or ()), *(each.piece for each in came)]
+        return read_request(trace_id, pieces, self.settings)
+
     def _admitted(self, ledger: Ledger, traces: list[Trace], now: datetime) -> list[Trace]:
         """Whose a trace is shows only after its spans were acknowledged, too late for a refusal."""
         connection = ledger.connection
@@ -161,6 +169,10 @@ class Assembler:
             traces = [each for each in traces if each.id not in erased]
         refused = self._admission.refusals(connection, traces, now)
         return [_overflowing(t, refused[t.id].code) if t.id in refused else t for t in traces]
+
+
+def _has_entry(piece: Piece) -> bool:
+    return any(span.is_entry for span in reversed(piece.spans.values()))
 
 
 def _overflowing(trace: Trace, code: str) -> Trace:

@@ -1,7 +1,7 @@
 """Evaluation events and annotations. Unless it is stated to be a person's, a score is a model's."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from opentelemetry.proto.trace.v1 import trace_pb2
@@ -33,15 +33,13 @@ class Evaluation(NamedTuple):
     time: int
 
 
-def evaluations_on(
-    span: Span, trace_id: str, links: Sequence[trace_pb2.Span.Link]
-) -> list[Evaluation]:
+def evaluations_on(span: Span, trace_id: str, raw: trace_pb2.Span) -> list[Evaluation]:
     found = evaluations_in(span.events, trace_id) if span.events else []
     if span.attributes.keys().isdisjoint(_COLLECTIONS):
         return found
     # A verdict that came after its request ended rides on a span of its own, linked to it.
-    if len(links) == 1 and span.first("openinference.span.kind") in (None, "EVALUATOR"):
-        trace_id = links[0].trace_id.hex() or trace_id
+    if len(raw.links) == 1 and span.first("openinference.span.kind") in (None, "EVALUATOR"):
+        trace_id = raw.links[0].trace_id.hex() or trace_id
     return found + [
         _evaluation(trace_id, item, word, "score", "label", span.end)
         for collection, word in _COLLECTIONS.values()

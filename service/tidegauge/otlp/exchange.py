@@ -6,7 +6,7 @@ from typing import Any
 
 from tidegauge.otlp.tree import Node
 from tidegauge.traces.conversation import question_of
-from tidegauge.traces.messages import parsed, read_messages
+from tidegauge.traces.messages import first_of, parsed, read_messages
 
 _QUESTIONS = (
     *("messages", "question", "query", "input", "prompt", "message", "content"),
@@ -19,13 +19,17 @@ _PYTHON_OBJECT = re.compile(
 
 
 def question_in(nodes: Iterable[Node]) -> str | None:
-    found = (_question(node.dialect.exchange(node.span)[0]) for node in nodes)
-    return next(filter(None, found), None)
+    for node in nodes:
+        if question := _question(node.dialect.exchange(node.span)[0]):
+            return question
+    return None
 
 
 def answer_in(nodes: Iterable[Node]) -> str | None:
-    found = (_answer(node.dialect.exchange(node.span)[1]) for node in nodes)
-    return next((answer for answer in found if answer is not None), None)
+    for node in nodes:
+        if (answer := _answer(node.dialect.exchange(node.span)[1])) is not None:
+            return answer
+    return None
 
 
 def _question(value: Any) -> str | None:
@@ -45,7 +49,7 @@ def _answer(value: Any) -> str | None:
 def _inside(value: Any, keys: tuple[str, ...]) -> Any:
     value = parsed(value)
     while isinstance(value, dict):
-        value = next((value[key] for key in keys if key in value), None)
+        value = first_of(value, keys)
     return value
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from tidegauge.otlp import payloads
 from tidegauge.otlp.dialect import ModelCall, Role, declared_schema
-from tidegauge.otlp.spans import Attributes, Span, indexed
+from tidegauge.otlp.spans import Span, indexed
 from tidegauge.traces.documents import read_document, read_documents
 from tidegauge.traces.messages import (
     Message,
@@ -16,7 +16,7 @@ from tidegauge.traces.messages import (
     tool_names,
     unblocked,
 )
-from tidegauge.traces.steps import Retrieval, Tool
+from tidegauge.traces.steps import Document, Retrieval, Tool
 
 KIND = "openinference.span.kind"
 
@@ -41,10 +41,10 @@ def role(span: Span) -> Role:
 
 def model_call(span: Span) -> ModelCall:
     attributes, raw = span.attributes, span.first("output.value")
-    prompt = [_message(each, "user") for each in indexed(attributes, "llm.input_messages.")]
-    replies = indexed(attributes, "llm.output_messages.")
-    replies = [each for each in replies if each.get("message.role") != "tool"]
-    reply = _merged([_message(each, "assistant") for each in replies])
+    sent = indexed(attributes, "llm.input_messages.", "message.")
+    prompt = [_message(each, "user") for each in sent]
+    replies = indexed(attributes, "llm.output_messages.", "message.")
+    reply = _merged([_message(each, "assistant") for each in replies if each.get("role") != "tool"])
     response = parsed(raw)
     reply = reply or payloads.reply_in(raw, response)
     if refusal := payloads.refusal_in(raw, response, reply):
@@ -69,14 +69,12 @@ def model_call(span: Span) -> ModelCall:
 
 def retrieval(span: Span) -> Retrieval:
     query, returned = span.first("input.value"), span.first("retrieval.documents", "output.value")
-    documents = tuple(
-        read_document({key.removeprefix("document."): value for key, value in each.items()})
-        for each in indexed(span.attributes, "retrieval.documents.")
-    )
+    listed = indexed(span.attributes, "retrieval.documents.", "document.")
+    documents: tuple[Document, ...] | None = tuple(map(read_document, listed))
     # An empty list flattens to no attribute at all. The query shows that content is captured.
-    if documents or (returned is None and query is not None and not span.incomplete):
-        return Retrieval(query=optional_text(query), documents=documents)
-    return Retrieval(query=optional_text(query), documents=read_documents(returned))
+    if not (documents or (returned is None and query is not None and not span.incomplete)):
+        documents = read_documents(returned)
+    return Retrieval(name=span.name, query=optional_text(query), documents=documents)
 
 
 def tool(span: Span) -> Tool:
@@ -95,22 +93,20 @@ def exchange(span: Span) -> tuple[Any, Any]:
     return span.first("input.value"), span.first("output.value")
 
 
-def _message(flat: Attributes, role: str) -> Message:
-    if len(flat) == 2 and "message.content" in flat and flat.get("message.role") != "tool":
-        return read_message(
-            {"role": flat.get("message.role"), "content": flat["message.content"]}, role
-        )
-    given = {key.removeprefix("message."): value for key, value in flat.items()}
+def _message(flat: dict[str, Any], role: str) -> Message:
+    if len(flat) == 2 and "content" in flat and "role" in flat:
+        return read_message(flat, role)
+    given = dict(flat)
     given["tool_calls"] = [
         {key.rpartition(".")[2]: value for key, value in call.items()}
-        for call in indexed(flat, "message.tool_calls.")
+        for call in indexed(flat, "tool_calls.")
     ]
     if name := given.get("function_call_name"):
         given["function_call"] = {
             "name": name,
             "arguments": given.get("function_call_arguments_json"),
         }
-    if parts := indexed(flat, "message.contents."):
+    if parts := indexed(flat, "contents."):
         if given["tool_calls"]:  # They may be repeated among the contents.
             parts = [part for part in parts if "tool_call.function.name" not in part]
         given["content"] = [{key.rpartition(".")[2]: v for key, v in p.items()} for p in parts]

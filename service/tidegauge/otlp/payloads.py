@@ -68,7 +68,7 @@ def _responses_body(response: Any) -> dict[str, Any] | None:
 
 def _find(response: Any, *keys: str, depth: int = 8) -> str | None:
     """The first text under one of these keys, wherever a provider or framework put it."""
-    if not depth or not isinstance(response, dict | list):
+    if not (depth and response and isinstance(response, dict | list)):
         return None
     if isinstance(response, dict):
         for key in keys:

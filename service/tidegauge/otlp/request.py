@@ -15,6 +15,7 @@ from tidegauge.otlp.tree import Node, Tree
 from tidegauge.otlp.wire import Piece
 from tidegauge.traces.conversation import question_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
+from tidegauge.traces.messages import first_of
 from tidegauge.traces.trace import IGNORED_FIELDS, Trace
 
 _PROPERTY = "traceloop.association.properties."
@@ -58,14 +59,13 @@ def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> 
     lead = top or root or tree.nodes[0]
     service = lead.span.service
     stated = stated_on(service.attributes) | _stated_of_request(tree, work)
-    app = settings.app(as_name(as_text(stated.get("app", service.name))))
+    app = settings.app(as_name(as_text(stated["app"])) if "app" in stated else service.name)
     steps = work.steps(app.retriever_tools, faults)
-    spans = [root.span] if root else [node.span for node in tree.nodes]
-    start, end = min(span.start for span in spans), max(span.end for span in spans)
+    start, end = (root.span.start, root.span.end) if root else _extent(tree)
     attributes = _attributes(tree)
 
     def named(*keys: str, limit: int | None = None) -> str | None:
-        value = next((attributes[key] for key in keys if key in attributes), None)
+        value = first_of(attributes, keys)
         return None if value is None else as_name(as_text(value), limit) or None
 
     # The answer is on the way from the root to the last step, and nowhere to the side of it.
@@ -86,7 +86,7 @@ def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> 
         session=named(*_SESSION, limit=ID_LIMIT),
         input=question_in(enclosing) or _first_question(work),
         output=answer,
-        error=_error(root) or (_unreported_error(root, last) if answer is None else None),
+        error=_error(tree) or (_unreported_error(root, last) if answer is None else None),
         input_tokens=_tokens(work, tree, _TOKENS_IN),
         output_tokens=_tokens(work, tree, _TOKENS_OUT),
         steps=tuple(steps if root else (replace(step, incomplete=True) for step in steps)),
@@ -106,9 +106,14 @@ def _stated_of_request(tree: Tree, work: Work) -> dict[str, Any]:
     """From any span, the outermost winning. On a step, `output` and `error` are the step's."""
     stated: dict[str, Any] = {}
     for node in reversed(tree.nodes):
-        own = ("output", "error") if node in work.views else ()
-        stated |= {k: v for k, v in node.stated.items() if k in _TRACE_FIELDS and k not in own}
+        if node.stated:
+            own = ("output", "error") if node in work.views else ()
+            stated |= {k: v for k, v in node.stated.items() if k in _TRACE_FIELDS and k not in own}
     return stated
+
+
+def _extent(tree: Tree) -> tuple[int, int]:
+    return min(node.span.start for node in tree.nodes), max(node.span.end for node in tree.nodes)
 
 
 def _attributes(tree: Tree) -> dict[str, Any]:
@@ -122,12 +127,12 @@ def _first_question(work: Work) -> str | None:
     return next(filter(None, (question_of(call.prompt) for call in work.calls.values())), None)
 
 
-def _error(root: Node | None) -> str | None:
+def _error(tree: Tree) -> str | None:
     """An error that reached the root. Where the root gives no cause, the deepest span's."""
-    if root is None or not root.span.error:
+    if (root := tree.root) is None or not root.span.error:
         return None
     node = root
-    while failed := [child for child in node.children if child.span.error]:
+    while failed := [child for child in tree.children(node) if child.span.error]:
         node = max(failed, key=lambda child: child.span.end)
     return node.span.error if root.span.error in ("error", "500") else root.span.error
 
@@ -145,14 +150,16 @@ def _unreported_error(root: Node | None, last: Node) -> str | None:
 
 def _tokens(work: Work, tree: Tree, keys: tuple[str, ...]) -> int | None:
     """Each model call's, once. An agent's total counts only where its calls state none."""
-    counts = [_count(work.views[node], keys) for node in work.calls]
-    known = [count for count in counts if count is not None]
+    known = [n for node in work.calls if (n := _count(work.views[node], keys)) is not None]
     return sum(known) if known else _count(tree.nodes, keys)
 
 
 def _count(nodes: Iterable[Node], keys: tuple[str, ...]) -> int | None:
-    values = (str(node.span.first(*keys)) for node in nodes)
-    return next((int(value) for value in values if value.isdecimal() and len(value) < 12), None)
+    for node in nodes:
+        value = str(first_of(node.span.attributes, keys))
+        if value.isdecimal() and len(value) < 12:
+            return int(value)
+    return None
 
 
 def _keep_probability(span: Span) -> float | None:

@@ -1,6 +1,7 @@
 """Spans and events as plain values."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -78,11 +79,8 @@ class Span:
 
 def read_span(span: trace_pb2.Span, service: Service) -> Span:
     span_id, attributes = span.span_id, read_attributes(span.attributes)
-    parent_id = span.parent_span_id if any(span.parent_span_id) else b""
-    events = [
-        Event(span_id, event.name, event.time_unix_nano, read_attributes(event.attributes))
-        for event in span.events
-    ]
+    parent_id = parent if any(parent := span.parent_span_id) else b""
+    events = [_event(span_id, each) for each in span.events] if span.events else ()
     start, end = span.start_time_unix_nano, span.end_time_unix_nano
     failed = span.status.code == _FAILED or bool(attributes.get("error.type"))
     return Span(
@@ -90,7 +88,7 @@ def read_span(span: trace_pb2.Span, service: Service) -> Span:
         parent_id,
         span.name,
         start or end,
-        max(start, end),
+        end if end > start else start,
         attributes,
         events,
         _error(span.status.message, attributes, events) if failed else None,
@@ -101,14 +99,15 @@ def read_span(span: trace_pb2.Span, service: Service) -> Span:
     )
 
 
-def read_attributes(pairs: Iterable[KeyValue]) -> dict[str, Any]:
+def read_attributes(pairs: Sequence[KeyValue]) -> dict[str, Any]:
     """Content that the sender hid is content that was not captured."""
-    return {
-        pair.key: value
-        for pair in pairs
-        if (value := pair.value.string_value or read_value(pair.value)) is not None
-        and value != _REDACTED
-    }
+    found = {}
+    for pair in pairs[:]:  # A list is walked faster than protobuf's container.
+        held = pair.value
+        value = held.string_value or held.int_value or read_value(held)
+        if value is not None and value != _REDACTED:
+            found[pair.key] = value
+    return found
 
 
 def read_value(value: AnyValue) -> Any:
@@ -134,15 +133,23 @@ def moment(nanoseconds: int) -> datetime:
     return EPOCH + timedelta(microseconds=nanoseconds // 1000)
 
 
-def indexed(attributes: Attributes, prefix: str) -> list[dict[str, Any]]:
-    """The list that was flattened into `PREFIX0.key`, `PREFIX1.key` and so on."""
-    items: dict[str, dict[str, Any]] = {}
+def indexed(attributes: Attributes, prefix: str, within: str = "") -> list[dict[str, Any]]:
+    """The list that was flattened into `PREFIX0.key`, `PREFIX1.key` and so on.
+
+    A key that starts with `within` is given without it.
+    """
+    if prefix not in " ".join(attributes):
+        return []
+    items: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     for key, value in attributes.items():
         if key.startswith(prefix):
-            index, _, rest = key[len(prefix) :].partition(".")
-            if index.isdecimal():
-                items.setdefault(index.zfill(9), {})[rest] = value
-    return [items[index] for index in sorted(items)]
+            index, _, rest = key.removeprefix(prefix).partition(".")
+            items[index][rest.removeprefix(within)] = value
+    return [items[i] for i in sorted(sorted(items), key=len) if i.isdecimal()]
+
+
+def _event(span_id: bytes, event: trace_pb2.Span.Event) -> Event:
+    return Event(span_id, event.name, event.time_unix_nano, read_attributes(event.attributes))
 
 
 def _error(message: str, attributes: Attributes, events: Sequence[Event]) -> str:

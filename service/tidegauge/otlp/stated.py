@@ -23,6 +23,8 @@ _STRUCTURED = {"expected", "attributes", "options", "documents", "schema", "cita
 def stated_on(attributes: Attributes) -> dict[str, Any]:
     """The fields by name. A field with parts is JSON, or one attribute for each part."""
     stated: dict[str, Any] = {}
+    if PREFIX not in " ".join(attributes):
+        return stated
     for key in [key for key in attributes if key.startswith(PREFIX)]:
         name, _, part = key.removeprefix(PREFIX).partition(".")
         value = parsed(attributes[key]) if name in _STRUCTURED else attributes[key]

@@ -7,6 +7,7 @@ from itertools import takewhile, zip_longest
 from tidegauge.errors import InputError
 from tidegauge.otlp.dialect import TOOL_STOPS, ModelCall, Role
 from tidegauge.otlp.genai import agent_tools
+from tidegauge.otlp.spans import Span
 from tidegauge.otlp.stated import overlay
 from tidegauge.otlp.tree import Node, Tree
 from tidegauge.traces.conversation import prompt_of, reply_step, take_call, tool_step
@@ -41,12 +42,12 @@ class Work:
         }
         for node, call in self.calls.items():
             if call.options is None and call.reply and call.reply.calls:
-                call.options = self._agent_options(node, call.reply.calls)
+                call.options = _agent_options(tree, node, call.reply.calls)
 
     def steps(self, retrievers: Collection[str], faults: list[str]) -> list[Step]:
         ordered = sorted(self.nodes, key=lambda node: (node.span.end, -node.depth))
-        has_tool_spans = any(node.role is Role.TOOL for node in ordered)
-        has_context = any(node.stated.get("layer") == "context" for node in ordered)
+        has_tool_spans = Role.TOOL in [node.role for node in ordered]
+        has_context = "context" in [node.stated.get("layer") for node in ordered]
         steps: list[Step] = []
         waiting: list[ToolCall] = []
         searched = False
@@ -66,21 +67,22 @@ class Work:
                 searched |= isinstance(step, Retrieval)
         return steps
 
-    def _agent_options(self, node: Node, calls: list[ToolCall]) -> tuple[str, ...] | None:
-        """An agent's list may lack tools added on the way, so only a failed call counts as one
-        that was not offered."""
-        above = takewhile(lambda each: each is node or each.role is Role.OTHER, node.ancestry())
-        tools = next(filter(None, (agent_tools(each.span) for each in above)), None)
-        if tools is None or all(call.name in tools for call in calls):
-            return tools
-        beside = node.parent.children if node.parent else []
-        failed = {_tool(n).name for n in beside if n.role is Role.TOOL and n.span.error}
-        return tools if any(call.name in failed.difference(tools) for call in calls) else None
-
     def _was_retried(self, node: Node, following: Node | None) -> bool:
         """A failed call that was at once made again, with the same prompt, is one attempt of it."""
         again = self.calls.get(following) if following and node.span.error else None
         return again is not None and again.prompt == self.calls[node].prompt
+
+
+def _agent_options(tree: Tree, node: Node, calls: list[ToolCall]) -> tuple[str, ...] | None:
+    """An agent's list may lack tools added on the way, so only a failed call counts as one
+    that was not offered."""
+    above = takewhile(lambda each: each is node or each.role is Role.OTHER, node.ancestry())
+    tools = next(filter(None, (agent_tools(each.span) for each in above)), None)
+    if tools is None or all(call.name in tools for call in calls):
+        return tools
+    beside = tree.children(node.parent) if node.parent else []
+    failed = {_tool(n).name for n in beside if n.role is Role.TOOL and n.span.error}
+    return tools if any(call.name in failed.difference(tools) for call in calls) else None
 
 
 def _is_part_of(node: Node, owner: Node) -> bool:
@@ -110,7 +112,7 @@ def _is_failed_aid(node: Node) -> bool:
 
 def _model_call(views: list[Node]) -> ModelCall:
     """The span nearest the provider knows best; the others fill in what it did not capture."""
-    call, *others = (view.dialect.model_call(view.span) for view in reversed(views))
+    call, *others = [view.dialect.model_call(view.span) for view in reversed(views)]
     for other in others:
         call.model, call.prompt = call.model or other.model, call.prompt or other.prompt
         call.reply, call.options = call.reply or other.reply, call.options or other.options
@@ -136,10 +138,11 @@ def _step(
     span = node.span
     step: Step
     if call:
-        step = _reply(call, is_whole=not (span.error or span.incomplete))
+        step = _reply(call, span)
     elif node.role is Role.TOOL:
         step = _tool(node)
-        step = replace(step, error=span.error or step.error or reported_error(step.result))
+        if error := span.error or step.error or reported_error(step.result):
+            step = replace(step, error=error)
         step = as_retrieval(step) if step.name in retrievers else step
     elif node.role is Role.RETRIEVAL and not span.error:
         step = node.dialect.retrieval(span)
@@ -153,6 +156,8 @@ def _step(
             return None
     if node.role is Role.JUDGE:  # Its verdict is a model's unless it says otherwise.
         return replace(step, checked_by="model")
+    if step.name and not (span.error or span.incomplete):
+        return step
     return replace(
         step,
         name=step.name or span.name,
@@ -166,17 +171,15 @@ def _tool(node: Node) -> Tool:
     return tool if tool.name else replace(tool, name=node.span.name.removeprefix("execute_tool "))
 
 
-def _reply(call: ModelCall, is_whole: bool) -> Selection | Generation:
-    model, stop_reason, reply = (
-        optional_text(call.model),
-        optional_text(call.stop_reason),
-        call.reply,
-    )
+def _reply(call: ModelCall, span: Span) -> Selection | Generation:
+    model, stop_reason = optional_text(call.model), optional_text(call.stop_reason)
+    reply, is_whole = call.reply, not (span.error or span.incomplete)
     if reply is None or not (is_whole or reply.text or reply.calls or reply.refusal):
         if (stop_reason or "").lower() in TOOL_STOPS:
             return Selection(stop_reason=stop_reason)
         return Generation(model=model, stop_reason=stop_reason)
-    step = reply_step(replace(reply, finish_reason=stop_reason), call.options, model)
+    reply.finish_reason = stop_reason
+    step = reply_step(reply, call.options, model, span.name)
     return (
         replace(step, schema=call.schema) if call.schema and isinstance(step, Generation) else step
     )

@@ -1,7 +1,9 @@
 """The spans of one trace as a tree: its root, and what part each span plays."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from tidegauge.otlp import genai, openinference, openllmetry
 from tidegauge.otlp.dialect import Dialect, Role
@@ -22,7 +24,6 @@ class Node:
     stated: dict[str, object]  # Its `tidegauge.*` attributes.
     parent: "Node | None" = None
     depth: int = 0
-    children: list["Node"] = field(default_factory=list)
 
     def ancestry(self) -> Iterator["Node"]:
         node: Node | None = self
@@ -36,19 +37,24 @@ class Tree:
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
         nodes = {span.id: _node(span) for span in _spans(pieces)}
-        tops: list[Node] = []
+        # Not on the nodes, where it would make cycles that only the garbage collector can free.
+        self._children: defaultdict[Node | None, list[Node]] = defaultdict(list)
         for node in nodes.values():
-            parent = nodes.get(node.span.parent_id)
-            (parent.children if parent else tops).append(node)
+            self._children[nodes.get(node.span.parent_id)].append(node)
+        tops = self._children[None]
         self.root = _root(tops)
         self.nodes: list[Node] = []
         for node in (waiting := list(tops)):
-            if node.role is not Role.JUDGE or node.stated:
-                self.nodes.append(node)
             if node.role is not Role.JUDGE:
-                for child in node.children:
+                self.nodes.append(node)
+                for child in self.children(node):
                     child.parent, child.depth = node, node.depth + 1
-                waiting += node.children
+                    waiting.append(child)
+            elif node.stated:
+                self.nodes.append(node)
+
+    def children(self, node: Node) -> Sequence[Node]:
+        return self._children.get(node, ())
 
 
 def _spans(pieces: Sequence[Piece]) -> list[Span]:
@@ -58,12 +64,17 @@ def _spans(pieces: Sequence[Piece]) -> list[Span]:
     for piece in reversed(pieces):
         spans |= piece.spans
         logs |= piece.logs
+    if logs:
+        _attach(logs, spans)
+    return sorted(spans.values(), key=attrgetter("start", "id"))
+
+
+def _attach(logs: dict[bytes, Event], spans: dict[bytes, Span]) -> None:
     events: dict[bytes, list[Event]] = {}
     for _, event in sorted(logs.items(), key=lambda item: (item[1].time, item[0])):
         events.setdefault(event.span_id, []).append(event)
     for span_id in events.keys() & spans.keys():
         spans[span_id] = replace(spans[span_id], events=[*spans[span_id].events, *events[span_id]])
-    return sorted(spans.values(), key=lambda span: (span.start, span.id))
 
 
 def _node(span: Span) -> Node:
@@ -82,6 +93,8 @@ def _node(span: Span) -> Node:
 
 def _root(tops: Sequence[Node]) -> Node | None:
     """The span with no parent or, failing that, the entry span within which all the rest ran."""
+    if len(tops) == 1 and not tops[0].span.parent_id:
+        return tops[0]
     entries = [top for top in tops if top.span.is_entry]
     root = min(entries, key=lambda top: (bool(top.span.parent_id), top.span.start), default=None)
     if root is None or not root.span.parent_id:

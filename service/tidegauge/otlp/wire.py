@@ -1,7 +1,7 @@
 """Export requests, split by trace. A trace's piece is itself a request, and is stored as that."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -32,10 +32,14 @@ class Piece:
     trace_id: str
     encoding: Encoding
     service: Service
-    payload: bytes = b""
+    parts: list[bytes] = field(default_factory=list)  # Requests, which joined make one.
     spans: dict[bytes, Span] = field(default_factory=dict)
     logs: dict[bytes, Event] = field(default_factory=dict)
     evaluations: list[Evaluation] = field(default_factory=list)
+
+    @property
+    def payload(self) -> bytes:
+        return b"".join(self.parts)
 
 
 @dataclass(slots=True)
@@ -52,26 +56,45 @@ class Export:
 def split_spans(request: ExportTraceServiceRequest, now: datetime | None = None) -> Export:
     export = Export()
     latest = (now + CLOCK_SKEW - EPOCH) // SECOND * 10**9 if now else 2**64
-    kept: dict[bytes, ExportTraceServiceRequest] = {}
     for resource in request.resource_spans:
         service = Service.of(read_attributes(resource.resource.attributes))
+        of_resource = _field(1, resource.resource.SerializeToString())
         for scope in resource.scope_spans:
-            by_trace: dict[bytes, list[Any]] = {}
+            of_scope = _field(1, scope.scope.SerializeToString())
+            by_trace: defaultdict[bytes, list[Any]] = defaultdict(list)
             for raw in scope.spans:
-                trace_id, span = raw.trace_id, read_span(raw, service)
-                if cause := _fault(trace_id, span, latest):
-                    export.rejected[service.name, cause] += 1
-                    continue
-                piece = export.piece(trace_id, Encoding.SPANS, service)
-                piece.spans.setdefault(span.id, span)
-                piece.evaluations += evaluations_on(span, piece.trace_id, raw.links)
-                by_trace.setdefault(trace_id, []).append(raw)
+                by_trace[raw.trace_id].append(raw)
             for trace_id, spans in by_trace.items():
-                part = kept.setdefault(trace_id, ExportTraceServiceRequest()).resource_spans
-                part.add(resource=resource.resource).scope_spans.add(scope=scope.scope, spans=spans)
-    for trace_id, part_request in kept.items():
-        export.pieces[trace_id].payload = part_request.SerializeToString()
+                if kept := _take_spans(export, trace_id, spans, service, latest):
+                    part = _field(1, of_resource + _field(2, b"".join([of_scope, *kept])))
+                    export.pieces[trace_id].parts.append(part)
     return export
+
+
+def _take_spans(
+    export: Export, trace_id: bytes, spans: Sequence[Any], service: Service, latest: int
+) -> list[bytes]:
+    """Add the sound spans of one trace to the export, and return them as they are stored."""
+    kept, piece = [], None
+    for raw in spans:
+        span = read_span(raw, service)
+        if cause := _fault(trace_id, span, latest):
+            export.rejected[service.name, cause] += 1
+            continue
+        piece = piece or export.piece(trace_id, Encoding.SPANS, service)
+        piece.spans.setdefault(span.id, span)
+        piece.evaluations += evaluations_on(span, piece.trace_id, raw)
+        kept.append(_field(2, raw.SerializeToString()))
+    return kept
+
+
+def _field(number: int, message: bytes) -> bytes:
+    """A message as a field of another. Building the outer one would copy every attribute."""
+    head, size = [number << 3 | 2], len(message)
+    while size > 0x7F:
+        head.append(size & 0x7F | 0x80)
+        size >>= 7
+    return bytes([*head, size]) + message
 
 
 def split_logs(request: ExportLogsServiceRequest, now: datetime | None = None) -> Export:
@@ -93,7 +116,7 @@ def split_logs(request: ExportLogsServiceRequest, now: datetime | None = None) -
             part = kept.setdefault(record.trace_id, ExportLogsServiceRequest()).resource_logs
             part.add(resource=resource.resource).scope_logs.add(log_records=[record])
     for trace_id, part_request in kept.items():
-        export.pieces[trace_id].payload = part_request.SerializeToString()
+        export.pieces[trace_id].parts.append(part_request.SerializeToString())
     return export
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import psycopg
-from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from tidegauge.errors import InputError, UnavailableError
 
@@ -23,6 +23,8 @@ _SQLITE_PRAGMAS = (
     "secure_delete = ON",
     "journal_size_limit = 67108864",
 )
+# Ids are random, so a batch touches pages all over their indexes: 20 MiB holds a group's.
+_WRITER_PRAGMAS = ("cache_size = -20480", "wal_autocheckpoint = 3500")
 _WAIT_SECONDS = 10
 _ATTEMPTS = 12
 _LOST_RACE = (psycopg.errors.UniqueViolation, psycopg.errors.DeadlockDetected)
@@ -45,12 +47,12 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self._one_writer: AbstractContextManager[object] = nullcontext()
         if self.is_sqlite:
-            arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None}
-            self.engine = create_engine(self.url, connect_args=arguments, hide_parameters=True)
-            event.listen(self.engine, "connect", _prepare_sqlite)
+            self.engine = _sqlite_engine(self.url, _SQLITE_PRAGMAS)
+            # One connection makes every write, so that no other's commit empties its cache.
+            self._writing = _sqlite_engine(self.url, _SQLITE_PRAGMAS + _WRITER_PRAGMAS)
             self._one_writer = threading.Lock()
         else:
-            self.engine = create_engine(
+            self.engine = self._writing = create_engine(
                 self.url,
                 connect_args={"connect_timeout": 5, "client_encoding": "utf8"},
                 hide_parameters=True,
@@ -78,7 +80,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends."""
-        with _outages_named(), self._one_writer, self.engine.begin() as connection:
+        with _outages_named(), self._one_writer, self._writing.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -105,6 +107,7 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        self._writing.dispose()
 
 
 def _parse_url(text: str) -> URL:
@@ -121,9 +124,16 @@ def _parse_url(text: str) -> URL:
     return url
 
 
-def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in _SQLITE_PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def _sqlite_engine(url: URL, pragmas: tuple[str, ...]) -> Engine:
+    arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None}
+    engine = create_engine(url, connect_args=arguments, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _record: object) -> None:
+        for pragma in pragmas:
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
 
 
 @contextmanager

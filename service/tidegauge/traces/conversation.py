@@ -43,18 +43,22 @@ def prompt_of(messages: Sequence[Message]) -> str | None:
 
 
 def reply_step(
-    reply: Message, options: tuple[str, ...] | None, model: str | None = None
+    reply: Message,
+    options: tuple[str, ...] | None,
+    model: str | None = None,
+    name: str | None = None,
 ) -> Selection | Generation:
     if reply.calls:
         return Selection(
+            name=name,
             options=options,
             choice=tuple(call.name for call in reply.calls),
             stop_reason=reply.finish_reason,
             unparsable=next(filter(None, map(_broken_arguments, reply.calls)), None),
         )
-    if reply.refusal:
-        return Generation(model=model, output=reply.refusal, stop_reason="refusal")
-    return Generation(model=model, output=reply.text or "", stop_reason=reply.finish_reason)
+    stop_reason = "refusal" if reply.refusal else reply.finish_reason
+    output = reply.refusal or reply.text or ""
+    return Generation(name=name, model=model, output=output, stop_reason=stop_reason)
 
 
 def take_call(waiting: list[ToolCall], result: ToolResult) -> ToolCall | None:

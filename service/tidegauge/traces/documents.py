@@ -8,11 +8,12 @@ from typing import Any
 from tidegauge.errors import InputError
 from tidegauge.files.times import parse_date
 from tidegauge.traces.fields import as_text
-from tidegauge.traces.messages import mapping, optional_text, parsed
+from tidegauge.traces.messages import first_of, mapping, optional_text, parsed
 from tidegauge.traces.steps import Document, Retrieval, Tool
 
 _COLLECTIONS = ("documents", "docs", "results", "matches", "hits", "nodes", "outputs", "output")
 _TEXTS = ("content", "text", "page_content", "document", "snippet", "chunk", "body")
+_WRAPPERS = ("metadata", "kwargs", "node")
 _NOTHING = re.compile(
     r"\s*(no\b.{0,40}\b(found|results?|match(es)?)|(未|没有)找到.{0,20})?[.。]?\s*", re.IGNORECASE
 )
@@ -37,13 +38,15 @@ def read_document(raw: Any) -> Document:
         raw = scored
     if not isinstance(raw, dict):
         return Document(text=as_text(raw))
-    about = mapping(raw.get("metadata")) | raw | mapping(raw.get("kwargs") or raw.get("node"))
-    text = next((about[key] for key in _TEXTS if key in about), None)
+    about = raw
+    if not raw.keys().isdisjoint(_WRAPPERS):
+        about = mapping(raw.get("metadata")) | raw | mapping(raw.get("kwargs") or raw.get("node"))
+    text = first_of(about, _TEXTS)
     source, score = about.get("id") or about.get("source") or about.get("id_"), about.get("score")
     return Document(
         optional_text(source),
         as_text(raw) if text is None and source is None and score is None else optional_text(text),
-        float(score) if isinstance(score, int | float) and math.isfinite(score) else None,
+        float(score) if isinstance(score, (int, float)) and math.isfinite(score) else None,
         _day(about.get("valid_from")),
         _day(about.get("valid_to")),
     )

@@ -25,7 +25,8 @@ def as_text(value: object) -> str:
 
 def as_name(text: str, limit: int | None = None) -> str:
     """Make a name of text that was not written to be one."""
-    return _CONTROL.sub(" ", text[: limit or NAME_LIMIT]).strip()
+    name = text[: limit or NAME_LIMIT]
+    return (name if name.isprintable() else _CONTROL.sub(" ", name)).strip()
 
 
 def refuse_future(moment: datetime, now: datetime) -> None:

@@ -1,7 +1,7 @@
 """One message of a conversation, read from any of the shapes that providers and tracers give it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import orjson
 
 from tidegauge.traces.fields import as_text
 
+_SPEAKERS = ("system", "user", "assistant")
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool"}
 _CALL_PARTS = ("tool_call", "tool_use", "function_call")
 _RESULT_PARTS = ("tool_call_response", "tool_result", "function_call_output")
@@ -77,12 +78,20 @@ def listed(value: Any) -> list[Any]:
 
 
 def mapping(value: Any) -> dict[str, Any]:
-    value = parsed(value)
+    value = value and parsed(value)
     return value if isinstance(value, dict) else {}
 
 
+def first_of(given: Mapping[str, Any], keys: Iterable[str]) -> Any:
+    """The value of the first of these keys that is there."""
+    for key in keys:
+        if key in given:
+            return given[key]
+    return None
+
+
 def optional_text(value: Any) -> str | None:
-    return None if value is None else as_text(value)
+    return value if value is None or isinstance(value, str) else as_text(value)
 
 
 def reported_error(result: Any) -> str | None:
@@ -123,6 +132,8 @@ def read_message(raw: Any, role: str = "user") -> Message:
         raw = {"role": raw[0], "content": raw[1]}
     if not isinstance(raw, dict):
         return Message(role, as_text(raw))
+    if len(raw) == 2 and raw.get("role") in _SPEAKERS and isinstance(raw.get("content"), str):
+        return Message(raw["role"], raw["content"])  # As most are.
     if raw.get("type") in (*_CALL_PARTS, *_RESULT_PARTS):
         raw = {"role": "assistant" if raw["type"] in _CALL_PARTS else "tool", "parts": [raw]}
     elif inner := mapping(raw.get("kwargs") or raw.get("data")):  # As LangChain serialises them.
@@ -184,11 +195,11 @@ def _call_id(part: dict[str, Any]) -> str | None:
 def _call(raw: Any) -> ToolCall:
     call = mapping(raw)
     call = call | mapping(call.get("function"))
-    arguments = next((call[key] for key in ("arguments", "args", "input") if key in call), None)
+    arguments = first_of(call, ("arguments", "args", "input"))
     return ToolCall(_call_id(call), as_text(call.get("name") or ""), parsed(arguments))
 
 
 def _result(part: dict[str, Any]) -> ToolResult:
-    said = next((part[k] for k in ("response", "result", "output", "content") if k in part), None)
+    said = first_of(part, ("response", "result", "output", "content"))
     failed = part.get("is_error") is True or part.get("status") == "error"
     return ToolResult(_call_id(part), optional_text(part.get("name")), unblocked(said), failed)

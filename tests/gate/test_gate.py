@@ -154,3 +154,30 @@ def test_no_score_by_any_route_changes_a_traffic_rate_an_alert_or_a_gate(
     kind, harsh = world(True), world(False)
     assert kind == harsh
     assert len(kind[1]) == 1
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        ({"app": "Desk"}, "no trace has the app 'Desk' (last seen: desk)"),
+        ({"environment": "prod"}, "no trace has the environment 'prod' (last seen: production)"),
+        ({"version": "1.1"}, "no trace has the version '1.1' (last seen: 1.10)"),
+    ],
+)
+def test_a_name_that_no_trace_has_is_pointed_out(lite, slip, cause):
+    lite.send(answer(version="1.10"))
+    [ruling] = gate(lite, ERRORS | {"max": 1}, **slip)["criteria"]
+    assert (ruling["decision"], ruling["reason"]) == ("inconclusive", f"there is no data; {cause}")
+
+
+@pytest.mark.parametrize(
+    ("policy", "cause"),
+    [
+        ({"version": 1.10, "criteria": [ERRORS | {"max": 1}]}, "version: put it in quotes"),
+        ({"criteria": [ERRORS | {"min": 0.9, "max": 0.1}]}, "min: is above `max`"),
+    ],
+)
+def test_a_policy_that_cannot_mean_what_it_says_is_refused(lite, policy, cause):
+    reply = lite.http.post("/api/v1/gate", json={"app": "desk"} | policy)
+    assert reply.status_code == 422
+    assert cause in reply.json()["detail"]

@@ -14,6 +14,7 @@ from tidegauge.rates.traffic import TrafficFrame, read_traffic
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses, RevisitFrame, read_revisit
 from tidegauge.stats.rate import Bounds, Rate, difference
+from tidegauge.traces import catalog
 from tidegauge.vocabulary import FrameKind, Word
 from tidegauge.wording import counts, moment, percent, span
 
@@ -74,8 +75,22 @@ def decide(connection: Connection, policy: Policy, now: datetime) -> Gated:
         named = criterion.model_dump(include={"frame", "window", "suite", "run", "plan"})
         query = RateQuery(**named, **policy.model_dump(exclude={"criteria"}))
         evidence = _EVIDENCE[criterion.frame](connection, query, criterion, now)
+        if not evidence.observed.denominator:
+            evidence = replace(evidence, doubts=[*evidence.doubts, *_misnamed(connection, policy)])
         rulings.append(_ruling(criterion, evidence))
     return Gated(min((each.decision for each in rulings), key=list(Decision).index), rulings)
+
+
+def _misnamed(connection: Connection, policy: Policy) -> Iterator[str]:
+    """A slip in a name looks like a lack of data."""
+    releases = catalog.known(connection)
+    for kind, name in policy.model_dump(exclude={"criteria"}, exclude_none=True).items():
+        seen = [*dict.fromkeys(getattr(each, kind) for each in releases)]
+        if name not in seen:
+            latest = ", ".join(filter(None, seen[:5])) or "none"
+            yield f"no trace has the {kind} {name!r} (last seen: {latest})"
+            return
+        releases = [each for each in releases if getattr(each, kind) == name]
 
 
 def _ruling(criterion: Criterion, evidence: _Evidence) -> Ruling:

@@ -3,14 +3,14 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from tidegauge.clock import DAY
 from tidegauge.config.section import Duration, Section
 from tidegauge.errors import InputError, explain
 from tidegauge.rates.definitions import RATES
 from tidegauge.revisits.reading import RATE_NAMES
-from tidegauge.traces.fields import Name
+from tidegauge.traces import fields
 from tidegauge.vocabulary import FrameKind
 
 MAX_AGE = 14 * DAY
@@ -39,7 +39,15 @@ _NOT_A_GATE = {
     ),
 }
 
+
+def _keeps_its_spelling(name: object) -> object:
+    if isinstance(name, float):
+        raise ValueError("put it in quotes: as a number, 1.10 would be read as 1.1")
+    return name
+
+
 Limit = Annotated[float, Field(ge=0, le=1, strict=True)]
+Name = Annotated[fields.Name, BeforeValidator(_keeps_its_spelling)]
 
 
 class Criterion(Section):
@@ -67,6 +75,8 @@ class Criterion(Section):
         has_limit = self.max is not None or self.min is not None
         if (self.against is None) != (self.max_increase is None) or has_limit == bool(self.against):
             raise ValueError("give `max` or `min`, or else `against` with `max_increase`")
+        if self.max is not None and (self.min or 0) > self.max:
+            raise ValueError("min: is above `max`, so no rate could pass")
         return self
 
 

@@ -18,6 +18,7 @@ def read(text, required=("stratum", "stratum_size"), optional=("note",)):
         "stratum,stratum_size\na,1\nb,2",
         "\ufeffstratum,stratum_size\r\na,1\r\nb,2\r\n",
         "stratum,stratum_size\ra,1\rb,2\r",
+        "```csv\nstratum,stratum_size\na,1\nb,2\n```\n",
         "sep=,\nstratum,stratum_size\na,1\nb,2",
         '"Weekly sample\nStratum,all\n\nstratum,stratum_size\na,1\nb,2',
         ' Stratum , STRATUM-Size \n "a" , 1\nb ,2',
@@ -117,3 +118,10 @@ def test_what_is_written_reads_back_unchanged():
     rows = read(written(columns, [[text, 1.234, moment] for text in texts]), columns)
     assert [row.cells["text"] for row in rows] == texts
     assert {(row.number("n"), row.time("time")) for row in rows} == {(1.234, moment)}
+
+
+@pytest.mark.parametrize(
+    "typed", ["Hotels.", "hotels\0\0", "\x1b[32mhotels\x1b[0m", "ho\u200btels"]
+)
+def test_what_cannot_be_seen_does_not_make_another_name(typed):
+    assert Row(1, {"stratum": typed}).name("stratum") == "hotels"

@@ -23,6 +23,8 @@ _HEADER_WITHIN = 100
 # An apostrophe in front keeps a formula text. Text that already has some gets one more, so that
 # reading can always take one off.
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+# Colour codes, the NULs that pad fixed-width exports, and characters of no width.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0\u00ad\u200b-\u200f\u2060\ufeff]")
 
 # The limit is process-wide, and its default of 128 KiB is less than a model's output can be.
 csv.field_size_limit(max(csv.field_size_limit(), 64 << 20))
@@ -65,7 +67,7 @@ class Row:
 def read_table(
     stream: BinaryIO, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[Row]:
-    """Yield the rows below the header, except empty ones and repeats of the header."""
+    """Yield the rows below the header, except empty ones, code fences and repeats of it."""
     text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
     try:
         top = list(islice(text, _HEADER_WITHIN))
@@ -82,7 +84,8 @@ def read_table(
 
 @lru_cache(maxsize=1024)
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".。").split())
+    visible = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name))
+    return " ".join(visible.casefold().rstrip(".。").split())
 
 
 def _rows(lines: Iterable[str], header: Header, columns: Sequence[str]) -> Iterator[Row]:
@@ -90,7 +93,7 @@ def _rows(lines: Iterable[str], header: Header, columns: Sequence[str]) -> Itera
     blank = dict.fromkeys(columns, "")
     width = len(header.names)
     for line, cells, error in _split(lines, header):
-        if not "".join(cells).strip() or header.is_repeated_by(cells):
+        if "".join(cells).strip() in ("", "```") or header.is_repeated_by(cells):
             continue
         if len(cells) < width:
             cells += [""] * (width - len(cells))

@@ -13,7 +13,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from tests.support.samples import counts
 from tests.support.service import serving
-from tests.support.spans import TRACE_ID, export, llm, request, span
+from tests.support.spans import TRACE_ID, export, llm, pairs, request, span
 
 PROTOBUF = {"content-type": "application/x-protobuf"}
 
@@ -116,3 +116,45 @@ def test_the_real_sdk_and_exporter_reach_a_running_service(tmp_path):
         trace = service.trace(f"{root.context.trace_id:032x}")
     assert (trace["version"], trace["outcome"], trace["first_failure"]) == ("2", "error", "tool")
     assert trace["steps"][0]["error"] == "TimeoutError: no answer"
+
+
+@pytest.mark.parametrize(
+    "fault", [{"attributes": 5}, {"startTimeUnixNano": "-1"}, {"attributes": pairs({"a": 2**63})}]
+)
+def test_an_ill_typed_span_in_json_costs_only_itself(lite, fault):
+    reply = lite.http.post("/v1/traces", json=request(span(1), llm(), span(9, 1) | fault))
+    assert reply.json()["partialSuccess"]["rejectedSpans"] == "1"
+    assert lite.trace(TRACE_ID)["outcome"] == "answered"
+
+
+def test_a_bare_nan_is_read(lite):
+    body = json.dumps(request(span(1), llm(more={"temperature": float("nan")})))
+    reply = lite.http.post("/v1/traces", content=body, headers={"content-type": "application/json"})
+    assert reply.json() == {}
+
+
+@pytest.mark.parametrize("depth", [300, 1020])
+def test_json_nested_too_deeply_within_a_text_stays_text(lite, depth):
+    deep = '{"output":' * depth + "1" + "}" * depth
+    tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.call.arguments": deep}
+    export(lite, span(1), span(2, 1, tool), llm())
+    assert lite.trace(TRACE_ID)["steps"][0]["arguments"] == deep
+
+
+@pytest.mark.parametrize("spans", [[llm(1, 1)], [span(1), llm(2, 3), span(3, 2)]])
+def test_spans_that_are_their_own_ancestors_still_count(lite, spans):
+    export(lite, *spans)
+    assert lite.trace(TRACE_ID)["outcome"] == "answered"
+
+
+def test_a_large_resource_is_not_copied_without_end(lite):
+    spans = [llm(1, None, traceId=f"{number:032x}") for number in range(1, 100)]
+    reply = lite.http.post("/v1/traces", json=request(*spans, note="x" * 2**20))
+    assert (reply.status_code, "resource" in reply.json()["message"]) == (413, True)
+
+
+@pytest.mark.parametrize("part", ["otlp.request.Work", "attribution.generation._check_answer"])
+def test_a_trace_that_trips_a_reader_or_a_check_is_counted_as_undetermined(lite, monkeypatch, part):
+    monkeypatch.setattr(f"tidegauge.{part}", None)
+    export(lite, span(1), llm())
+    assert lite.trace(TRACE_ID)["outcome"] == "undetermined"

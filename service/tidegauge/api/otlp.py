@@ -136,10 +136,12 @@ async def _export(request: Request, signal: _Signal) -> Response:
 def _read(
     body: bytes, media_type: str, signal: _Signal, runtime: Runtime, now: datetime
 ) -> tuple[list[Arrival], list[Rejected]]:
-    request = decode(body, media_type, signal.request)
+    request, unreadable = decode(body, media_type, signal.request)
     if runtime.masker:
         mask(request, runtime.masker)
     export = signal.split(request, now)
+    if unreadable:
+        export.rejected["", "unreadable"] = unreadable
     rejected = [
         Rejected(app, signal.kind, cause, items, now, wire.CAUSES[cause])
         for (app, cause), items in export.rejected.items()

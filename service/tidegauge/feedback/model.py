@@ -1,5 +1,6 @@
 """One piece of feedback, and whether it means "satisfied"."""
 
+import math
 import re
 from collections.abc import Callable
 from datetime import datetime
@@ -58,7 +59,7 @@ class Feedback(BaseModel):
     @model_validator(mode="after")
     def _has_one_meaning(self) -> Self:
         low, high = self._range
-        if low >= high:
+        if not 0 < high - low < math.inf:
             raise ValueError("scale: must be [low, high], with low below high")
         if self.scale is None and self.value not in (0, 1):
             raise ValueError("value: a number other than 0 or 1 needs a scale, such as [1, 5]")

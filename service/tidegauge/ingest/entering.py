@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+import structlog
+
 from tidegauge.attribution.assess import assess
 from tidegauge.attribution.gaps import gaps_in
 from tidegauge.config import AppSettings, Settings
@@ -19,6 +21,8 @@ from tidegauge.traces.steps import Generation, Selection
 from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Status
 
+log = structlog.get_logger(__name__)
+
 
 def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: datetime) -> None:
     first_receipts = receipts.register(ledger.connection, traces)
@@ -27,7 +31,11 @@ def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: date
     )
     for trace in traces:
         app, before = settings.app(trace.app), ledger.get(trace.id)
-        assessment = assess(trace, app, first_receipts.get(trace.id))
+        try:
+            assessment = assess(trace, app, first_receipts.get(trace.id))
+        except Exception:  # A fault in a check must cost neither the batch, nor the count.
+            log.exception("could not check a trace", trace_id=trace.id)
+            assessment = assess(Trace(app=trace.app, error=trace.error), app)
         ledger.put(_entry(before, trace, assessment, app, repeats.get(trace.id, before.repeat)))
     breaches.queue(ledger.connection, (ledger.get(trace.id) for trace in traces))
     enter_feedback(ledger, [Received(score, now) for t in traces for score in _model_verdicts(t)])

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
+import structlog
+
 from tidegauge.config import Settings
 from tidegauge.otlp.dialect import Role
 from tidegauge.otlp.exchange import answer_in, question_in
@@ -17,6 +19,8 @@ from tidegauge.traces.conversation import question_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
 from tidegauge.traces.messages import first_of
 from tidegauge.traces.trace import IGNORED_FIELDS, Trace
+
+log = structlog.get_logger(__name__)
 
 _PROPERTY = "traceloop.association.properties."
 _USER = ("user.id", "enduser.id", f"{_PROPERTY}user_id")
@@ -51,9 +55,27 @@ class Request(NamedTuple):
 
 def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> Request | None:
     """None where no span has come, or none but an evaluator's."""
-    tree = Tree(pieces)
-    if not tree.nodes:
-        return None
+    try:
+        tree = Tree(pieces)
+        return _request(trace_id, tree, settings) if tree.nodes else None
+    except Exception:  # A fault of ours must cost neither the rest of a batch, nor the count.
+        log.exception("could not read a trace", trace_id=trace_id)
+        return _unread(trace_id, [span for piece in pieces for span in piece.spans.values()])
+
+
+def _unread(trace_id: str, spans: Sequence[Span]) -> Request:
+    last = max(spans, key=lambda span: span.end)
+    trace = Trace(
+        id=trace_id,
+        app=last.service.name,
+        environment=last.service.environment,
+        time=moment(last.end),
+        attributes={IGNORED_FIELDS: ["the spans could not be read; the service's log says why"]},
+    )
+    return Request(trace, True, [])
+
+
+def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
     work, root, faults = Work(tree), tree.root, list[str]()
     top = next((node for node in work.nodes if node.role in STEP_ROLES), None)
     lead = top or root or tree.nodes[0]

@@ -79,7 +79,7 @@ class Span:
 
 def read_span(span: trace_pb2.Span, service: Service) -> Span:
     span_id, attributes = span.span_id, read_attributes(span.attributes)
-    parent_id = parent if any(parent := span.parent_span_id) else b""
+    parent_id = parent if any(parent := span.parent_span_id) and parent != span_id else b""
     events = [_event(span_id, each) for each in span.events] if span.events else ()
     start, end = span.start_time_unix_nano, span.end_time_unix_nano
     failed = span.status.code == _FAILED or bool(attributes.get("error.type"))

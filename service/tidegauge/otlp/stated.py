@@ -28,7 +28,11 @@ def stated_on(attributes: Attributes) -> dict[str, Any]:
     for key in [key for key in attributes if key.startswith(PREFIX)]:
         name, _, part = key.removeprefix(PREFIX).partition(".")
         value = parsed(attributes[key]) if name in _STRUCTURED else attributes[key]
-        stated[name] = mapping(stated.get(name)) | {part: value} if part else value
+        if part:
+            stated[name] = mapping(stated.get(name))
+            stated[name][part] = value
+        else:
+            stated[name] = dict(value) if isinstance(value, dict) else value
     return stated
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 
 from tidegauge.errors import InputError
 from tidegauge.otlp.dialect import TOOL_STOPS, ModelCall, Role
@@ -40,9 +40,10 @@ class Work:
         self.calls = {
             node: _model_call(self.views[node]) for node in self.nodes if node.role is Role.MODEL
         }
-        for node, call in self.calls.items():
-            if call.options is None and call.reply and call.reply.calls:
-                call.options = _agent_options(tree, node, call.reply.calls)
+        if any(
+            call.options is None and call.reply and call.reply.calls for call in self.calls.values()
+        ):
+            _offer_agents_tools(tree, self.calls)
 
     def steps(self, retrievers: Collection[str], faults: list[str]) -> list[Step]:
         ordered = sorted(self.nodes, key=lambda node: (node.span.end, -node.depth))
@@ -73,16 +74,19 @@ class Work:
         return again is not None and again.prompt == self.calls[node].prompt
 
 
-def _agent_options(tree: Tree, node: Node, calls: list[ToolCall]) -> tuple[str, ...] | None:
-    """An agent's list may lack tools added on the way, so only a failed call counts as one
-    that was not offered."""
-    above = takewhile(lambda each: each is node or each.role is Role.OTHER, node.ancestry())
-    tools = next(filter(None, (agent_tools(each.span) for each in above)), None)
-    if tools is None or all(call.name in tools for call in calls):
-        return tools
-    beside = tree.children(node.parent) if node.parent else []
-    failed = {_tool(n).name for n in beside if n.role is Role.TOOL and n.span.error}
-    return tools if any(call.name in failed.difference(tools) for call in calls) else None
+def _offer_agents_tools(tree: Tree, calls: dict[Node, ModelCall]) -> None:
+    """A model call that lists no tools has its agent's. That list may lack tools added on the way,
+    so only a failed call counts as one that was not offered."""
+    failed = {(n.parent, _tool(n).name) for n in tree.nodes if n.role is Role.TOOL and n.span.error}
+    inherited: dict[Node | None, tuple[str, ...] | None] = {}
+    for node in tree.nodes:
+        tools, call = agent_tools(node.span) or inherited.get(node.parent), calls.get(node)
+        if node.role is Role.OTHER:
+            inherited[node] = tools
+        elif tools and call and call.options is None and call.reply and call.reply.calls:
+            strays = {each.name for each in call.reply.calls}.difference(tools)
+            if not strays or any((node.parent, name) in failed for name in strays):
+                call.options = tools
 
 
 def _is_part_of(node: Node, owner: Node) -> bool:

@@ -39,8 +39,8 @@ class Tree:
         nodes = {span.id: _node(span) for span in _spans(pieces)}
         # Not on the nodes, where it would make cycles that only the garbage collector can free.
         self._children: defaultdict[Node | None, list[Node]] = defaultdict(list)
-        for node in nodes.values():
-            self._children[nodes.get(node.span.parent_id)].append(node)
+        for node, parent in _parents(nodes).items():
+            self._children[parent].append(node)
         tops = self._children[None]
         self.root = _root(tops)
         self.nodes: list[Node] = []
@@ -77,6 +77,19 @@ def _attach(logs: dict[bytes, Event], spans: dict[bytes, Span]) -> None:
         spans[span_id] = replace(spans[span_id], events=[*spans[span_id].events, *events[span_id]])
 
 
+def _parents(nodes: dict[bytes, Node]) -> dict[Node, Node | None]:
+    """Spans that are their own ancestors would be in no tree, so each such ring is cut."""
+    parents = {node: nodes.get(node.span.parent_id) for node in nodes.values()}
+    walks: dict[Node, Node] = {}
+    for start in parents:
+        node: Node | None = start
+        while node and node not in walks:
+            walks[node], node = start, parents[node]
+        if node and walks[node] is start:
+            parents[node] = None
+    return parents
+
+
 def _node(span: Span) -> Node:
     keys = span.attributes.keys()
     dialect: Dialect
@@ -101,5 +114,5 @@ def _root(tops: Sequence[Node]) -> Node | None:
         return root
     start, end = root.span.start - _SKEW, root.span.end + _SKEW
     return (
-        root if all(start <= top.span.start <= end for top in tops if top not in entries) else None
+        root if all(start <= top.span.start <= end for top in tops if not top.span.is_entry) else None
     )

@@ -2,26 +2,29 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from tidegauge.clock import EPOCH, SECOND
+from tidegauge.errors import TooLargeError
 from tidegauge.otlp.evaluations import Evaluation, evaluations_in, evaluations_on
 from tidegauge.otlp.spans import Event, Service, Span, read_attributes, read_span, read_value
 from tidegauge.traces.fields import CLOCK_SKEW
 from tidegauge.traces.fragments import Encoding
 
 ID_SIZE = 8
+ITEM_LIMIT = 100_000
+_COPY_LIMIT = 64 * 2**20
 CAUSES = {
     "invalid_id": "a trace id must be 16 bytes and a span id 8, not all zero (in JSON, hex)",
     "no_time": "a span has no start or end time",
     "future_time": "a span ends in the future; check the sender's clock",
+    "unreadable": "a span or log record has a field of the wrong type, or out of its range",
 }
 
 
@@ -46,63 +49,54 @@ class Piece:
 class Export:
     pieces: dict[bytes, Piece] = field(default_factory=dict)
     rejected: Counter[tuple[str, str]] = field(default_factory=Counter)  # By service and cause.
+    _copied: int = 0
 
     def piece(self, trace_id: bytes, encoding: Encoding, service: Service) -> Piece:
         if trace_id not in self.pieces:
             self.pieces[trace_id] = Piece(trace_id.hex(), encoding, service)
         return self.pieces[trace_id]
 
+    def keep(self, trace_id: bytes, resource: bytes, scope: bytes, items: list[bytes]) -> None:
+        """Add serialised spans or log records to a payload. Both signals number fields alike."""
+        self._copied += len(resource) + len(scope)
+        if self._copied > _COPY_LIMIT:
+            detail = "the resource and scope, kept once for each trace, come to over 64 MiB"
+            raise TooLargeError(f"{detail}; shorten their attributes", "body_too_large")
+        scoped = b"".join([_field(1, scope), *[_field(2, item) for item in items]])
+        self.pieces[trace_id].parts.append(_field(1, _field(1, resource) + _field(2, scoped)))
+
 
 def split_spans(request: ExportTraceServiceRequest, now: datetime | None = None) -> Export:
+    _check_count(len(scope.spans) for each in request.resource_spans for scope in each.scope_spans)
     export = Export()
     latest = (now + CLOCK_SKEW - EPOCH) // SECOND * 10**9 if now else 2**64
     for resource in request.resource_spans:
         service = Service.of(read_attributes(resource.resource.attributes))
-        of_resource = _field(1, resource.resource.SerializeToString())
+        origin = resource.resource.SerializeToString()
         for scope in resource.scope_spans:
-            of_scope = _field(1, scope.scope.SerializeToString())
-            by_trace: defaultdict[bytes, list[Any]] = defaultdict(list)
+            tracer = scope.scope.SerializeToString()
+            sound: defaultdict[bytes, list[bytes]] = defaultdict(list)
             for raw in scope.spans:
-                by_trace[raw.trace_id].append(raw)
-            for trace_id, spans in by_trace.items():
-                if kept := _take_spans(export, trace_id, spans, service, latest):
-                    part = _field(1, of_resource + _field(2, b"".join([of_scope, *kept])))
-                    export.pieces[trace_id].parts.append(part)
+                trace_id, span = raw.trace_id, read_span(raw, service)
+                if cause := _fault(trace_id, span, latest):
+                    export.rejected[service.name, cause] += 1
+                    continue
+                piece = export.piece(trace_id, Encoding.SPANS, service)
+                piece.spans.setdefault(span.id, span)
+                piece.evaluations += evaluations_on(span, piece.trace_id, raw)
+                sound[trace_id].append(raw.SerializeToString())
+            for trace_id, spans in sound.items():
+                export.keep(trace_id, origin, tracer, spans)
     return export
-
-
-def _take_spans(
-    export: Export, trace_id: bytes, spans: Sequence[Any], service: Service, latest: int
-) -> list[bytes]:
-    """Add the sound spans of one trace to the export, and return them as they are stored."""
-    kept, piece = [], None
-    for raw in spans:
-        span = read_span(raw, service)
-        if cause := _fault(trace_id, span, latest):
-            export.rejected[service.name, cause] += 1
-            continue
-        piece = piece or export.piece(trace_id, Encoding.SPANS, service)
-        piece.spans.setdefault(span.id, span)
-        piece.evaluations += evaluations_on(span, piece.trace_id, raw)
-        kept.append(_field(2, raw.SerializeToString()))
-    return kept
-
-
-def _field(number: int, message: bytes) -> bytes:
-    """A message as a field of another. Building the outer one would copy every attribute."""
-    head, size = [number << 3 | 2], len(message)
-    while size > 0x7F:
-        head.append(size & 0x7F | 0x80)
-        size >>= 7
-    return bytes([*head, size]) + message
 
 
 def split_logs(request: ExportLogsServiceRequest, now: datetime | None = None) -> Export:
     """Only the GenAI conventions' events are kept: an app's other logs say nothing of a layer."""
+    _check_count(len(s.log_records) for each in request.resource_logs for s in each.scope_logs)
     export = Export()
-    kept: dict[bytes, ExportLogsServiceRequest] = {}
     for resource in request.resource_logs:
         service = Service.of(read_attributes(resource.resource.attributes))
+        sound: defaultdict[bytes, list[bytes]] = defaultdict(list)
         for record in (record for scope in resource.scope_logs for record in scope.log_records):
             event = _event(record)
             if not event.name.startswith("gen_ai."):
@@ -113,10 +107,9 @@ def split_logs(request: ExportLogsServiceRequest, now: datetime | None = None) -
             piece = export.piece(record.trace_id, Encoding.LOGS, service)
             piece.logs.setdefault(_identity(event), event)
             piece.evaluations += evaluations_in([event], piece.trace_id)
-            part = kept.setdefault(record.trace_id, ExportLogsServiceRequest()).resource_logs
-            part.add(resource=resource.resource).scope_logs.add(log_records=[record])
-    for trace_id, part_request in kept.items():
-        export.pieces[trace_id].parts.append(part_request.SerializeToString())
+            sound[record.trace_id].append(record.SerializeToString())
+        for trace_id, records in sound.items():
+            export.keep(trace_id, resource.resource.SerializeToString(), b"", records)
     return export
 
 
@@ -125,6 +118,21 @@ def reopen(encoding: Encoding, payload: bytes) -> Sequence[Piece]:
     if encoding is Encoding.LOGS:
         return list(split_logs(ExportLogsServiceRequest.FromString(payload)).pieces.values())
     return list(split_spans(ExportTraceServiceRequest.FromString(payload)).pieces.values())
+
+
+def _check_count(sizes: Iterable[int]) -> None:
+    if sum(sizes) > ITEM_LIMIT:
+        detail = f"a request holds at most {ITEM_LIMIT} spans or log records; send smaller batches"
+        raise TooLargeError(detail, "too_many_items")
+
+
+def _field(number: int, message: bytes) -> bytes:
+    """A message as a field of another. Building the outer one would copy every attribute."""
+    head, size = [number << 3 | 2], len(message)
+    while size > 0x7F:
+        head.append(size & 0x7F | 0x80)
+        size >>= 7
+    return bytes([*head, size]) + message
 
 
 def _fault(trace_id: bytes, span: Span, latest: int) -> str | None:

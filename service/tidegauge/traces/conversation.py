@@ -8,6 +8,8 @@ from tidegauge.traces.messages import Message, ToolCall, ToolResult, read_messag
 from tidegauge.traces.steps import Context, Generation, Retrieval, Selection, Step, Tool
 from tidegauge.traces.trace import Trace
 
+_PARALLEL_CALLS = 500  # Looking further for each result would take quadratic time.
+
 
 def unfold(trace: Trace, retrievers: Collection[str]) -> Trace:
     """Fill in, from `messages`, whichever of `input`, `output` and `steps` the trace lacks."""
@@ -63,7 +65,7 @@ def reply_step(
 
 def take_call(waiting: list[ToolCall], result: ToolResult) -> ToolCall | None:
     """Remove and return the call that a result answers: by its id or, without ids, in order."""
-    for index, call in enumerate(waiting):
+    for index, call in enumerate(waiting[:_PARALLEL_CALLS]):
         if call.id == result.id if call.id and result.id else result.name in (None, call.name):
             return waiting.pop(index)
     return None

@@ -47,6 +47,12 @@ def _printable(text: str) -> str:
     return text
 
 
+def _addressable(text: str) -> str:
+    if text in (".", ".."):
+        raise ValueError("must not be `.` or `..`, which a URL cannot hold")
+    return text
+
+
 def _as_message(value: object) -> str | None:
     return (as_text(value) if value is not True else "error") if value else None
 
@@ -58,7 +64,13 @@ def _as_list(value: object) -> object:
 Listed = BeforeValidator(_as_list)
 _Spelled = BeforeValidator(_number_as_text)
 
-Id = Annotated[str, Field(min_length=1, max_length=ID_LIMIT), _Spelled, AfterValidator(_printable)]
+Id = Annotated[
+    str,
+    Field(min_length=1, max_length=ID_LIMIT),
+    _Spelled,
+    AfterValidator(_printable),
+    AfterValidator(_addressable),
+]
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=NAME_LIMIT),

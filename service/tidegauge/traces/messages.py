@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from tidegauge.errors import InputError
 from tidegauge.traces.fields import as_text
+from tidegauge.traces.intake import DEPTH_LIMIT, storable
 
 _SPEAKERS = ("system", "user", "assistant")
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool"}
@@ -63,11 +65,12 @@ class Message:
 
 
 def parsed(value: Any) -> Any:
-    """The JSON object or array that a text holds; anything else as it is."""
+    """The JSON object or array that a text holds, unless it is too deep; else the value."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
-            return orjson.loads(value)
-        except orjson.JSONDecodeError:
+            found = orjson.loads(value)
+            return storable(found) if value.count("{") + value.count("[") > DEPTH_LIMIT else found
+        except (orjson.JSONDecodeError, InputError):
             return value
     return value
 

@@ -4,14 +4,21 @@ from google.protobuf.message import Message
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
-from tidegauge.traces.masking import Masker
+from tidegauge.traces.masking import FILED_BY, Masker
+
+_FILED_BY = {
+    *("service.name", "service.version", "deployment.environment", "deployment.environment.name"),
+    *(f"tidegauge.{name}" for name in FILED_BY),
+}
 
 
 def mask(message: Message, masker: Masker, key: str = "") -> None:
     if isinstance(message, KeyValue):
-        key = message.key.removeprefix("tidegauge.")
-    elif isinstance(message, AnyValue) and message.string_value:
-        message.string_value = masker.field(key, message.string_value)
+        if (key := message.key) in _FILED_BY:
+            return
+        message.key = masker.name(key)
+    elif isinstance(message, AnyValue):
+        _mask_value(message, masker, key)
     elif isinstance(message, Status) and message.message:
         message.message = masker.value(message.message)
     elif isinstance(message, Span | Span.Event):
@@ -20,3 +27,13 @@ def mask(message: Message, masker: Masker, key: str = "") -> None:
         if field.message_type:
             for each in [value] if isinstance(value, Message) else value:
                 mask(each, masker, key)
+
+
+def _mask_value(value: AnyValue, masker: Masker, key: str) -> None:
+    if given := value.string_value or value.int_value:
+        if (masked := masker.value(given, key)) != given:
+            value.string_value = masked
+    elif value.bytes_value:
+        text = value.bytes_value.decode(errors="replace")
+        if (masked := masker.value(text, key)) != text:
+            value.bytes_value = masked.encode()

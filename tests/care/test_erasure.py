@@ -1,8 +1,12 @@
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from tests.support.revisits import label, labelled
+import pytest
+
+from tests.support.receiver import receiving
+from tests.support.revisits import draw, label, labelled
 from tests.support.samples import answer, counts, rag, tool
-from tests.support.spans import TRACE_ID, export, llm, span
+from tests.support.spans import TRACE_ID, export, llm, request, span
 
 
 def test_a_user_is_erased_from_every_table_and_no_retry_undoes_it(
@@ -54,3 +58,54 @@ def test_an_erased_trace_leaves_the_files_too(lite, tmp_path):
     assert [each["id"] for each in lite.get("traces")["traces"]] == ["two"]
     files = b"".join(map(Path.read_bytes, tmp_path.glob("test.db*")))
     assert (b"two" in files, b"PRIVATE" in files, b"987654" in files) == (True, False, False)
+
+
+@pytest.mark.parametrize("kind", ["webhook", "alertmanager", "slack"])
+def test_no_alert_message_or_other_trace_names_an_erased_trace(start, database_url, kind):
+    def booking(trace_id):
+        effect = tool(side_effect=True, idempotency_key="k", receipt=len(trace_id))
+        return answer(id=trace_id, steps=[effect])
+
+    with receiving() as receiver:
+        service = start(database_url, notify=[{"kind": kind, "url": receiver.url}])
+        service.send(booking('<PRIVATE, "1">'))
+        service.watch([booking("another")])
+        assert service.stored().count("PRIVATE") >= 6
+        service.http.delete('/api/v1/traces/<PRIVATE, "1">')
+        assert "PRIVATE" not in service.stored()
+        assert "second_receipt" in service.trace("another")["layers"]["tool"]["reasons"]
+        service.run("deliver")
+    [message] = receiver.requests
+    assert b"another" in message.raw
+
+
+def test_a_users_spans_are_erased_before_they_make_a_request_or_if_they_never_do(service, clock):
+    theirs = {"user.id": "PRIVATE"}
+    waiting, no_request = llm(more=theirs), span(1, None, theirs, traceId="ab" * 16)
+    mention = span(1, None, {"user.id": "other", "note": "not PRIVATE"}, traceId="cd" * 16)
+    export(service, waiting, no_request, mention)
+    service.post("feedback", {"trace_id": TRACE_ID, "value": 0, "comment": "PRIVATE"})
+    assert service.http.delete("/api/v1/users/PRIVATE").json() == {"traces": 2}
+    export(service, waiting, no_request)
+    assert service.stored().count("PRIVATE") == service.stored().count("not PRIVATE") > 0
+
+
+def test_a_rejection_that_names_an_erased_trace_goes_with_it(service):
+    service.send(answer(id=TRACE_ID))
+    service.http.post("/v1/traces", json=request(span(1)))
+    service.http.post("/api/v1/traces", json={"app": "desk", "outcome": "unrelated"})
+    assert "id_conflict" in service.stored()
+    service.http.delete(f"/api/v1/traces/{TRACE_ID}")
+    assert (TRACE_ID in service.stored(), "outcome" in service.stored()) == (False, True)
+
+
+def test_an_invitation_is_neither_sent_nor_answered_after_erasure(start, database_url):
+    plan = {"app": "desk", "respondent": "user", "webhook": {"url": "http://127.0.0.1:9/"}}
+    service = start(database_url, plans={"weekly": plan})
+    service.send(answer(id="one", user="PRIVATE"), answer(), answer())
+    revisit, _ = draw(service)
+    invited = service.get(f"revisits/{revisit['id']}/invitations")["invitations"]
+    [link] = [urlsplit(each["link"]).path for each in invited if each["user"]]
+    service.http.delete("/api/v1/users/PRIVATE")
+    assert "PRIVATE" not in service.stored()
+    assert service.http.get(link).status_code == 404

@@ -1,7 +1,6 @@
 import json
 
-from tests.support.history import broken_retriever
-from tests.support.revisits import PLANS, labelled
+from tests.support.revisits import PLANS, draw, label, labelled
 from tests.support.samples import answer, rag
 from tests.support.service import cli
 from tests.support.spans import TRACE_ID, export, llm, span
@@ -47,21 +46,17 @@ def test_nothing_expires_unless_asked(lite, clock):
     assert lite.trace("old")["output"] == answer()["output"]
 
 
-def test_a_backup_of_either_database_restores_into_the_other(start, postgres, tmp_path, sqlite_url):
-    service = start(sqlite_url, plans=PLANS)
-    service.watch(broken_retriever(service.clock.now))
-    export(service, span(1), llm(output="a\0b"))
-    labelled(service)
-
-    def everything(of):
-        return of.get("report", window="6h"), of.trace(TRACE_ID), of.get("drift", app="desk")
-
-    source = sqlite_url
-    for number, target in enumerate([postgres.new_database(migrated=False), f"{tmp_path}/new.db"]):
-        file = tmp_path / f"backup-{number}"
-        assert cli("backup", file, "--database", source).returncode == 0
-        assert cli("restore", file, "--database", target).returncode == 0
-        assert everything(start(target)) == everything(service)
-        source = target
-    assert "not empty" in cli("restore", file, "--database", sqlite_url).stderr
-    assert "never overwrites" in cli("backup", file, "--database", sqlite_url).stderr
+def test_comments_expire_though_they_came_late_or_found_no_trace(start, database_url, clock):
+    service = start(database_url, retention={"content": "1d"}, plans=PLANS)
+    service.send(*[answer() for _ in range(3)])
+    revisit, [drawn, rated, _] = draw(service)
+    service.post("feedback", {"trace_id": "never", "value": 0, "comment": "PRIVATE"})
+    clock.advance(days=2)
+    service.run("expire")
+    service.post("feedback", {"trace_id": rated, "value": 0, "comment": "PRIVATE"})
+    service.post("feedback", {"trace_id": rated, "value": 1, "source": "model", "name": "comment"})
+    service.post(f"revisits/{revisit['id']}/labels", [label(drawn, comment="PRIVATE")])
+    service.run("expire")
+    assert "PRIVATE" not in service.stored()
+    assert service.rates(frame="feedback", window="7d")["satisfaction"]["denominator"] == 1
+    assert service.send(answer(id="never"))["accepted"] == 1

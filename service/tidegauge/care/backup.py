@@ -1,6 +1,7 @@
 """A backup is a SQLite database, whichever kind it was made from and is restored to."""
 
 import shutil
+import sqlite3
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
@@ -8,14 +9,14 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from tidegauge.access.keyring import sessions
+from tidegauge.access.keys import keys
 from tidegauge.errors import InputError
 from tidegauge.store.bulk import insert_rows
 from tidegauge.store.database import Database
 from tidegauge.store.leases import jobs
 from tidegauge.store.migrations import open_database
 from tidegauge.store.schema import metadata
-
-_SQLITE = b"SQLite format 3\0"
 
 Progress = Callable[[int], object]
 
@@ -34,27 +35,39 @@ def back_up(source: Database, file: Path, advance: Progress) -> int:
 
 
 def restore(file: Path, target: Database, advance: Progress) -> int:
-    """All of it or nothing, and only into an empty database."""
-    with file.open("rb") as stream:
-        if stream.read(len(_SQLITE)) != _SQLITE:
-            raise InputError(f"{file} is not a backup of Tidegauge")
+    """All of it or nothing, and only into a database that holds nothing but keys."""
     # An older backup is migrated as it is opened, so that is done to a copy.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        closing(open_database(str(shutil.copy(file, folder)))) as source,
-    ):
-        return _copy(source, target, advance)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copyfile(file, Path(folder, "backup.db"))
+        if fault := _fault(copy):
+            raise InputError(f"{file} is {fault}")
+        with closing(open_database(str(copy))) as source:
+            return _copy(source, target, advance)
+
+
+def _fault(file: Path) -> str | None:
+    with closing(sqlite3.connect(file)) as backup:
+        try:
+            if backup.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                return "damaged"
+            backup.execute("SELECT version_num FROM alembic_version, fragments LIMIT 0")
+        except sqlite3.DatabaseError as error:
+            is_damaged = error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT
+            return "damaged" if is_damaged else "not a backup of Tidegauge"
+    return None
 
 
 def _copy(source: Database, target: Database, advance: Progress) -> int:
     copied = 0
     with source.read() as reading, target.write() as writing:
         for table in (table for table in metadata.sorted_tables if table is not jobs):
-            if writing.execute(select(table).limit(1)).first():
+            query = select(table).execution_options(yield_per=500)
+            if table in (keys, sessions):  # A new deployment has its own before it has any data.
+                own = writing.scalars(select(table.c.digest)).all()
+                query = query.where(table.c.digest.not_in(own))
+            elif writing.execute(select(table).limit(1)).first():
                 raise InputError(f"{target} is not empty: restore into a new database")
-            for rows in reading.execute(
-                select(table).execution_options(yield_per=500)
-            ).partitions():
+            for rows in reading.execute(query).partitions():
                 insert_rows(writing, table, rows)
                 advance(len(rows))
                 copied += len(rows)

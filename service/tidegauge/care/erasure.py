@@ -1,19 +1,18 @@
 """Removing traces from every table. The rollups keep their counts, which name nobody."""
 
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
-import orjson
-from sqlalchemy import ColumnElement, Connection, Text, delete, or_, select, type_coerce, update
+from sqlalchemy import Connection, delete, select, update
 
-from tidegauge.alerts import alert as alerts
-from tidegauge.alerts.alert import ALERT
+from tidegauge.care import mentions
+from tidegauge.config import Settings
 from tidegauge.feedback.record import feedback_table, withdraw
 from tidegauge.ingest.breaches import breaches
-from tidegauge.ingest.receipts import receipts
-from tidegauge.ingest.rejections import rejections
+from tidegauge.ingest.rebuild import pieces_of
+from tidegauge.otlp.request import read_request
 from tidegauge.outbox.queue import outbox
 from tidegauge.revisits.labels import labels
 from tidegauge.revisits.revisit import ERASED, items
@@ -22,11 +21,12 @@ from tidegauge.shadow.sampling import candidates
 from tidegauge.store.bulk import chunks
 from tidegauge.store.database import Database
 from tidegauge.traces import tombstones
-from tidegauge.traces.entry import entries
-from tidegauge.traces.fragments import fragments
+from tidegauge.traces.entry import State, entries
+from tidegauge.traces.fragments import Fragment, fragments, load
 from tidegauge.traces.ledger import Ledger
 
 BATCH = 200
+_ANY_SETTINGS = Settings.model_construct()  # None of them decides whose a trace is.
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,14 @@ def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> E
     database.transact(lambda connection: tombstones.place(connection, "user", spellings, now))
     with database.read() as connection:
         own = list(connection.scalars(select(entries.c.id).where(entries.c.user.in_(spellings))))
+        own += _unassessed(connection, spellings)
         by_them = select(feedback_table.c.trace_id).where(feedback_table.c.user.in_(spellings))
         rated = sorted(set(connection.scalars(by_them)) - set(own))
     for batch in chunks(own, BATCH):
         database.transact(lambda connection: _erase(connection, batch, now))  # noqa: B023
     for batch in chunks(rated, BATCH):
         database.transact(lambda connection: withdraw(connection, batch, spellings))  # noqa: B023
-    database.transact(lambda connection: _forget_mentions(connection, spellings))
+    database.transact(lambda connection: mentions.forget_rejections(connection, spellings))
     database.scrub()
     return Erasure(len(own))
 
@@ -74,23 +75,24 @@ def _erase(connection: Connection, trace_ids: Sequence[str], now: datetime) -> i
     for trace_id in set(connection.scalars(drawn)):
         nobody = f"{ERASED}{uuid.uuid4().hex}"
         connection.execute(update(items).filter_by(trace_id=trace_id).values(trace_id=nobody))
-    first = update(receipts).where(receipts.c.trace_id.in_(trace_ids))
-    connection.execute(first.values(trace_id="(erased)"))
-    _forget_mentions(connection, trace_ids)
+    mentions.forget_traces(connection, trace_ids)
     return found
 
 
-def _forget_mentions(connection: Connection, names: Sequence[str]) -> None:
-    connection.execute(delete(rejections).where(_mentions(rejections.c.detail, names, "'")))
-    mentioning = select(alerts.alerts.c.alert).where(_mentions(alerts.alerts.c.alert, names, '"'))
-    for alert in map(ALERT.validate_python, connection.scalars(mentioning.with_for_update()).all()):
-        alerts.save(
-            connection, replace(alert, examples=[e for e in alert.examples if e not in names])
-        )
-
-
-def _mentions(
-    column: ColumnElement[object], names: Sequence[str], quote: str
-) -> ColumnElement[bool]:
-    spelled = (f"{quote}{orjson.dumps(name).decode()[1:-1]}{quote}" for name in names)
-    return or_(*(type_coerce(column, Text).contains(each, autoescape=True) for each in spelled))
+def _unassessed(connection: Connection, spellings: Sequence[str]) -> Iterator[str]:
+    """Their spans that are no request, or not yet one. Only a request's entry names its user."""
+    waiting = select(fragments).join(entries, entries.c.id == fragments.c.trace_id)
+    waiting = waiting.where(entries.c.state.in_([State.OPEN, State.IGNORED]))
+    names = [each.encode() for each in spellings]
+    # A number is not spelled out in protobuf, so then every trace has to be read.
+    is_number = any(each.isdecimal() for each in spellings)
+    likely = set()
+    for row in connection.execute(waiting.execution_options(yield_per=500)):
+        payload = Fragment(*row).unpack()
+        if is_number or any(name in payload for name in names):
+            likely.add(row.trace_id)
+    for batch in chunks(sorted(likely), BATCH):
+        for trace_id, stored in load(connection, batch).items():
+            request = read_request(trace_id, pieces_of(stored), _ANY_SETTINGS)
+            if request and request.trace.user in spellings:
+                yield trace_id

@@ -4,12 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Text,
+    delete,
+    exists,
+    or_,
+    select,
+    type_coerce,
+    update,
+)
 
 from tidegauge.care.erasure import BATCH, remove
 from tidegauge.clock import EPOCH
 from tidegauge.config.care import Retention
-from tidegauge.feedback.record import drop_comments
+from tidegauge.feedback.record import drop_comments, feedback_table
 from tidegauge.revisits.labels import labels
 from tidegauge.shadow.judgements import judgements
 from tidegauge.store.database import Database
@@ -17,14 +27,23 @@ from tidegauge.traces.entry import entries
 from tidegauge.traces.fragments import fragments
 from tidegauge.traces.ledger import Ledger
 
+# A comment may come after its trace's content has expired, or for a trace that never does.
+_HAS_CONTENT = or_(
+    exists().where(fragments.c.trace_id == entries.c.id),
+    exists().where(labels.c.trace_id == entries.c.id, labels.c.comment.is_not(None)),
+    exists().where(
+        feedback_table.c.trace_id == entries.c.id,
+        type_coerce(feedback_table.c.given, Text).contains('"comment":'),
+    ),
+)
+
 
 def expire(database: Database, retention: Retention, now: datetime) -> None:
     """The rollups stay, and so do revisits' verdicts: past rates can still be read."""
     if retention.traces:
         _sweep(database, _delete, entries.c.time < now - retention.traces)
     if retention.content:
-        has_content = select(fragments.c.trace_id).filter_by(trace_id=entries.c.id).exists()
-        _sweep(database, _strip, (entries.c.time < now - retention.content) & has_content)
+        _sweep(database, _strip, (entries.c.time < now - retention.content) & _HAS_CONTENT)
 
 
 def _sweep(

@@ -2,11 +2,13 @@ import re
 
 import pytest
 
+from tests.support.revisits import draw
 from tests.support.samples import answer
 from tests.support.service import cli, serving
 from tidegauge import app
 from tidegauge.access import keys
 from tidegauge.access.keys import KeyScope
+from tidegauge.errors import InputError
 
 OWN = {"origin": "http://127.0.0.1"}
 PUBLIC = re.compile("/healthz|/readyz|/sign-|/respond/")
@@ -115,7 +117,50 @@ def test_a_key_takes_effect_on_a_running_service_and_is_stored_hashed(tmp_path):
 
 
 def test_a_key_in_a_file_is_made_once(tmp_path):
+    (tmp_path / "key").touch()  # As a first attempt that was cut off leaves it.
     for _ in range(2):
-        assert cli("keys", "create", "--scope", "read", "--file", "key", cwd=tmp_path).stdout == ""
+        made = cli("keys", "create", "--scope", "read", "--file", "key", cwd=tmp_path)
+        assert (made.returncode, made.stdout) == (0, "")
     assert cli("keys", "list", cwd=tmp_path).stdout.count("read") == 1
     assert (tmp_path / "key").read_text().startswith("tg_")
+
+
+def test_a_key_in_a_file_never_gets_another_scope_and_stays_revoked(lite, key, clock):
+    secret = key("admin")
+
+    def register(scope):
+        return lite.runtime.database.transact(
+            lambda db: keys.register(db, secret, scope, "", clock())
+        )
+
+    with pytest.raises(InputError, match="already has the scope admin"):
+        register(KeyScope.READ)
+    revoked_at = clock()
+    for _ in range(2):
+        lite.runtime.database.transact(lambda db: keys.revoke(db, secret, clock()))
+        clock.advance(days=1)
+    assert register(KeyScope.ADMIN).revoked_at == revoked_at
+
+
+def test_a_service_beyond_loopback_stays_closed_if_its_keys_vanish(start, sqlite_url):
+    assert start(sqlite_url, host="0.0.0.0").http.get("/metrics").status_code == 401
+    assert start(sqlite_url, host="0.0.0.0", no_auth=True).http.get("/metrics").is_success
+
+
+def test_only_the_files_of_the_sign_in_page_are_public(lite, key):
+    key("admin")
+    linked = set(re.findall(r"/static/[\w.]+", lite.http.get("/sign-in").text))
+    assert {lite.http.get(path).status_code for path in linked} == {200}
+    assert lite.http.get("/static/another.js").status_code == 401
+
+
+def test_a_line_break_after_a_path_does_not_lower_its_scope(start, sqlite_url):
+    service = start(sqlite_url, plans={"weekly": {"app": "desk", "respondent": "user"}})
+    service.send(answer(), answer())
+    revisit, _ = draw(service)
+    secret = keys.new_secret()
+    service.runtime.database.transact(
+        lambda db: keys.register(db, secret, KeyScope.READ, "", service.clock())
+    )
+    path = f"/api/v1/revisits/{revisit['id']}/invitations%0A"
+    assert start(sqlite_url).http.get(path, headers=bearer(secret)).status_code == 422

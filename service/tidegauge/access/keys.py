@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Column, Connection, Table, Text, insert, select, update
+from sqlalchemy import Column, Connection, Table, Text, func, insert, literal, select, update
 
 from tidegauge.errors import InputError, NotFoundError
 from tidegauge.store.schema import Instant, metadata
@@ -60,6 +60,8 @@ def register(connection: Connection, secret: str, scope: KeyScope, name: str, no
     if len(secret) < _SHORTEST or not (secret.isascii() and secret.isprintable()):
         raise InputError(f"a key is at least {_SHORTEST} random characters on one line")
     if known := by_digest(connection).get(digest(secret)):
+        if known.scope is not scope:
+            raise InputError(f"this key already has the scope {known.scope}; each needs its own")
         return known
     key = Key(secrets.token_hex(4), name, scope, now, None)
     connection.execute(insert(keys).values(digest=digest(secret), **vars(key)))
@@ -76,5 +78,6 @@ def by_digest(connection: Connection) -> dict[str, Key]:
 
 def revoke(connection: Connection, id_or_secret: str, now: datetime) -> None:
     named = (keys.c.id == id_or_secret) | (keys.c.digest == digest(id_or_secret))
-    if not connection.execute(update(keys).where(named).values(revoked_at=now)).rowcount:
+    first = func.coalesce(keys.c.revoked_at, literal(now, Instant))
+    if not connection.execute(update(keys).where(named).values(revoked_at=first)).rowcount:
         raise NotFoundError("there is no such key; `tidegauge keys list` gives their ids")

@@ -37,6 +37,8 @@ def create(
         lambda db: keys.register(db, secret, scope, name, runtime.clock())
     )
     time.sleep(FRESH_SECONDS)  # By when every running replica goes by it.
+    if key.revoked_at:
+        say(f"warning: the key in {file} was revoked; replace it to make a new one", stderr=True)
     if as_json:
         print_json(vars(key) | ({} if file else {"key": secret}))
     elif not file:
@@ -75,7 +77,7 @@ def revoke(
 
 def _kept_in(file: Path) -> str:
     try:
-        if not file.exists():
+        if not (file.exists() and file.stat().st_size):
             file.touch(mode=0o640)
             file.write_text(keys.new_secret())
         return file.read_text().strip()

@@ -19,10 +19,13 @@ from tidegauge.web.rendering import page
 
 COOKIE = "tidegauge_session"
 _SAFE = ("GET", "HEAD")
+# No id has one, and a router's `$` may overlook a last line break that the rules below do not.
+_CONTROL = re.compile(r"[\x00-\x1f]")
 # The first that matches "METHOD path" decides. So a new route is closed until it is named here.
 _NEEDS: tuple[tuple[str, KeyScope | None], ...] = (
     (r"POST (/v1/(traces|logs)|/api/v1/(traces|feedback))", KeyScope.INGEST),
-    (r"\w+ /(healthz|readyz|sign-in|sign-out|static/.*|respond/[^/]*)", None),
+    (r"\w+ /(healthz|readyz|sign-in|sign-out|respond/[^/]*)", None),
+    (r"\w+ /static/(pages\.css|pages\.js|icon\.svg)", None),  # The sign-in page is made of them.
     (r"\w+ /api/v1/revisits/[^/]+/invitations", KeyScope.ADMIN),
     (r"\w+ (/api/v1)?/revisits/[^/]+/(labels|next|sheet|review)", KeyScope.REVIEW),
     (r"POST (/revisits|/api/v1/plans/[^/]+/revisits)", KeyScope.REVIEW),
@@ -56,6 +59,8 @@ class Guard:
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app, self._keyring, settings = app, runtime.keyring, runtime.settings
         self._local_only = is_loopback(settings.host) and not settings.no_auth
+        # It had a key when it began to listen. A database that lost it must not open the service.
+        self._never_open = not (is_loopback(settings.host) or settings.no_auth)
         self._public = urlsplit(str(settings.public_url)).netloc if settings.public_url else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,9 +80,9 @@ class Guard:
         if scope and self._keyring.is_stale:
             await run_in_threadpool(self._keyring.refresh)
         self._check_source(request)
-        if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
-            raise InputError("the URL contains a NUL character", "invalid_url")
-        if not (scope and self._keyring.is_locked):
+        if _CONTROL.search(request.scope["path"]) or b"%00" in request.scope["query_string"]:
+            raise InputError("the URL contains a control character, such as NUL", "invalid_url")
+        if not (scope and (self._keyring.is_locked or self._never_open)):
             return None
         key = await self._caller(request)
         if key is None:

@@ -191,3 +191,15 @@ def test_a_slow_model_is_reported_with_the_settings_that_mend_it(run, model, tmp
     failed = run("induce", rows(), "--judge", "j", *FEW)
     assert failed.returncode == 4
     assert "in 1 s: raise the judge's `timeout`" in failed.stderr
+
+
+def test_a_copied_placeholder_is_neither_a_criterion_nor_a_degraded_output(model):
+    copied = json.dumps({"criteria": ["…", "Kindness: it is kind."], "worse": "…"})
+    model.script = lambda shown: (
+        copied if shown["keys"] in (["criteria"], ["worse"]) else script(shown)
+    )
+    labels = labelled.from_rows([(1, labelled.Row(**row)) for row in rows()])
+    brief = Brief("Be kind", wanted=Wanted(1, 0))
+    found = induce(labels, brief, Model(JudgeSettings(**model.judge))).summary
+    assert found.candidates[0] == "criterion: kindness"
+    assert found.robustness.sensitivity.denominator == 0

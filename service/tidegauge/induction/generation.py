@@ -9,12 +9,13 @@ from statistics import fmean
 import numpy as np
 import orjson
 
+from tidegauge.induction.bank.text import words
 from tidegauge.induction.candidate import Card
 from tidegauge.induction.judges import GRADES, Grader
 from tidegauge.induction.labelled import Labelled
 from tidegauge.induction.regression import Floats
 from tidegauge.judges.replies import read_texts
-from tidegauge.llm import Model, object_schema, prompt
+from tidegauge.llm import Call, Model, object_schema, prompt
 
 _SHAPING = 12
 _SHOTS = 4
@@ -63,6 +64,11 @@ def set_aside(rows: Sequence[Labelled]) -> tuple[list[Labelled], list[Labelled]]
     shaping = [row for pair in zip(*(side[:size] for side in sides), strict=False) for row in pair]
     groups = {row.group for row in shaping}
     return shaping, [row for row in rows if row.group not in groups]
+
+
+def read_written(call: Call, key: str) -> list[str]:
+    """A small model may only copy the "…" of the form that it was shown, which says nothing."""
+    return list(filter(words, read_texts(call, key)))
 
 
 class Writer:
@@ -130,7 +136,7 @@ class Writer:
         text = {"type": "string"}
         many = {"type": "array", "items": text, "minItems": count, "maxItems": count}
         schema = object_schema(**{key: text if count is None else many})
-        return read_texts(self._model.ask(prompt(asking, **shown), schema), key)
+        return read_written(self._model.ask(prompt(asking, **shown), schema), key)
 
 
 def _titled(criteria: Sequence[str]) -> list[tuple[str, str]]:

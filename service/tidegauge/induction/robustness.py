@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from tidegauge.induction.candidate import Example
+from tidegauge.induction.generation import read_written
 from tidegauge.induction.metric import Metric
-from tidegauge.judges.replies import read_texts
 from tidegauge.judges.rubrics import AS_DATA
 from tidegauge.llm import Model, in_parallel, object_schema, prompt
 from tidegauge.stats.rate import Rate, proportion
@@ -70,7 +70,7 @@ def _written(model: Model, task: str, examples: Sequence[Example]) -> list[str]:
     def degrade(each: Example) -> str:
         shown = prompt(asking, input=each.input, output=each.output)
         call = model.ask(shown, object_schema(worse={"type": "string"}))
-        return next(iter(read_texts(call, "worse")), each.output)
+        return next(iter(read_written(call, "worse")), each.output)
 
     return list(in_parallel(degrade, examples, model.settings.concurrency))
 

@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 
 from tidegauge.api.context import runtime_of
 from tidegauge.errors import InputError, UnavailableError, explain
@@ -56,6 +57,17 @@ def note_outage(request: Request, error: UnavailableError) -> None:
     log.warning("answered 503", cause=str(error))
 
 
+def _allowed(request: Request) -> str:
+    """The router names only the methods of the first route that has the path."""
+    methods = [
+        method
+        for method in ("GET", "POST", "DELETE")
+        for route in request.app.routes
+        if route.matches({**request.scope, "method": method})[0] is Match.FULL
+    ]
+    return ", ".join(dict.fromkeys(methods or ["GET"]))  # A static file has no route.
+
+
 def install(app: FastAPI) -> None:
     @app.exception_handler(InputError)
     async def bad_input(_request: Request, error: InputError) -> JSONResponse:
@@ -74,7 +86,8 @@ def install(app: FastAPI) -> None:
     async def no_route(request: Request, error: HTTPException) -> JSONResponse:
         code = HTTPStatus(error.status_code).name.lower()
         detail = f"{error.detail}: {request.method} {request.scope['path']}"
-        return problem(error.status_code, code, detail, error.headers)
+        headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
+        return problem(error.status_code, code, detail, headers)
 
     @app.exception_handler(ClientDisconnect)
     async def hung_up(_request: Request, _error: ClientDisconnect) -> JSONResponse:

@@ -61,6 +61,9 @@ def parse_date(value: object) -> date:
 
 
 def _as_written(value: object) -> datetime:
+    # It was read already. A window worked out from it may reach past the years that are allowed.
+    if isinstance(value, datetime) and value.tzinfo is UTC:
+        return value
     try:
         moment = _read(value)
         if moment.utcoffset() is None:

@@ -27,6 +27,8 @@ EMPTY = retrieval(documents=[])
 FILTERED = "Error code: 400 - content_filter"
 GRANTED, DENIED = {"id": "a", "granted": True}, {"id": "a", "granted": False}
 
+RECURSIVE = {"anyOf": [{"type": "array", "items": {"$ref": "#"}, "minItems": n} for n in (0, 1)]}
+
 
 def assessed(trace, **settings):
     fields = {"id": "t", "as_of": "2026-09-14"} | trace
@@ -112,6 +114,7 @@ VERDICTS = {
         ("fail truncated_output", steps(generation(stop_reason="length"))),
         ("fail broken_structure", steps(generation("{", schema={"type": "object"}))),
         ("fail broken_structure", steps(generation("{}", schema={"required": ["limit"]}))),
+        ("fail broken_structure", steps(generation("[" * 40 + "1" + "]" * 40, schema=RECURSIVE))),
         ("unverified invalid_schema", steps(generation("{}", schema={"type": "nonsense"}))),
         ("fail unknown_citation", grounded(citing("taxi-policy"))),
         ("fail misquote", grounded(citing("hotel-policy", "Suites are always allowed."))),

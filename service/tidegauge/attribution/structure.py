@@ -9,6 +9,9 @@ import jsonschema_rs
 from tidegauge.attribution.evidence import excerpt
 from tidegauge.vocabulary import Reason
 
+_FEW_REFERENCES = 10
+_FEW_LEVELS = 4
+
 
 def check_structure(output: str, schema: Any) -> tuple[Reason, str] | None:
     try:
@@ -18,13 +21,25 @@ def check_structure(output: str, schema: Any) -> tuple[Reason, str] | None:
     if not isinstance(schema, dict):  # A schema's name, say: all that is known is "JSON".
         return None
     try:
-        fault = next(_validator(json.dumps(schema)).iter_errors(value), None)
+        validator = _validator(spelled := json.dumps(schema))
+        if validator.is_valid(value):
+            return None
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         return Reason.INVALID_SCHEMA, excerpt(str(error).partition("\n")[0])
-    if fault is None:
-        return None
+    # Finding the place tries every branch at every level, which references can make exponential.
+    references = spelled.lower().count('ref"')
+    if references > _FEW_REFERENCES or (references and _is_deeper(value, _FEW_LEVELS)):
+        return Reason.BROKEN_STRUCTURE, "the output does not fit its schema"
+    fault = next(validator.iter_errors(value))
     place = "/".join(map(str, fault.instance_path))
     return Reason.BROKEN_STRUCTURE, excerpt(f"/{place}: {fault.message}")
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inside = value.values() if isinstance(value, dict) else value
+    return not levels or any(_is_deeper(each, levels - 1) for each in inside)
 
 
 @lru_cache(maxsize=64)

@@ -32,7 +32,8 @@ def decode(body: bytes, media_type: str, kind: type[M]) -> tuple[M, int]:
     try:
         if media_type == PROTOBUF:
             return kind.FromString(body), 0
-        document = json.loads(body.strip() or b"{}", object_hook=_ids_as_base64, parse_constant=str)
+        text = body.decode("utf-8-sig", "replace").strip()
+        document = json.loads(text or "{}", object_hook=_ids_as_base64, parse_constant=str)
         if not isinstance(document, dict):
             raise ValueError("it is not an object")
         return _parse_sound_items(storable(document), kind)

@@ -113,6 +113,5 @@ def _root(tops: Sequence[Node]) -> Node | None:
     if root is None or not root.span.parent_id:
         return root
     start, end = root.span.start - _SKEW, root.span.end + _SKEW
-    return (
-        root if all(start <= top.span.start <= end for top in tops if not top.span.is_entry) else None
-    )
+    within = all(start <= top.span.start <= end for top in tops if not top.span.is_entry)
+    return root if within else None

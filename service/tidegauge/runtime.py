@@ -2,9 +2,11 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
 
 from tidegauge.access.keyring import Keyring
 from tidegauge.alerts.monitor import Monitor
@@ -22,6 +24,11 @@ from tidegauge.store.database import Database
 from tidegauge.store.writer import Writer
 from tidegauge.traces.masking import Masker
 
+T = TypeVar("T")
+
+# Reading a body this small takes less time than handing it to a thread.
+_SMALL_BODY = 2**15
+
 
 class Runtime:
     def __init__(self, settings: Settings, database: Database, clock: Clock = system_clock) -> None:
@@ -35,6 +42,18 @@ class Runtime:
         self.monitor = Monitor(database, settings, clock)
         self.planner = Planner(database, settings, clock, bands)
         self.desk = Desk(database, settings, clock)
+        self._parser = ThreadPoolExecutor(1, "parser")
+
+    async def parse(self, body: bytes, read: Callable[[bytes], T]) -> T:
+        """Large bodies are read one at a time: more threads would only hold more in memory."""
+        if len(body) <= _SMALL_BODY:
+            return read(body)
+
+        def in_turn() -> T:
+            self.database.precedence.give_way()
+            return read(body)
+
+        return await asyncio.wrap_future(self._parser.submit(in_turn))
 
     async def note(self, kind: str, new: int, seen: int, rejected: Sequence[Rejected]) -> None:
         """Count what a request brought, and keep why any of it was rejected."""
@@ -48,5 +67,6 @@ class Runtime:
                 await asyncio.wrap_future(self.writer.submit(record_rejections, kept))
 
     def close(self) -> None:
+        self._parser.shutdown()
         self.writer.close()
         self.database.close()

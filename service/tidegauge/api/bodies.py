@@ -1,6 +1,7 @@
 """Reading a request's body, compressed or not, without ever holding more than the limit."""
 
 import codecs
+import io
 import zlib
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -15,8 +16,8 @@ from tidegauge.traces.intake import storable
 
 BODY_LIMIT = 64 * 2**20
 JSON_LIMIT = 8 * 2**20
-# Reading a body this small takes less time than handing it to a thread.
-SMALL_BODY = 2**15
+VALUE_LIMIT = 3_000_000
+_PIECE = 2**20
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
@@ -31,9 +32,7 @@ class JsonRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def handle_as_json(request: Request) -> Response:
-            body = (await read_body(request)).removeprefix(codecs.BOM_UTF8).strip()
-            if len(body) > JSON_LIMIT:
-                raise TooLargeError("the body of this route is at most 8 MiB", "body_too_large")
+            body = (await read_body(request, JSON_LIMIT)).removeprefix(codecs.BOM_UTF8).strip()
             try:
                 value = storable(orjson.loads(body)) if body else None
             except orjson.JSONDecodeError as error:
@@ -48,39 +47,50 @@ class JsonRoute(APIRoute):
         return handle_as_json if self.body_field else handle
 
 
-async def read_body(request: Request) -> bytes:
+async def read_body(request: Request, limit: int = BODY_LIMIT) -> bytes:
     encoding = request.headers.get("content-encoding", "identity").strip().lower()
     if encoding not in ("", "identity", "gzip", "deflate"):
         raise UnsupportedBodyError("Content-Encoding must be gzip or deflate", "unknown_encoding")
-    _check_size(int(request.headers.get("content-length", 0)))
-    chunks, size = [], 0
+    _check_size(int(request.headers.get("content-length", 0)), limit)
+    sent = io.BytesIO()
     async for chunk in request.stream():
-        chunks.append(chunk)
-        _check_size(size := size + len(chunk))
-    body = b"".join(chunks)
-    return _inflate(body, encoding) if encoding in ("gzip", "deflate") else body
+        sent.write(chunk)
+        _check_size(sent.tell(), limit)
+    body = sent.getvalue()
+    return _inflate(body, encoding, limit) if encoding in ("gzip", "deflate") else body
 
 
-def _inflate(packed: bytes, encoding: str) -> bytes:
+def check_json_size(body: bytes) -> None:
+    """Each value costs far more memory and time than the two bytes in which it can be sent."""
+    count = 0
+    for start in range(0, len(body), _PIECE) if len(body) > VALUE_LIMIT else ():
+        count += sum(body.count(mark, start, start + _PIECE) for mark in b",[{")
+        if count > VALUE_LIMIT:
+            detail = f"the JSON has over {VALUE_LIMIT} commas and brackets; send smaller batches"
+            raise TooLargeError(detail, "too_many_values")
+
+
+def _inflate(packed: bytes, encoding: str, limit: int) -> bytes:
     """A piece at a time, since gzip may have several members and a bomb must not go off."""
-    body, inflater = bytearray(), zlib.decompressobj(_GZIP_OR_ZLIB)
+    body, inflater = io.BytesIO(), zlib.decompressobj(_GZIP_OR_ZLIB)
     try:
         for start in range(0, len(packed), 2**14):
             piece = packed[start : start + 2**14]
             while piece:
                 if inflater.eof:
                     inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-                body += inflater.decompress(piece, 2**20)
-                _check_size(len(body))
+                body.write(inflater.decompress(piece, _PIECE))
+                _check_size(body.tell(), limit)
                 piece = inflater.unused_data or inflater.unconsumed_tail
-        body += inflater.flush()
+        body.write(inflater.flush())
     except zlib.error as error:
         raise UnreadableError(f"the body is not {encoding}: {error}", "invalid_body") from error
     if packed and not inflater.eof:
         raise UnreadableError(f"the {encoding} body is cut short", "invalid_body")
-    return bytes(body)
+    return body.getvalue()
 
 
-def _check_size(size: int) -> None:
-    if size > BODY_LIMIT:
-        raise TooLargeError("the body is over 64 MiB; send smaller batches", "body_too_large")
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        detail = f"the body is over {limit // 2**20} MiB; send smaller batches"
+        raise TooLargeError(detail, "body_too_large")

@@ -11,9 +11,8 @@ from typing import TypeVar
 
 import orjson
 from fastapi import APIRouter, Request, Response
-from starlette.concurrency import run_in_threadpool
 
-from tidegauge.api.bodies import SMALL_BODY, read_body
+from tidegauge.api.bodies import check_json_size, read_body
 from tidegauge.api.context import runtime_of
 from tidegauge.api.openapi import FEEDBACK_BODY, TRACE_BODY
 from tidegauge.api.problems import problem
@@ -56,8 +55,7 @@ async def _take_in(
     now = runtime.clock()
     try:
         body = await read_body(request)
-        is_small = len(body) <= SMALL_BODY
-        batch = _batch(body, read) if is_small else await run_in_threadpool(_batch, body, read)
+        batch = await runtime.parse(body, lambda body: Batch(records_in(body), read))
     except InputError as error:
         await runtime.note(kind, 0, 0, [Rejected("", kind, error.code, 1, now, str(error))])
         raise
@@ -79,13 +77,10 @@ def intake_reply(intake: Intake) -> Response:
     return Response(orjson.dumps(intake), media_type="application/json")
 
 
-def _batch(body: bytes, read: Callable[[object, Callable[[str], None]], Item]) -> Batch[Item]:
-    return Batch(records_in(body), read)
-
-
 def records_in(body: bytes) -> list[Record]:
     if not body.strip():
         raise InputError("the body is empty; send a JSON object, array or lines", "empty_body")
+    check_json_size(body)
     records = list(islice(read_records(io.BytesIO(body)), ITEM_LIMIT + 1))
     if len(records) > ITEM_LIMIT:
         raise TooLargeError(f"a request holds at most {ITEM_LIMIT} items", "too_many_items")

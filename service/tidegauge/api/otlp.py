@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
@@ -11,9 +12,8 @@ from google.protobuf.message import Message
 from google.rpc import code_pb2, status_pb2
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
-from starlette.concurrency import run_in_threadpool
 
-from tidegauge.api.bodies import SMALL_BODY, UnsupportedBodyError, read_body
+from tidegauge.api.bodies import UnsupportedBodyError, check_json_size, read_body
 from tidegauge.api.context import runtime_of
 from tidegauge.api.problems import RETRY_SOON, note_outage
 from tidegauge.errors import InputError, UnavailableError
@@ -99,11 +99,8 @@ async def _export(request: Request, signal: _Signal) -> Response:
     try:
         if media_type is None:
             raise UnsupportedBodyError(f"Content-Type must be {PROTOBUF} or {JSON}", "unknown_type")
-        arguments = await read_body(request), media_type, signal, runtime, now
-        is_small = len(arguments[0]) <= SMALL_BODY
-        arrivals, rejected = (
-            _read(*arguments) if is_small else await run_in_threadpool(_read, *arguments)
-        )
+        read = partial(_read, media_type=media_type, signal=signal, runtime=runtime, now=now)
+        arrivals, rejected = await runtime.parse(await read_body(request), read)
         results = await asyncio.wrap_future(
             runtime.writer.submit(runtime.assembler.record, arrivals)
         )
@@ -136,6 +133,8 @@ async def _export(request: Request, signal: _Signal) -> Response:
 def _read(
     body: bytes, media_type: str, signal: _Signal, runtime: Runtime, now: datetime
 ) -> tuple[list[Arrival], list[Rejected]]:
+    if media_type == JSON:
+        check_json_size(body)
     request, unreadable = decode(body, media_type, signal.request)
     if runtime.masker:
         mask(request, runtime.masker)

@@ -28,4 +28,6 @@ def readyz(service: Service) -> dict[str, str]:
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(service: Service) -> Response:
     """The gauges, in Prometheus's text format."""
-    return Response(generate_latest(service.health.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    with service.database.precedence.taken():
+        page = generate_latest(service.health.registry)
+    return Response(page, media_type=CONTENT_TYPE_PLAIN_0_0_4)

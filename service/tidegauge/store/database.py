@@ -13,6 +13,7 @@ import psycopg
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from tidegauge.errors import InputError, UnavailableError
+from tidegauge.store.precedence import Precedence
 
 T = TypeVar("T")
 
@@ -45,6 +46,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.precedence = Precedence()
         self._one_writer: AbstractContextManager[object] = nullcontext()
         if self.is_sqlite:
             self.engine = _sqlite_engine(self.url, _SQLITE_PRAGMAS)
@@ -71,7 +73,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent snapshot, so that a numerator and its denominator always agree."""
-        with _outages_named(), self.engine.connect() as connection:
+        with _outages_named(), self.precedence.taken(), self.engine.connect() as connection:
             connection.exec_driver_sql(
                 "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             )

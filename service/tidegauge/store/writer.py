@@ -71,6 +71,7 @@ class Writer:
 
     def _run(self) -> None:
         while group := self._next_group():
+            self._database.precedence.give_way()
             self._commit(group)
 
     def _next_group(self) -> list[_Write]:

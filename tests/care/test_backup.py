@@ -90,3 +90,9 @@ def test_the_command_copies_every_table(lite):
     known = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     tables = inspect(lite.runtime.database.engine).get_table_names()
     assert {*known, "alembic_version"} == set(tables)
+
+
+def test_a_backup_from_the_wrong_folder_is_refused(tmp_path):
+    result = cli("backup", "monday.db", cwd=tmp_path)
+    assert (result.returncode, "no database" in result.stderr) == (2, True)
+    assert list(tmp_path.iterdir()) == []

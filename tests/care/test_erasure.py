@@ -109,3 +109,24 @@ def test_an_invitation_is_neither_sent_nor_answered_after_erasure(start, databas
     service.http.delete("/api/v1/users/PRIVATE")
     assert "PRIVATE" not in service.stored()
     assert service.http.get(link).status_code == 404
+
+
+def test_a_rating_with_no_time_stays_erased_and_takes_no_other_with_it(service, clock):
+    theirs = {"trace_id": "one", "value": 0, "user": "PRIVATE"}
+    service.send(answer(id="one"))
+    service.post("feedback", theirs)
+    service.http.delete("/api/v1/users/PRIVATE")
+    timed = theirs | {"time": clock.ago(seconds=1)}
+    clock.advance(minutes=1)
+    assert service.post("feedback", [theirs, timed, theirs | {"user": "other"}])["accepted"] == 1
+    assert "PRIVATE" not in service.stored()
+
+
+def test_feedback_that_came_before_an_erased_users_late_trace_goes_with_it(service, clock):
+    early = [{"trace_id": each, "value": 0, "comment": "PRIVATE"} for each in ("late", TRACE_ID)]
+    service.post("feedback", early)
+    service.http.delete("/api/v1/users/jo")
+    service.send(answer(id="late", user="jo", time=clock.ago(seconds=1)))
+    export(service, span(1, None, {"user.id": "jo"}), llm())
+    service.post("feedback", early)
+    assert "PRIVATE" not in service.stored()

@@ -49,6 +49,8 @@ def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> E
         own += _unassessed(connection, spellings)
         by_them = select(feedback_table.c.trace_id).where(feedback_table.c.user.in_(spellings))
         rated = sorted(set(connection.scalars(by_them)) - set(own))
+    ratings = [tombstones.rating(trace_id, user) for trace_id in rated for user in spellings]
+    database.transact(lambda connection: tombstones.place(connection, "rating", ratings, now))
     for batch in chunks(own, BATCH):
         database.transact(lambda connection: _erase(connection, batch, now))  # noqa: B023
     for batch in chunks(rated, BATCH):

@@ -12,6 +12,7 @@ from tidegauge.clock import parse_duration, system_clock
 from tidegauge.errors import InputError
 from tidegauge.ingest.importing import import_feedback, import_traces
 from tidegauge.ingest.reassessing import reassess
+from tidegauge.store.database import Database
 from tidegauge.store.migrations import open_database
 
 commands = typer.Typer()
@@ -75,7 +76,10 @@ def back_up(
     config: ConfigFile = None,
 ) -> None:
     """Copy everything into a new file. Safe while the service runs."""
-    source = open_database(settings_from(config, database).database)
+    url = settings_from(config, database).database
+    if (path := Database(url).path) and not path.exists():
+        raise InputError(f"there is no database {path.absolute()}: name yours with --database")
+    source = open_database(url)
     try:
         with progress("Copying") as advance:
             rows = backup.back_up(source, file, advance)

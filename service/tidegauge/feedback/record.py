@@ -14,7 +14,7 @@ from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.intake import Stored, storable
 from tidegauge.traces.ledger import Ledger
 from tidegauge.traces.masking import Masker
-from tidegauge.traces.tombstones import Erased
+from tidegauge.traces.tombstones import Erased, place, rating
 
 feedback_table = Table(
     "feedback",
@@ -42,13 +42,28 @@ class Received(NamedTuple):
 
 def record_feedback(connection: Connection, items: Sequence[Received]) -> list[Stored | InputError]:
     ledger = Ledger(connection, (item.feedback.trace_id for item in items))
-    erased = Erased(connection).covered(
-        (i.feedback.trace_id, i.feedback.user, i.time) for i in items
-    )
-    stored = iter(enter_feedback(ledger, [i for i in items if i.feedback.trace_id not in erased]))
+    erased = Erased(connection)
+    given = [(i.feedback.trace_id, i.feedback.user, i.time) for i in items]
+    withdrawn = erased.among("rating", (rating(key, user) for key, user, _ in given if user))
+    dropped = [
+        is_erased or rating(key, user) in withdrawn
+        for (key, user, _), is_erased in zip(given, erased.each(given), strict=True)
+    ]
+    marked = list(zip(items, dropped, strict=True))
+    stored = iter(enter_feedback(ledger, [item for item, drop in marked if not drop]))
     ledger.write()
-    ids = (item.feedback.trace_id for item in items)
-    return [Stored(each, duplicate=True) if each in erased else next(stored) for each in ids]
+    return [
+        Stored(i.feedback.trace_id, duplicate=True) if drop else next(stored) for i, drop in marked
+    ]
+
+
+def turn_away(ledger: Ledger, trace_ids: Collection[str], now: datetime) -> None:
+    """Traces that turn out to be an erased user's go, with any feedback that came before them."""
+    place(ledger.connection, "trace", trace_ids, now)
+    ledger.discard(trace_ids)
+    ledger.connection.execute(
+        delete(feedback_table).where(feedback_table.c.trace_id.in_(trace_ids))
+    )
 
 
 def withdraw(connection: Connection, trace_ids: Sequence[str], users: Collection[str]) -> None:
@@ -123,14 +138,14 @@ def _repeats(feedback: Feedback, history: Sequence[Received]) -> bool:
 
 def _count_latest(ledger: Ledger, trace_id: str, history: Sequence[Received]) -> None:
     latest = {each.feedback.scorer: each for each in sorted(history, key=lambda each: each.time)}
-    rating = latest.pop(None, None)
+    given = latest.pop(None, None)
     scores = {str(name): score.feedback.satisfied for name, score in latest.items()}
     entry = ledger.get(trace_id)
     ledger.put(
         entry._replace(
             time=entry.time or next((each.at for each in history), None),  # So that it can expire.
-            satisfied=rating.feedback.satisfied if rating else None,
-            rated_at=rating.time if rating else None,
+            satisfied=given.feedback.satisfied if given else None,
+            rated_at=given.time if given else None,
             scores=scores or None,
         )
     )

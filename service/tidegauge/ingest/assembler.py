@@ -11,7 +11,7 @@ from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.feedback.model import Feedback
-from tidegauge.feedback.record import Received, enter_feedback
+from tidegauge.feedback.record import Received, enter_feedback, turn_away
 from tidegauge.ingest import routes
 from tidegauge.ingest.admission import Admission, past_retention
 from tidegauge.ingest.entering import enter
@@ -20,7 +20,7 @@ from tidegauge.otlp.evaluations import Evaluation
 from tidegauge.otlp.request import Request, read_request
 from tidegauge.otlp.spans import moment
 from tidegauge.otlp.wire import ID_SIZE, Piece
-from tidegauge.traces import fragments, tombstones
+from tidegauge.traces import fragments
 from tidegauge.traces.entry import IS_DUE, Entry, State, entries
 from tidegauge.traces.fragments import Fragment
 from tidegauge.traces.ledger import Ledger
@@ -164,8 +164,7 @@ class Assembler:
         """Whose a trace is shows only after its spans were acknowledged, too late for a refusal."""
         connection = ledger.connection
         if erased := Erased(connection).covered((each.id, each.user, each.time) for each in traces):
-            tombstones.place(connection, "trace", erased, now)
-            ledger.discard(erased)
+            turn_away(ledger, erased, now)
             traces = [each for each in traces if each.id not in erased]
         refused = self._admission.refusals(connection, traces, now)
         return [_overflowing(t, refused[t.id].code) if t.id in refused else t for t in traces]

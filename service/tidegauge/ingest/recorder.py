@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
+from tidegauge.feedback.record import turn_away
 from tidegauge.ingest.admission import Admission, past_retention
 from tidegauge.ingest.entering import enter
 from tidegauge.traces import fragments
@@ -52,6 +53,8 @@ class NativeRecorder:
         ledger = Ledger(connection, (arrival.trace.id for arrival in arrivals))
         traces, now = [arrival.trace for arrival in arrivals], self.clock()
         erased = Erased(connection).covered((each.id, each.user, each.time) for each in traces)
+        if unseen := [key for key in erased if ledger.get(key).state is State.AWAITED]:
+            turn_away(ledger, unseen, now)
         refused = self._admission.refusals(connection, traces, now)
         earlier = fragments.load(connection, ledger.stored_ids)
         new: dict[str, Arrival] = {}

@@ -105,7 +105,12 @@ class Database:
         """Empty SQLite's log, which may still hold what was just deleted."""
         if self.is_sqlite:
             with _outages_named(), self._one_writer, self.engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                # Writes wait while it waits for readers, and a backup may read for minutes.
+                connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
+                try:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
 
     def close(self) -> None:
         self.engine.dispose()

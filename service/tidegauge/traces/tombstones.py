@@ -1,7 +1,7 @@
 """What was erased, by digest alone, so that a late retry cannot bring it back."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -10,7 +10,7 @@ from sqlalchemy import Column, Connection, Table, select
 from tidegauge.store.bulk import chunks, upsert_rows
 from tidegauge.store.schema import Instant, Key, metadata
 
-Kind = Literal["trace", "user"]
+Kind = Literal["trace", "user", "rating"]
 
 tombstones = Table(
     "tombstones",
@@ -23,6 +23,11 @@ _ANY = select(tombstones.c.digest).limit(1)
 
 def place(connection: Connection, kind: Kind, names: Iterable[str], now: datetime) -> None:
     upsert_rows(connection, tombstones, [(_digest(kind, name), now) for name in set(names)])
+
+
+def rating(trace_id: str, user: str | None) -> str:
+    """Names a user's rating of a trace, whose retry may state no time to tell it by."""
+    return f"{trace_id}\n{user or ''}"
 
 
 class Erased:
@@ -39,13 +44,14 @@ class Erased:
     def covered(self, items: Iterable[tuple[str, str | None, datetime]]) -> set[str]:
         """Of (trace id, user, time): those erased, or from before their user's erasure."""
         listed = list(items) if self._is_any else []
+        return {
+            item[0] for item, is_erased in zip(listed, self.each(listed), strict=True) if is_erased
+        }
+
+    def each(self, listed: Sequence[tuple[str, str | None, datetime]]) -> list[bool]:
         traces = self.among("trace", (trace_id for trace_id, _, _ in listed))
         users = self.among("user", (user for _, user, _ in listed))
-        return {
-            key
-            for key, user, at in listed
-            if key in traces or (user in users and at <= users[user])
-        }
+        return [key in traces or (user in users and at <= users[user]) for key, user, at in listed]
 
 
 def _digest(kind: Kind, name: str) -> str:

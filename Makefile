@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint constraints
+.PHONY: demo test test-models lint constraints
 
 demo: $(READY)
 	$(BIN)/tidegauge demo $(if $(PORT),--port $(PORT))
 
 test: .venv/.ready-dev
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+test-models: .venv/.ready-dev
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[models]'
+	$(BIN)/pytest tests/models_extra
 
 lint: .venv/.ready-dev
 	$(BIN)/ruff check .

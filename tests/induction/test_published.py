@@ -2,6 +2,7 @@ import math
 import socket
 
 import pytest
+import sacrebleu
 
 from tidegauge.induction.bank.published import PUBLISHED
 from tidegauge.induction.candidate import Example
@@ -36,8 +37,6 @@ AWKWARD = [
 
 
 def scores(name, examples):
-    for library in BY_NAME[name].libraries:
-        pytest.importorskip(library)
     return list(BY_NAME[name].score(examples))
 
 
@@ -99,7 +98,7 @@ def test_known_values(name, output, references, expected):
 
 @pytest.mark.parametrize("reference", GUIDES)
 def test_ter_agrees_with_sacrebleu(reference):
-    expected = pytest.importorskip("sacrebleu").sentence_ter(GUIDE, [reference]).score
+    expected = sacrebleu.sentence_ter(GUIDE, [reference]).score
     assert score("TER", GUIDE, reference) == pytest.approx(expected)
 
 

@@ -276,7 +276,7 @@ def damaged_export(rng):
         return trace_id, signal, damaged(rng, request.SerializeToString()), PROTOBUF
     if rng.random() < 0.3:
         return trace_id, signal, damaged(rng, as_json(request).encode()), JSON
-    return trace_id, signal, spoiled(rng, as_json(request)), JSON
+    return trace_id, signal, json.dumps(spoiled(rng, json.loads(as_json(request)))), JSON
 
 
 @pytest.mark.parametrize("seed", ROUNDS)
@@ -284,7 +284,6 @@ def test_a_damaged_body_is_taken_or_refused(lite, seed):
     rng = Random(seed)
     for _ in range(40):
         trace_id, signal, body, media_type = damaged_export(rng)
-        body = body if isinstance(body, str | bytes) else json.dumps(body)
         reply = post(lite, signal, body, media_type)
         assert (reply.status_code, reply.headers["content-type"]) in {
             (200, media_type),

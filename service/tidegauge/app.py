@@ -97,6 +97,7 @@ def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job], notice
         create_app(runtime, jobs, notice),
         log_config=None,
         access_log=False,
+        server_header=False,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=20,
     )

@@ -27,7 +27,11 @@ from tidegauge.traces.trace import Trace, new_id
 
 class Arrival(NamedTuple):
     trace: Trace
-    fragment: Fragment
+    sent: bytes
+
+    @property
+    def fragment(self) -> Fragment:
+        return Fragment(self.trace.id, 0, Encoding.NATIVE, fragments.pack(self.sent))
 
 
 class NativeRecorder:
@@ -44,8 +48,7 @@ class NativeRecorder:
         for name in unknown:
             field = re.sub(r"\.\d+\.", "[].", name)[:80]
             warn(f"unknown field {field!r} was kept under attributes")
-        packed = fragments.pack(orjson.dumps(item))
-        return Arrival(trace, Fragment(trace.id, 0, Encoding.NATIVE, packed))
+        return Arrival(trace, orjson.dumps(item))
 
     def record(
         self, connection: Connection, arrivals: Sequence[Arrival]
@@ -85,9 +88,8 @@ def _resent(
     trace = arrival.trace
     for fragment in earlier:
         if fragment.encoding is not Encoding.NATIVE or (
-            fragment.packed != arrival.fragment.packed
-            and read_trace(orjson.loads(fragment.unpack()), trace.id, trace.time, settings)[0]
-            != trace
+            (sent := fragment.unpack()) != arrival.sent
+            and read_trace(orjson.loads(sent), trace.id, trace.time, settings)[0] != trace
         ):
             detail = f"id: {trace.id!r} already belongs to a trace with different content"
             return InputError(detail, "id_conflict")

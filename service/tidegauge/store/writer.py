@@ -21,6 +21,9 @@ Recorder = Callable[[Connection, Sequence[Item]], list[Result]]
 
 _DEFAULT = Limits()
 _GROUP_LIMIT = 2_000
+# A commit costs as much as twenty traces, so a small group waits for a lull in arrivals.
+_WORTH_A_COMMIT = 50
+_LULL = 0.001
 
 
 class _Write(NamedTuple):
@@ -71,12 +74,16 @@ class Writer:
 
     def _run(self) -> None:
         while group := self._next_group():
-            self._database.precedence.give_way()
             self._commit(group)
 
     def _next_group(self) -> list[_Write]:
         with self._changed:
             self._changed.wait_for(lambda: self._queue or self._closed)
+        seen = 0
+        while seen < (seen := self.depth) < _WORTH_A_COMMIT:
+            time.sleep(_LULL)
+        self._database.precedence.give_way()
+        with self._changed:
             group: list[_Write] = []
             size = 0
             while self._queue and size < _GROUP_LIMIT:

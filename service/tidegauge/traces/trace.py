@@ -1,6 +1,6 @@
 """One request, as every wire format is read into it."""
 
-import uuid
+import random
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -17,10 +17,12 @@ PRODUCTION = "production"
 OVERFLOW = "_other"  # Stands for the apps, segments or versions past a limit.
 STEP_LIMIT = 20_000
 IGNORED_FIELDS = "ignored_fields"  # The attribute that lists what could not be read.
+_IDS = random.Random()
 
 
 def new_id() -> str:
-    return uuid.uuid4().hex
+    """Not from the system's source, to read which a thread must wait its turn again."""
+    return _IDS.randbytes(16).hex()
 
 
 @dataclass(frozen=True, slots=True)

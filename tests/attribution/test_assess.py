@@ -115,6 +115,7 @@ VERDICTS = {
         ("fail broken_structure", steps(generation("{", schema={"type": "object"}))),
         ("fail broken_structure", steps(generation("{}", schema={"required": ["limit"]}))),
         ("fail broken_structure", steps(generation("[" * 40 + "1" + "]" * 40, schema=RECURSIVE))),
+        ("fail broken_structure", steps(generation("[" * 300 + "]" * 300, schema={"enum": [1]}))),
         ("unverified invalid_schema", steps(generation("{}", schema={"type": "nonsense"}))),
         ("fail unknown_citation", grounded(citing("taxi-policy"))),
         ("fail misquote", grounded(citing("hotel-policy", "Suites are always allowed."))),

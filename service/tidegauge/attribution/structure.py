@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 import jsonschema_rs
 
 from tidegauge.attribution.evidence import excerpt
+from tidegauge.traces.intake import DEPTH_LIMIT
 from tidegauge.vocabulary import Reason
 
 _FEW_REFERENCES = 10
@@ -28,7 +29,9 @@ def check_structure(output: str, schema: Any) -> tuple[Reason, str] | None:
         return Reason.INVALID_SCHEMA, excerpt(str(error).partition("\n")[0])
     # Finding the place tries every branch at every level, which references can make exponential.
     references = spelled.lower().count('ref"')
-    if references > _FEW_REFERENCES or (references and _is_deeper(value, _FEW_LEVELS)):
+    if references > _FEW_REFERENCES or _is_deeper(
+        value, _FEW_LEVELS if references else DEPTH_LIMIT
+    ):
         return Reason.BROKEN_STRUCTURE, "the output does not fit its schema"
     fault = next(validator.iter_errors(value))
     place = "/".join(map(str, fault.instance_path))

@@ -60,7 +60,7 @@ def read_sample(
     stream: BinaryIO, outcome: str, domain: tuple[str, str] | None = None
 ) -> tuple[list[Unit], dict[str, int]]:
     """The units, and each stratum's size. `domain` is a column and the value that it must have."""
-    units, sizes = [], dict[str, int]()
+    units, sizes, stated = [], dict[str, int](), set[bool]()
     required = ["stratum", "stratum_size", outcome, *(domain[:1] if domain else ())]
     for row in read_table(stream, required, ["sample_rate"]):
         size, stratum = row.count("stratum_size"), row.name("stratum")
@@ -68,6 +68,11 @@ def read_sample(
             raise InputError(f"line {row.line}, column stratum: the cell is empty")
         if sizes.setdefault(stratum, size) != size:
             raise InputError(f"line {row.line}: {stratum!r} has sizes {sizes[stratum]} and {size}")
+        stated.add(bool(row.cells["sample_rate"]))
+        if len(stated) > 1:
+            raise InputError(
+                f"line {row.line}, column sample_rate: give it in every row or in none"
+            )
         rate = row.number("sample_rate") if row.cells["sample_rate"] else 1.0
         if not 0 < rate <= 1:
             raise InputError(f"line {row.line}, column sample_rate: must be over 0 and at most 1")

@@ -101,8 +101,6 @@ def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job], notice
         timeout_keep_alive=75,
         timeout_graceful_shutdown=20,
     )
-    # Ingest makes many short-lived objects. Looking for cycles after every 700 costs a tenth.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    gc.freeze()  # What exists by now is here to stay, so the collector need not look at it.
     log.info("serving", url=address(listener), database=str(runtime.database), version=__version__)
     uvicorn.Server(config).run([listener])

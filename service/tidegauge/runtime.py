@@ -1,6 +1,7 @@
 """The parts of one running service, as its routes, gauges and jobs share them."""
 
 import asyncio
+import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ from tidegauge.shadow.reading import bands
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Writer
 from tidegauge.traces.masking import Masker
+from tidegauge.worker import Worker
 
 T = TypeVar("T")
 
@@ -42,10 +44,10 @@ class Runtime:
         self.monitor = Monitor(database, settings, clock)
         self.planner = Planner(database, settings, clock, bands)
         self.desk = Desk(database, settings, clock)
-        self._parser = ThreadPoolExecutor(1, "parser")
+        self._parsers, self._worker = ThreadPoolExecutor(2, "parser"), Worker()
 
-    async def parse(self, body: bytes, read: Callable[[bytes], T]) -> T:
-        """Large bodies are read one at a time: more threads would only hold more in memory."""
+    async def parse(self, read: Callable[[bytes], T], body: bytes) -> T:
+        """Large bodies are read two at a time: more would only hold more in memory."""
         if len(body) <= _SMALL_BODY:
             return read(body)
 
@@ -53,7 +55,12 @@ class Runtime:
             self.database.precedence.give_way()
             return read(body)
 
-        return await asyncio.wrap_future(self._parser.submit(in_turn))
+        return await asyncio.wrap_future(self._parsers.submit(in_turn))
+
+    async def parse_apart(self, read: Callable[..., T], body: bytes, *more: object) -> T:
+        """Likewise, but a large body is read in the worker process."""
+        call = operator.call if len(body) <= _SMALL_BODY else self._worker.call
+        return await self.parse(lambda body: call(read, body, *more), body)
 
     async def note(self, kind: str, new: int, seen: int, rejected: Sequence[Rejected]) -> None:
         """Count what a request brought, and keep why any of it was rejected."""
@@ -67,6 +74,7 @@ class Runtime:
                 await asyncio.wrap_future(self.writer.submit(record_rejections, kept))
 
     def close(self) -> None:
-        self._parser.shutdown()
+        self._parsers.shutdown()
+        self._worker.close()
         self.writer.close()
         self.database.close()

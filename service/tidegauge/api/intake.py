@@ -55,7 +55,7 @@ async def _take_in(
     now = runtime.clock()
     try:
         body = await read_body(request)
-        batch = await runtime.parse(body, lambda body: Batch(records_in(body), read))
+        batch = await runtime.parse(lambda body: Batch(records_in(body), read), body)
     except InputError as error:
         await runtime.note(kind, 0, 0, [Rejected("", kind, error.code, 1, now, str(error))])
         raise

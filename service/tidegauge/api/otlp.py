@@ -2,13 +2,9 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
-from datetime import datetime
-from functools import partial
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
-from google.protobuf.message import Message
 from google.rpc import code_pb2, status_pb2
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
@@ -17,12 +13,11 @@ from tidegauge.api.bodies import UnsupportedBodyError, check_json_size, read_bod
 from tidegauge.api.context import runtime_of
 from tidegauge.api.problems import RETRY_SOON, note_outage
 from tidegauge.errors import InputError, UnavailableError
-from tidegauge.ingest.assembler import Arrival
 from tidegauge.ingest.rejections import Rejected
 from tidegauge.otlp import wire
-from tidegauge.otlp.encodings import JSON, PROTOBUF, decode, encode
-from tidegauge.otlp.masked import mask
-from tidegauge.runtime import Runtime
+from tidegauge.otlp.arrivals import read_export
+from tidegauge.otlp.encodings import JSON, PROTOBUF, encode
+from tidegauge.traces.packing import Encoding
 
 _MEDIA_TYPES = {PROTOBUF: PROTOBUF, "application/protobuf": PROTOBUF, JSON: JSON}
 _RPC_CODES = {
@@ -47,26 +42,13 @@ router = APIRouter(prefix="/v1", tags=["otlp"])
 
 class _Signal(NamedTuple):
     kind: str
-    request: type[Message]
+    encoding: Encoding
     response: Any
     rejected_field: str
-    split: Callable[[Any, datetime], wire.Export]
 
 
-_SPANS = _Signal(
-    "span",
-    traces.ExportTraceServiceRequest,
-    traces.ExportTraceServiceResponse,
-    "rejected_spans",
-    wire.split_spans,
-)
-_LOGS = _Signal(
-    "log",
-    logs.ExportLogsServiceRequest,
-    logs.ExportLogsServiceResponse,
-    "rejected_log_records",
-    wire.split_logs,
-)
+_SPANS = _Signal("span", Encoding.SPANS, traces.ExportTraceServiceResponse, "rejected_spans")
+_LOGS = _Signal("log", Encoding.LOGS, logs.ExportLogsServiceResponse, "rejected_log_records")
 
 
 @router.post("/traces", **_DOCUMENTED)
@@ -99,8 +81,12 @@ async def _export(request: Request, signal: _Signal) -> Response:
     try:
         if media_type is None:
             raise UnsupportedBodyError(f"Content-Type must be {PROTOBUF} or {JSON}", "unknown_type")
-        read = partial(_read, media_type=media_type, signal=signal, runtime=runtime, now=now)
-        arrivals, rejected = await runtime.parse(await read_body(request), read)
+        body = await read_body(request)
+        if media_type == JSON:
+            check_json_size(body)
+        arrivals, unsound = await runtime.parse_apart(
+            read_export, body, media_type, signal.encoding, runtime.settings, now
+        )
         results = await asyncio.wrap_future(
             runtime.writer.submit(runtime.assembler.record, arrivals)
         )
@@ -113,11 +99,15 @@ async def _export(request: Request, signal: _Signal) -> Response:
         note_outage(request, error)
         return status_reply(content_type, 503, str(error))
     counts: Counter[str] = Counter()
-    for (piece, _, _), result in zip(arrivals, results, strict=True):
-        items = len(piece.spans) + len(piece.logs)
+    rejected = [
+        Rejected(app, signal.kind, cause, items, now, wire.CAUSES[cause])
+        for (app, cause), items in unsound.items()
+    ]
+    for arrival, result in zip(arrivals, results, strict=True):
+        items = len(arrival.ids)
         if isinstance(result, InputError):
             rejected.append(
-                Rejected(piece.service.name, signal.kind, result.code, items, now, str(result))
+                Rejected(arrival.service, signal.kind, result.code, items, now, str(result))
             )
         else:
             counts["new"] += result
@@ -128,21 +118,3 @@ async def _export(request: Request, signal: _Signal) -> Response:
         setattr(reply.partial_success, signal.rejected_field, sum(each.items for each in rejected))
         reply.partial_success.error_message = "; ".join(sorted({r.detail for r in rejected[:5]}))
     return Response(encode(reply, media_type), media_type=media_type)
-
-
-def _read(
-    body: bytes, media_type: str, signal: _Signal, runtime: Runtime, now: datetime
-) -> tuple[list[Arrival], list[Rejected]]:
-    if media_type == JSON:
-        check_json_size(body)
-    request, unreadable = decode(body, media_type, signal.request)
-    if runtime.masker:
-        mask(request, runtime.masker)
-    export = signal.split(request, now)
-    if unreadable:
-        export.rejected["", "unreadable"] = unreadable
-    rejected = [
-        Rejected(app, signal.kind, cause, items, now, wire.CAUSES[cause])
-        for (app, cause), items in export.rejected.items()
-    ]
-    return [*map(runtime.assembler.prepare, export.pieces.values())], rejected

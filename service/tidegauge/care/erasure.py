@@ -22,8 +22,9 @@ from tidegauge.store.bulk import chunks
 from tidegauge.store.database import Database
 from tidegauge.traces import tombstones
 from tidegauge.traces.entry import State, entries
-from tidegauge.traces.fragments import Fragment, fragments, load
+from tidegauge.traces.fragments import fragments, load
 from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.packing import Fragment
 
 BATCH = 200
 _ANY_SETTINGS = Settings.model_construct()  # None of them decides whose a trace is.

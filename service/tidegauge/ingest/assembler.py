@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -16,14 +15,15 @@ from tidegauge.ingest import routes
 from tidegauge.ingest.admission import Admission, past_retention
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.rebuild import pieces_of
+from tidegauge.otlp.arrivals import Arrival
 from tidegauge.otlp.evaluations import Evaluation
 from tidegauge.otlp.request import Request, read_request
 from tidegauge.otlp.spans import moment
-from tidegauge.otlp.wire import ID_SIZE, Piece
+from tidegauge.otlp.wire import ID_SIZE
 from tidegauge.traces import fragments
 from tidegauge.traces.entry import IS_DUE, Entry, State, entries
-from tidegauge.traces.fragments import Fragment
 from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.packing import Fragment
 from tidegauge.traces.tombstones import Erased
 from tidegauge.traces.trace import OVERFLOW, Trace
 
@@ -33,54 +33,37 @@ _READ_AT_ONCE = 200
 _SETTLED_AT_ONCE = 200
 
 
-class Arrival(NamedTuple):
-    piece: Piece
-    packed: bytes
-    alone: Request | None  # What it says if it is the whole trace, as it usually is.
-
-
 class Assembler:
     def __init__(self, settings: Settings, clock: Clock) -> None:
         self.settings, self.clock, self._admission = settings, clock, Admission(settings.limits)
 
-    def prepare(self, piece: Piece) -> Arrival:
-        """What needs no transaction, and so can be done while another commits."""
-        alone = read_request(piece.trace_id, [piece], self.settings) if _has_entry(piece) else None
-        return Arrival(piece, fragments.pack(piece.payload), alone)
-
     def record(self, connection: Connection, arrivals: Sequence[Arrival]) -> list[int | InputError]:
-        """Returns, for each piece, how many of its items were new."""
-        now, pieces = self.clock(), [arrival.piece for arrival in arrivals]
+        """Returns, for each arrival, how many of its items were new."""
+        now = self.clock()
         scores = [
-            _as_feedback(each, now)
-            for p in pieces
-            for each in p.evaluations
-            if each.level is not None
+            _as_feedback(e, now) for a in arrivals for e in a.evaluations if e.level is not None
         ]
-        ids = [piece.trace_id for piece in pieces] + [each.feedback.trace_id for each in scores]
+        ids = [each.trace_id for each in arrivals] + [each.feedback.trace_id for each in scores]
         ledger = Ledger(connection, ids)
         erased = Erased(connection).among("trace", ids)
         results: list[int | InputError] = []
         new: list[Fragment] = []
         fresh: dict[str, list[Arrival]] = {}
-        for arrival in arrivals:
-            piece, packed, _ = arrival
-            entry = ledger.get(piece.trace_id)
+        for each in arrivals:
+            entry = ledger.get(each.trace_id)
             seen = entry.spans or b""
-            unseen = (
-                b"" if entry.id in erased else self._too_old(piece, now) or _unseen(entry, piece)
-            )
+            unseen = b"" if entry.id in erased else self._too_old(each, now) or _unseen(entry, each)
             results.append(len(unseen) // ID_SIZE if isinstance(unseen, bytes) else unseen)
             if isinstance(unseen, bytes) and unseen:
-                new.append(Fragment(entry.id, len(seen) // ID_SIZE, piece.encoding, packed))
-                fresh.setdefault(entry.id, []).append(arrival)
+                new.append(Fragment(entry.id, len(seen) // ID_SIZE, each.encoding, each.packed))
+                fresh.setdefault(entry.id, []).append(each)
                 ledger.put(entry._replace(spans=seen + unseen))
-        ready = {key: came for key, came in fresh.items() if self._is_ready(ledger, key, came, now)}
-        fragments_before = fragments.load(
-            connection, [key for key in ledger.stored_ids if key in ready]
-        )
         fragments.append(connection, new)
-        self._assess(ledger, fragments_before, ready, now, settled=False)
+        ready = [key for key, came in fresh.items() if self._is_ready(ledger, key, came, now)]
+        whole = {
+            key: came[0].alone for key, came in fresh.items() if _is_all(ledger.get(key), came)
+        }
+        self._assess(ledger, ready, whole, now, settled=False)
         enter_feedback(ledger, [each for each in scores if each.feedback.trace_id not in erased])
         ledger.write()
         return results
@@ -95,13 +78,12 @@ class Assembler:
         return len(due) == _SETTLED_AT_ONCE
 
     def reassess(self, ledger: Ledger, trace_ids: Sequence[str]) -> None:
-        stored = fragments.load(ledger.connection, trace_ids)
-        self._assess(ledger, stored, dict.fromkeys(trace_ids, ()), self.clock(), settled=True)
+        self._assess(ledger, trace_ids, {}, self.clock(), settled=True)
 
-    def _too_old(self, piece: Piece, now: datetime) -> InputError | None:
-        if not (self.settings.retention.traces and piece.spans):
+    def _too_old(self, arrival: Arrival, now: datetime) -> InputError | None:
+        if not (self.settings.retention.traces and arrival.end):
             return None
-        return past_retention(moment(max(s.end for s in piece.spans.values())), self.settings, now)
+        return past_retention(moment(arrival.end), self.settings, now)
 
     def _is_ready(self, ledger: Ledger, trace_id: str, new: list[Arrival], now: datetime) -> bool:
         """Whether to assess it now. If not, it is given a time."""
@@ -110,7 +92,7 @@ class Assembler:
         if was_read and len(entry.spans or b"") > _READ_AT_ONCE * ID_SIZE:
             ledger.put(entry._replace(due_at=now))
             return False
-        if was_read or any(_has_entry(each.piece) for each in new):
+        if was_read or any(each.has_entry for each in new):
             return True
         ledger.put(entry._replace(state=State.OPEN, due_at=now + self.settings.settle_after))
         return False
@@ -118,15 +100,18 @@ class Assembler:
     def _assess(
         self,
         ledger: Ledger,
-        stored: Mapping[str, Sequence[Fragment]],
-        new: Mapping[str, Sequence[Arrival]],
+        trace_ids: Sequence[str],
+        read: Mapping[str, Request | None],
         now: datetime,
         *,
         settled: bool,
     ) -> None:
+        """Those that have not been `read` already are read from their fragments."""
+        stored = fragments.load(ledger.connection, [key for key in trace_ids if not read.get(key)])
         requests: list[tuple[Request, State]] = []
-        for trace_id, came in new.items():
-            entry, request = ledger.get(trace_id), self._read(trace_id, stored.get(trace_id), came)
+        for key in trace_ids:
+            entry = ledger.get(key)
+            request = read.get(key) or read_request(key, pieces_of(stored[key]), self.settings)
             is_waiting = entry.state in (State.AWAITED, State.OPEN) and not settled
             if is_waiting and (request is None or request.trace.partial):
                 ledger.put(
@@ -152,14 +137,6 @@ class Assembler:
         traces += routes.outages(ledger.connection, failed, self.settings)
         enter(ledger, self._admitted(ledger, traces, now), self.settings, now)
 
-    def _read(
-        self, trace_id: str, stored: Sequence[Fragment] | None, came: Sequence[Arrival]
-    ) -> Request | None:
-        if not stored and len(came) == 1 and came[0].alone:
-            return came[0].alone
-        pieces = [*pieces_of(stored or ()), *(each.piece for each in came)]
-        return read_request(trace_id, pieces, self.settings)
-
     def _admitted(self, ledger: Ledger, traces: list[Trace], now: datetime) -> list[Trace]:
         """Whose a trace is shows only after its spans were acknowledged, too late for a refusal."""
         connection = ledger.connection
@@ -170,8 +147,9 @@ class Assembler:
         return [_overflowing(t, refused[t.id].code) if t.id in refused else t for t in traces]
 
 
-def _has_entry(piece: Piece) -> bool:
-    return any(span.is_entry for span in reversed(piece.spans.values()))
+def _is_all(entry: Entry, came: Sequence[Arrival]) -> bool:
+    """Whether the trace has nothing but what came in one arrival."""
+    return len(came) == 1 and entry.state is State.AWAITED
 
 
 def _overflowing(trace: Trace, code: str) -> Trace:
@@ -189,9 +167,9 @@ def due_ids(connection: Connection, now: datetime) -> list[str]:
     return list(connection.scalars(due.limit(_SETTLED_AT_ONCE)))
 
 
-def _unseen(entry: Entry, piece: Piece) -> bytes | InputError:
-    """The ids of the piece's items that the entry does not have."""
-    ids = [*piece.spans, *piece.logs]
+def _unseen(entry: Entry, arrival: Arrival) -> bytes | InputError:
+    """The ids of the arrival's items that the entry does not have."""
+    ids = arrival.ids
     if entry.spans is None and entry.state is not State.AWAITED:
         return InputError(f"the id {entry.id} belongs to a native trace", "id_conflict")
     if entry.spans == b"":  # Its content has expired, so nothing can be added to it.

@@ -13,8 +13,8 @@ from tidegauge.otlp.wire import Piece, reopen
 from tidegauge.traces import fragments, search
 from tidegauge.traces.content import Content
 from tidegauge.traces.entry import Entry
-from tidegauge.traces.fragments import Encoding, Fragment
 from tidegauge.traces.native import read_trace
+from tidegauge.traces.packing import Encoding, Fragment
 from tidegauge.traces.trace import Trace
 
 

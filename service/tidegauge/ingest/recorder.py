@@ -16,11 +16,11 @@ from tidegauge.ingest.entering import enter
 from tidegauge.traces import fragments
 from tidegauge.traces.entry import State
 from tidegauge.traces.fields import refuse_future
-from tidegauge.traces.fragments import Encoding, Fragment
 from tidegauge.traces.intake import Stored, storable
 from tidegauge.traces.ledger import Ledger
 from tidegauge.traces.masking import Masker
 from tidegauge.traces.native import read_trace
+from tidegauge.traces.packing import Encoding, Fragment, pack
 from tidegauge.traces.tombstones import Erased
 from tidegauge.traces.trace import Trace, new_id
 
@@ -31,7 +31,7 @@ class Arrival(NamedTuple):
 
     @property
     def fragment(self) -> Fragment:
-        return Fragment(self.trace.id, 0, Encoding.NATIVE, fragments.pack(self.sent))
+        return Fragment(self.trace.id, 0, Encoding.NATIVE, pack(self.sent))
 
 
 class NativeRecorder:

@@ -2,10 +2,13 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
+from typing import Any
 
+from google.protobuf.message import Message
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
@@ -15,7 +18,7 @@ from tidegauge.errors import TooLargeError
 from tidegauge.otlp.evaluations import Evaluation, evaluations_in, evaluations_on
 from tidegauge.otlp.spans import Event, Service, Span, read_attributes, read_span, read_value
 from tidegauge.traces.fields import CLOCK_SKEW
-from tidegauge.traces.fragments import Encoding
+from tidegauge.traces.packing import Encoding
 
 ID_SIZE = 8
 ITEM_LIMIT = 100_000
@@ -66,7 +69,7 @@ class Export:
         self.pieces[trace_id].parts.append(_field(1, _field(1, resource) + _field(2, scoped)))
 
 
-def split_spans(request: ExportTraceServiceRequest, now: datetime | None = None) -> Export:
+def split_spans(request: ExportTraceServiceRequest, now: datetime | None) -> Export:
     _check_count(len(scope.spans) for each in request.resource_spans for scope in each.scope_spans)
     export = Export()
     latest = (now + CLOCK_SKEW - EPOCH) // SECOND * 10**9 if now else 2**64
@@ -90,7 +93,7 @@ def split_spans(request: ExportTraceServiceRequest, now: datetime | None = None)
     return export
 
 
-def split_logs(request: ExportLogsServiceRequest, now: datetime | None = None) -> Export:
+def split_logs(request: ExportLogsServiceRequest, now: datetime | None) -> Export:
     """Only the GenAI conventions' events are kept: an app's other logs say nothing of a layer."""
     _check_count(len(s.log_records) for each in request.resource_logs for s in each.scope_logs)
     export = Export()
@@ -113,11 +116,16 @@ def split_logs(request: ExportLogsServiceRequest, now: datetime | None = None) -
     return export
 
 
+SIGNALS: dict[Encoding, tuple[type[Message], Callable[[Any, datetime | None], Export]]] = {
+    Encoding.SPANS: (ExportTraceServiceRequest, split_spans),
+    Encoding.LOGS: (ExportLogsServiceRequest, split_logs),
+}
+
+
 def reopen(encoding: Encoding, payload: bytes) -> Sequence[Piece]:
     """The piece that was stored as this payload."""
-    if encoding is Encoding.LOGS:
-        return list(split_logs(ExportLogsServiceRequest.FromString(payload)).pieces.values())
-    return list(split_spans(ExportTraceServiceRequest.FromString(payload)).pieces.values())
+    kind, split = SIGNALS[encoding]
+    return list(split(kind.FromString(payload), None).pieces.values())
 
 
 def _check_count(sizes: Iterable[int]) -> None:
@@ -128,11 +136,16 @@ def _check_count(sizes: Iterable[int]) -> None:
 
 def _field(number: int, message: bytes) -> bytes:
     """A message as a field of another. Building the outer one would copy every attribute."""
-    head, size = [number << 3 | 2], len(message)
+    return _head(number, len(message)) + message
+
+
+@lru_cache(maxsize=2**14)
+def _head(number: int, size: int) -> bytes:
+    head = [number << 3 | 2]
     while size > 0x7F:
         head.append(size & 0x7F | 0x80)
         size >>= 7
-    return bytes([*head, size]) + message
+    return bytes([*head, size])
 
 
 def _fault(trace_id: bytes, span: Span, latest: int) -> str | None:

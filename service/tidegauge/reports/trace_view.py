@@ -16,6 +16,7 @@ from tidegauge.shadow.judgements import ShadowScore, of_trace
 from tidegauge.traces import search
 from tidegauge.traces.assessment import Basis, Finding
 from tidegauge.traces.entry import Entry
+from tidegauge.traces.fields import record
 from tidegauge.traces.trace import Expected, Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
 
@@ -48,7 +49,7 @@ class TraceSummary:
     satisfied: bool | None
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class TraceView(Trace):
     """The native fields, and beside them what the checks made of them."""
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-import psycopg
 from sqlalchemy import Connection, Table, TypeDecorator
 
 T = TypeVar("T")
@@ -23,7 +22,7 @@ def insert_rows(connection: Connection, table: Table, rows: Rows) -> None:
     if connection.dialect.name == "sqlite":
         _insert_values(connection, table, rows, "")
         return
-    driver = cast("psycopg.Connection[Any]", connection.connection.driver_connection)
+    driver: Any = connection.connection.driver_connection
     with driver.cursor().copy(f"COPY {_target(connection, table)} FROM STDIN") as copy:
         for row in _bound(connection, table, rows):
             copy.write_row(row)

@@ -9,7 +9,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
-import psycopg
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from tidegauge.errors import InputError, UnavailableError
@@ -24,18 +23,12 @@ _SQLITE_PRAGMAS = (
     "secure_delete = ON",
     "journal_size_limit = 67108864",
 )
-# Ids are random, so a batch touches pages all over their indexes: 20 MiB holds a group's.
-_WRITER_PRAGMAS = ("cache_size = -20480", "wal_autocheckpoint = 3500")
+# Ids are random, so a batch touches pages all over their indexes: 12 MiB holds a group's.
+_WRITER_PRAGMAS = ("cache_size = -12288", "wal_autocheckpoint = 3500")
 _WAIT_SECONDS = 10
 _ATTEMPTS = 12
-_LOST_RACE = (psycopg.errors.UniqueViolation, psycopg.errors.DeadlockDetected)
-_OUTAGES = (
-    sqlite3.OperationalError,
-    psycopg.OperationalError,
-    psycopg.InterfaceError,
-    psycopg.errors.ReadOnlySqlTransaction,
-    exc.TimeoutError,
-)
+_LOST_RACE = ("23505", "40P01")  # PostgreSQL's codes for a duplicate key and a deadlock.
+_READ_ONLY = "25006"
 
 
 class _LostRaceError(UnavailableError):
@@ -73,7 +66,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent snapshot, so that a numerator and its denominator always agree."""
-        with _outages_named(), self.precedence.taken(), self.engine.connect() as connection:
+        with self._outages_named(), self.precedence.taken(), self.engine.connect() as connection:
             connection.exec_driver_sql(
                 "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             )
@@ -82,7 +75,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends."""
-        with _outages_named(), self._one_writer, self._writing.begin() as connection:
+        with self._outages_named(), self._one_writer, self._writing.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -104,7 +97,7 @@ class Database:
     def scrub(self) -> None:
         """Empty SQLite's log, which may still hold what was just deleted."""
         if self.is_sqlite:
-            with _outages_named(), self._one_writer, self.engine.connect() as connection:
+            with self._outages_named(), self._one_writer, self.engine.connect() as connection:
                 # Writes wait while it waits for readers, and a backup may read for minutes.
                 connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
                 try:
@@ -115,6 +108,22 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
         self._writing.dispose()
+
+    @contextmanager
+    def _outages_named(self) -> Iterator[None]:
+        driver = self.engine.dialect.loaded_dbapi
+        try:
+            yield
+        except (exc.SQLAlchemyError, driver.Error) as error:
+            cause = getattr(error, "orig", error)
+            state = getattr(cause, "sqlstate", None)
+            if state in _LOST_RACE:
+                raise _LostRaceError("another replica wrote the same row") from error
+            outages = driver.OperationalError, driver.InterfaceError, exc.TimeoutError
+            if state == _READ_ONLY or isinstance(cause, outages):
+                headline = str(cause).partition("\n")[0]
+                raise UnavailableError(f"the database is unavailable: {headline}") from error
+            raise
 
 
 def _parse_url(text: str) -> URL:
@@ -141,17 +150,3 @@ def _sqlite_engine(url: URL, pragmas: tuple[str, ...]) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
-
-
-@contextmanager
-def _outages_named() -> Iterator[None]:
-    try:
-        yield
-    except (exc.SQLAlchemyError, psycopg.Error, sqlite3.Error) as error:
-        cause = getattr(error, "orig", error)
-        if isinstance(cause, _LOST_RACE):
-            raise _LostRaceError("another replica wrote the same row") from error
-        if isinstance(cause, _OUTAGES):
-            headline = str(cause).partition("\n")[0]
-            raise UnavailableError(f"the database is unavailable: {headline}") from error
-        raise

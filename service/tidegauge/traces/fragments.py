@@ -1,33 +1,13 @@
-"""What was sent, kept whole and compressed, so that a trace can be assessed again."""
+"""The table of what was sent. Fragments are added and deleted, and never changed."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import zstandard
 from sqlalchemy import Column, Connection, Integer, LargeBinary, Table, Text, select
 
 from tidegauge.store.bulk import chunks, insert_rows
 from tidegauge.store.schema import Key, metadata
-from tidegauge.vocabulary import Word
-
-
-class Encoding(Word):
-    NATIVE = "native"
-    SPANS = "spans"  # An OTLP export request, in protobuf.
-    LOGS = "logs"
-
-
-class Fragment(NamedTuple):
-    trace_id: str
-    number: int
-    encoding: Encoding
-    packed: bytes
-
-    def unpack(self) -> bytes:
-        return zstandard.decompress(self.packed)
-
+from tidegauge.traces.packing import Encoding, Fragment
 
 fragments = Table(
     "fragments",
@@ -37,20 +17,6 @@ fragments = Table(
     Column("encoding", Text, nullable=False),
     Column("packed", LargeBinary, nullable=False),
 )
-
-
-class _Packer(threading.local):
-    """A compressor is costly to make and cannot be shared, so each thread keeps one."""
-
-    def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1).compress
-
-
-_packer = _Packer()
-
-
-def pack(payload: bytes) -> bytes:
-    return _packer.compress(payload)
 
 
 def append(connection: Connection, new: Sequence[Fragment]) -> None:

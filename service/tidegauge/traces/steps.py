@@ -1,17 +1,16 @@
 """The steps of a request, one kind for each layer. None always means "not captured"."""
 
-from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from tidegauge.config.section import Lowered
-from tidegauge.traces.fields import Count, Day, Message, Number, Text, Texts
+from tidegauge.traces.fields import Count, Day, Message, Number, Text, Texts, record
 from tidegauge.vocabulary import Layer
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Document:
     id: Text | None = None
     text: Text | None = None
@@ -24,19 +23,19 @@ class Document:
         return (self.valid_from or day) <= day <= (self.valid_to or day)
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Citation:
     source: Text
     quote: Text | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Approval:
     id: Text | None = None
     granted: bool | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record(kw_only=True)
 class _Step:
     name: Text | None = None
     error: Message = None
@@ -46,7 +45,7 @@ class _Step:
     incomplete: bool = False
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record(kw_only=True)
 class Selection(_Step):
     """A model picks among routes or tools. `choice` is a list where it made several calls."""
 
@@ -63,14 +62,14 @@ class Selection(_Step):
         return tuple(choice for choice in named if choice.strip())
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record(kw_only=True)
 class Retrieval(_Step):
     layer: Literal[Layer.RETRIEVAL] = Layer.RETRIEVAL
     query: Text | None = None
     documents: tuple[Document, ...] | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record(kw_only=True)
 class Context(_Step):
     """`text` is all that the model was given."""
 
@@ -78,7 +77,7 @@ class Context(_Step):
     text: Text | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record(kw_only=True)
 class Generation(_Step):
     """`output` is the model's candidate, before any guard."""
 
@@ -90,7 +89,7 @@ class Generation(_Step):
     citations: tuple[Citation, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record(kw_only=True)
 class Tool(_Step):
     """One attempt at a call. `receipt` is present when a side effect happened."""
 
@@ -105,7 +104,7 @@ class Tool(_Step):
     receipt: Any = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record(kw_only=True)
 class EndToEnd(_Step):
     """The app's own verdict on the whole request."""
 

@@ -1,7 +1,7 @@
 """One request, as every wire format is read into it."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from typing import Annotated, Any, Literal
 
@@ -9,7 +9,18 @@ from pydantic import Field
 
 from tidegauge.clock import system_clock
 from tidegauge.config.section import SampleRate
-from tidegauge.traces.fields import Count, Day, Id, Message, Milliseconds, Name, Text, Texts, Time
+from tidegauge.traces.fields import (
+    Count,
+    Day,
+    Id,
+    Message,
+    Milliseconds,
+    Name,
+    Text,
+    Texts,
+    Time,
+    record,
+)
 from tidegauge.traces.steps import Step
 from tidegauge.vocabulary import Outcome
 
@@ -25,7 +36,7 @@ def new_id() -> str:
     return _IDS.randbytes(16).hex()
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Expected:
     """What a fixed case must produce."""
 
@@ -35,7 +46,7 @@ class Expected:
     contains: Texts = ()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record(kw_only=True)
 class Trace:
     """One request. Only `app` is required, and a null field is an absent one."""
 

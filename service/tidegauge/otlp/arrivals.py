@@ -1,0 +1,60 @@
+"""All that can be made of an export request without the database."""
+
+from collections import Counter
+from datetime import datetime
+from typing import NamedTuple
+
+from tidegauge.config import Settings
+from tidegauge.otlp import wire
+from tidegauge.otlp.encodings import decode
+from tidegauge.otlp.evaluations import Evaluation
+from tidegauge.otlp.masked import mask
+from tidegauge.otlp.request import Request, read_request
+from tidegauge.traces.masking import Masker
+from tidegauge.traces.packing import Encoding, pack
+
+
+class Arrival(NamedTuple):
+    """What one export request held of one trace."""
+
+    trace_id: str
+    service: str
+    encoding: Encoding
+    packed: bytes
+    ids: list[bytes]  # Of its spans or log records.
+    end: int  # Of its last span, in nanoseconds; 0 if it has none.
+    has_entry: bool
+    evaluations: list[Evaluation]
+    alone: Request | None  # What it says if it is the whole trace, as it often is.
+
+
+def read_export(
+    body: bytes, media_type: str, encoding: Encoding, settings: Settings, now: datetime
+) -> tuple[list[Arrival], Counter[tuple[str, str]]]:
+    """The arrivals, and the number of items rejected by service and cause."""
+    kind, split = wire.SIGNALS[encoding]
+    request, unreadable = decode(body, media_type, kind)
+    if settings.mask:
+        mask(request, Masker(settings.mask))
+    export = split(request, now)
+    if unreadable:
+        export.rejected["", "unreadable"] = unreadable
+    pieces = export.pieces.values()
+    packed = [pack(piece.payload) for piece in pieces]
+    return [_arrival(*each, settings) for each in zip(pieces, packed, strict=True)], export.rejected
+
+
+def _arrival(piece: wire.Piece, packed: bytes, settings: Settings) -> Arrival:
+    spans = piece.spans.values()
+    has_entry = any(span.is_entry for span in spans)
+    return Arrival(
+        piece.trace_id,
+        piece.service.name,
+        piece.encoding,
+        packed,
+        [*piece.spans, *piece.logs],
+        max([span.end for span in spans], default=0),
+        has_entry,
+        piece.evaluations,
+        read_request(piece.trace_id, [piece], settings) if has_entry else None,
+    )

@@ -8,6 +8,7 @@ demo: $(READY)
 	$(BIN)/tidegauge demo $(if $(PORT),--port $(PORT))
 
 test: .venv/.ready-dev
+	$(BIN)/python -m compileall -q service
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 test-models: .venv/.ready-dev

@@ -9,6 +9,7 @@ def main() -> None:
     gc.set_threshold(20_000)
     from tidegauge import cli
 
+    gc.freeze()  # Nor need it ever look at what was imported, not even on the way out.
     cli.main()
 
 

@@ -1,6 +1,5 @@
 """Wiring: the routes, gauges and jobs of one service, and its start and graceful end."""
 
-import gc
 import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -101,6 +100,5 @@ def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job], notice
         timeout_keep_alive=75,
         timeout_graceful_shutdown=20,
     )
-    gc.freeze()  # What exists by now is here to stay, so the collector need not look at it.
     log.info("serving", url=address(listener), database=str(runtime.database), version=__version__)
     uvicorn.Server(config).run([listener])

@@ -108,3 +108,8 @@ def test_the_command_estimates_a_sample_that_was_drawn_elsewhere(tmp_path):
 def test_a_bad_sample_is_refused_with_the_cause(rows, cause):
     with pytest.raises(InputError, match=cause):
         read_sample(io.BytesIO(f"stratum,stratum_size,y\n{rows}".encode()), "y")
+
+
+def test_a_sample_rate_left_blank_in_some_rows_is_not_taken_for_one():
+    with pytest.raises(InputError, match="every row or in none"):
+        read_sample(io.BytesIO(b"stratum,stratum_size,y,sample_rate\na,9,1,0.1\na,9,0,"), "y")

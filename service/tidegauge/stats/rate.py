@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from scipy.special import betaincinv
-
 Bounds = tuple[float, float]
 
 
@@ -50,6 +48,8 @@ class Tally(NamedTuple):
 
 def clopper_pearson(p: float, size: float) -> Bounds:
     """The exact 95% interval of a proportion; the effective `size` need not be whole."""
+    from scipy.special import betaincinv  # Slow to import, so not at the start.
+
     events, others = size * p, size * (1 - p)
     low = float(betaincinv(events, others + 1, 0.025)) if p > 0 else 0.0
     high = float(betaincinv(events + 1, others, 0.975)) if p < 1 else 1.0

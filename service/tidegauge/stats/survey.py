@@ -7,7 +7,6 @@ from dataclasses import astuple, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from tidegauge.stats.rate import Rate, clopper_pearson
 
@@ -76,6 +75,8 @@ def _estimate(units: Sequence[Unit], sizes: Mapping[str, int], guard: bool) -> E
         return Estimate(*counts, p, p, p, standard_error=0.0)
     size = plain = float(whole**2 / unseen)
     if variance > 1e-24:
+        from scipy.special import stdtrit  # Slow to import, so not at the start.
+
         freedom = np.maximum(x.sum() - np.array([1, len(np.unique(stratum[x > 0]))]), 1)
         simple, stratified = stdtrit(freedom, 0.975)
         size = (simple / stratified) ** 2 * p * (1 - p) / variance

@@ -32,7 +32,9 @@ class Server(NamedTuple):
     def assessed(self) -> int:
         """How many requests the last day's gauges count."""
         families = text_string_to_metric_families(self.get("/metrics").text)
-        samples = next(family.samples for family in families if family.name == "tidegauge_requests")
+        samples = [
+            s for each in families if each.name == "tidegauge_requests" for s in each.samples
+        ]
         return round(sum(each.value for each in samples if each.labels["window"] == "24h"))
 
     def peak_mebibytes(self) -> float:

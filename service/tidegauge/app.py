@@ -27,10 +27,9 @@ from tidegauge.api import (
 )
 from tidegauge.config.section import secret
 from tidegauge.errors import InputError
-from tidegauge.exporter.collector import Gauges
 from tidegauge.jobs.runner import Job, Runner
 from tidegauge.runtime import Runtime
-from tidegauge.web import on_call, reviewing, signing_in
+from tidegauge.web import metrics, on_call, reviewing, signing_in
 from tidegauge.web import traces as trace_pages
 from tidegauge.web.guard import Guard, is_loopback
 
@@ -58,13 +57,12 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     app.state.runtime, app.state.notice = runtime, notice
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
-    for routes in (otlp, on_call, trace_pages, reviewing, signing_in):
+    for routes in (otlp, metrics, on_call, trace_pages, reviewing, signing_in):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("tidegauge.web", "static")]))
     problems.install(app)
     app.add_middleware(Guard, runtime=runtime)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
-    runtime.health.registry.register(Gauges(runtime))
     return app
 
 

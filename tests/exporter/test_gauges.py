@@ -2,7 +2,6 @@ import subprocess
 
 from tests.support.programs import program
 from tests.support.samples import answer, cases, error, rag
-from tidegauge.exporter.collector import Gauges
 
 
 def test_gauges_are_the_rates_with_their_counts_and_bounds(service):
@@ -29,11 +28,11 @@ def test_only_the_three_latest_versions_have_gauges(lite):
     assert shown == [0, 1, 2]
 
 
-def test_apps_past_the_limit_are_counted_under_one_name(lite):
+def test_apps_past_the_limit_are_counted_under_one_name(lite, monkeypatch):
+    monkeypatch.setattr("tidegauge.exporter.collector.APP_LIMIT", 2)
     lite.send(*[answer(app=f"app-{n}") for n in range(5)])
-    families = {family.name: family for family in Gauges(lite.runtime, app_limit=2).collect()}
-    samples = [s for s in families["tidegauge_requests"].samples if s.labels["window"] == "1h"]
-    assert {s.labels["app"]: s.value for s in samples} == {"app-0": 1, "app-1": 1, "_other": 3}
+    assert lite.gauge("requests", window="1h") == [1, 1, 3]
+    assert lite.gauge("requests", window="1h", app="_other") == [3]
 
 
 def test_promtool_has_nothing_to_say_whatever_the_names(lite):

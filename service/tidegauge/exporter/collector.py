@@ -1,16 +1,16 @@
 """One scrape: a single snapshot of the database, with a bounded number of label values."""
 
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
-from prometheus_client import Metric
-from prometheus_client.registry import Collector
+from prometheus_client import generate_latest
 from sqlalchemy import Connection
 
 from tidegauge.alerts import alert as alerts
 from tidegauge.alerts.alert import Alert
 from tidegauge.clock import Window
+from tidegauge.config import Settings
 from tidegauge.errors import UnavailableError
 from tidegauge.exporter.alerting import alert_gauges, drift_gauges
 from tidegauge.exporter.frames import WINDOWS, labels_of, live_gauges, suite_gauges, traffic_gauges
@@ -30,62 +30,57 @@ from tidegauge.vocabulary import AlertState, FrameKind
 APP_LIMIT = 100
 
 
-class Gauges(Collector):
-    def __init__(self, runtime: Runtime, app_limit: int = APP_LIMIT) -> None:
-        self._runtime, self._app_limit = runtime, app_limit
-
-    def describe(self) -> Iterable[Metric]:
-        return Sheet().families.values()
-
-    def collect(self) -> Iterable[Metric]:
+def scrape(runtime: Runtime) -> bytes:
+    sheet, now = Sheet(), runtime.clock()
+    try:
+        with runtime.database.read() as connection:
+            _app_gauges(sheet, connection, now)
+            _health_gauges(sheet, connection, runtime.settings, now)
+        sheet.gauge("database_up", 1, {})
+    except UnavailableError:  # The process's own counters matter most just now.
         sheet = Sheet()
-        try:
-            with self._runtime.database.read() as connection:
-                self._fill(sheet, connection, self._runtime.clock())
-            sheet.gauge("database_up", 1, {})
-        except UnavailableError:  # The process's own counters matter most just now.
-            sheet = Sheet()
-            sheet.gauge("database_up", 0, {})
-        if path := self._runtime.database.path:
-            disk = shutil.disk_usage(path.parent)
-            sheet.gauge("disk_free_bytes", disk.free, {})
-            sheet.gauge("disk_size_bytes", disk.total, {})
-        return [family for family in sheet.families.values() if family.samples]
+        sheet.gauge("database_up", 0, {})
+    if path := runtime.database.path:
+        disk = shutil.disk_usage(path.parent)
+        sheet.gauge("disk_free_bytes", disk.free, {})
+        sheet.gauge("disk_size_bytes", disk.total, {})
+    return generate_latest(runtime.health.registry) + sheet.text()
 
-    def _fill(self, sheet: Sheet, connection: Connection, now: datetime) -> None:
-        streams = catalog.streams(connection)
-        firing = alerts.search(connection, state=AlertState.FIRING)
-        judges = versions.current(connection)
-        # Those that came first keep their names, so that a flood of new ones displaces none.
-        oldest = sorted(streams, key=lambda key: (min(r.first_seen for r in streams[key]), key))
-        for key in oldest[: self._app_limit]:
-            if live := [release for release in streams[key] if not release.suite]:
-                live_gauges(sheet, connection, Scope(*key), live, now)
-                revisit_gauges(sheet, connection, Scope(*key), now)
-                judge_gauges(sheet, connection, Scope(*key), judges, now)
-                drift_gauges(sheet, connection, Scope(*key))
-                alert_gauges(sheet, Scope(*key), _among(firing, [Scope(*key)]))
-            if in_suites := [release for release in streams[key] if release.suite]:
-                suite_gauges(sheet, connection, Scope(*key), in_suites)
-        named = {environment for _, environment in oldest[: self._app_limit]}
-        rest: dict[str, list[Scope]] = {}
-        for app, environment in oldest[self._app_limit :]:
-            label = environment if environment in named else OVERFLOW
-            rest.setdefault(label, []).append(Scope(app, environment))
-        for environment, scopes in rest.items():
-            _overflow_gauges(sheet, connection, Scope(OVERFLOW, environment), scopes, now)
-            alert_gauges(sheet, Scope(OVERFLOW, environment), _among(firing, scopes))
-        self._health(sheet, connection, now)
 
-    def _health(self, sheet: Sheet, connection: Connection, now: datetime) -> None:
-        receivers = [receiver.key for receiver in self._runtime.settings.receivers]
-        waiting, since = backlog(connection, receivers)
-        sheet.gauge("outbox_pending", waiting, {})
-        sheet.gauge("outbox_oldest_age_seconds", (now - (since or now)).total_seconds(), {})
-        for job in job_states(connection):
-            finished = job.succeeded_at.timestamp() if job.succeeded_at else None
-            sheet.gauge("job_last_success_timestamp_seconds", finished, {"task": job.name})
-            sheet.gauge("job_overdue_seconds", job.overdue(now).total_seconds(), {"task": job.name})
+def _app_gauges(sheet: Sheet, connection: Connection, now: datetime) -> None:
+    streams = catalog.streams(connection)
+    firing = alerts.search(connection, state=AlertState.FIRING)
+    judges = versions.current(connection)
+    # Those that came first keep their names, so that a flood of new ones displaces none.
+    oldest = sorted(streams, key=lambda key: (min(r.first_seen for r in streams[key]), key))
+    for key in oldest[:APP_LIMIT]:
+        if live := [release for release in streams[key] if not release.suite]:
+            live_gauges(sheet, connection, Scope(*key), live, now)
+            revisit_gauges(sheet, connection, Scope(*key), now)
+            judge_gauges(sheet, connection, Scope(*key), judges, now)
+            drift_gauges(sheet, connection, Scope(*key))
+            alert_gauges(sheet, Scope(*key), _among(firing, [Scope(*key)]))
+        if in_suites := [release for release in streams[key] if release.suite]:
+            suite_gauges(sheet, connection, Scope(*key), in_suites)
+    named = {environment for _, environment in oldest[:APP_LIMIT]}
+    rest: dict[str, list[Scope]] = {}
+    for app, environment in oldest[APP_LIMIT:]:
+        label = environment if environment in named else OVERFLOW
+        rest.setdefault(label, []).append(Scope(app, environment))
+    for environment, scopes in rest.items():
+        _overflow_gauges(sheet, connection, Scope(OVERFLOW, environment), scopes, now)
+        alert_gauges(sheet, Scope(OVERFLOW, environment), _among(firing, scopes))
+
+
+def _health_gauges(sheet: Sheet, connection: Connection, settings: Settings, now: datetime) -> None:
+    receivers = [receiver.key for receiver in settings.receivers]
+    waiting, since = backlog(connection, receivers)
+    sheet.gauge("outbox_pending", waiting, {})
+    sheet.gauge("outbox_oldest_age_seconds", (now - (since or now)).total_seconds(), {})
+    for job in job_states(connection):
+        finished = job.succeeded_at.timestamp() if job.succeeded_at else None
+        sheet.gauge("job_last_success_timestamp_seconds", finished, {"task": job.name})
+        sheet.gauge("job_overdue_seconds", job.overdue(now).total_seconds(), {"task": job.name})
 
 
 def _among(firing: Sequence[Alert], scopes: Sequence[Scope]) -> list[Alert]:

@@ -1,6 +1,10 @@
-"""The samples of one scrape, gathered into their families."""
+"""The samples of one scrape, in Prometheus's text format.
 
-from prometheus_client.core import GaugeMetricFamily
+`prometheus_client` checks every label's name in every sample, which was half of a scrape's time.
+"""
+
+from collections import defaultdict
+from functools import lru_cache
 
 from tidegauge.stats.rate import Rate
 
@@ -67,19 +71,36 @@ HELP = GAUGES | {
 
 class Sheet:
     def __init__(self) -> None:
-        self.families = {
-            name: GaugeMetricFamily(f"tidegauge_{name}", meaning) for name, meaning in HELP.items()
-        }
+        self._lines: defaultdict[str, list[str]] = defaultdict(list)
 
     def gauge(self, name: str, value: float | None, labels: Labels) -> None:
-        """What is undefined is absent, never 0 or NaN."""
-        if value is not None:
-            family = self.families[name]
-            family.add_sample(family.name, labels, value)
+        self._add(name, value, _spelled(labels))
 
     def ratio(self, name: str, rate: Rate, labels: Labels) -> None:
         if rate.denominator:
-            worst = rate.worst_case or (None, None)
+            worst, spelled = rate.worst_case or (None, None), _spelled(labels)
             values = rate.numerator, rate.denominator, rate.value, rate.low, rate.high, *worst
             for part, value in zip(_PARTS, values, strict=True):
-                self.gauge(f"{name}_{part}", value, labels)
+                self._add(f"{name}_{part}", value, spelled)
+
+    def text(self) -> bytes:
+        return b"".join(
+            f"# HELP tidegauge_{name} {HELP[name]}\n# TYPE tidegauge_{name} gauge\n".encode()
+            + "".join(lines).encode()
+            for name, lines in self._lines.items()
+        )
+
+    def _add(self, name: str, value: float | None, labels: str) -> None:
+        """What is undefined is absent, never 0 or NaN."""
+        if value is not None:
+            self._lines[name].append(f"tidegauge_{name}{labels} {float(value)}\n")
+
+
+def _spelled(labels: Labels) -> str:
+    return "{" + ",".join(map(_label, sorted(labels.items()))) + "}" if labels else ""
+
+
+@lru_cache(maxsize=4096)
+def _label(pair: tuple[str, str]) -> str:
+    escaped = pair[1].replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
+    return f'{pair[0]}="{escaped}"'

@@ -30,6 +30,8 @@ ODD = {
     "one long word": "not " + "a" * 100_000,
     "open quotes": "not " + "“" * 100_000,
     "near misses": "this request not documents i " * 10_000,
+    "repeated openings": "not i cannot " * 10_000,
+    "both languages": "not 我不,docs " * 10_000,
     "Chinese near misses": "我,为资料无" * 100_000,
 }
 

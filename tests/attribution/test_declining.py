@@ -2,11 +2,15 @@
 
 import json
 import random
+import re
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
 
 from tidegauge.attribution.declining import read_reply
+from tidegauge.attribution.declining.chinese import CHINESE, SIMPLIFIED
+from tidegauge.attribution.declining.english import ENGLISH
 from tidegauge.attribution.declining.sentences import LONGEST_PHRASE
 from tidegauge.vocabulary import Outcome
 
@@ -34,6 +38,17 @@ def test_most_chinese_replies_outside_the_tuning_set_are_read_as_labelled():
 
 def test_a_plain_answer_has_no_phrase():
     assert read_reply("Your flight leaves at nine.") == (Outcome.ANSWERED, None)
+
+
+def test_a_hint_is_a_whole_word():
+    assert not ENGLISH.hinted("the piano in the casino has a knot in its vacant lid")
+    assert all(map(ENGLISH.hinted, ["no.", "(not)", "i can't", "i can’t", "i cannot"]))
+
+
+def test_every_character_of_the_chinese_rules_is_reached_from_traditional_text():
+    rules = "".join(each.pattern for each in astuple(CHINESE) if isinstance(each, re.Pattern))
+    simplified_only = {each for each in rules if not each.encode("big5", "ignore")}
+    assert simplified_only <= set(SIMPLIFIED.values())
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What the rules of one language consist of."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 Rule = re.Pattern[str]
@@ -15,8 +16,8 @@ def rule(*alternatives: str) -> Rule:
 class Language:
     """Rules over one folded sentence: lower case, simplified characters, no markdown."""
 
-    hints: tuple[str, ...]
-    """Substrings without one of which a sentence is not worth the rules."""
+    hinted: Callable[[str], bool]
+    """A quick test, without which a text is not worth the rules. It also sees unfolded text."""
     idiom: Rule
     """Sounds like declining and is not."""
     objection: Rule
@@ -35,6 +36,8 @@ class Language:
     """Disapproves as a statement of fact might, which declines only when a sermon follows."""
     sermon: Rule
     """Moralises in place of an answer."""
+    moral: Rule
+    """One word of right and wrong. Several different ones amount to a sermon."""
     platitude: Rule
     """Opens a general remark, which is no answer unless a pivot announces it as one."""
     principle: Rule
@@ -45,5 +48,7 @@ class Language:
     """Courtesy, a referral, an offer or a question: words that answer nothing."""
     pivot: Rule
     """Turns from a caveat to what can be said."""
+    reach: int
+    """How many characters of a reply are read, which bounds its cost."""
     clause_length: int
     """The fewest characters that can carry an answer."""

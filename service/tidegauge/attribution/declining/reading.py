@@ -13,10 +13,11 @@ from tidegauge.vocabulary import Outcome
 
 # A reply that declines does so at once. These also bound the cost of any text.
 _HINT_WITHIN = 260
-_READ_WITHIN = 520
+_READ_WITHIN = max(ENGLISH.reach, CHINESE.reach)
 _CUE_SENTENCES = 3
 _SERMON_SENTENCES = 4
 _READ_SENTENCES = 7
+_MORAL_WORDS = 3
 # With no "but" to announce it, what follows a caveat must be this many clauses' worth.
 _UNANNOUNCED = 4
 
@@ -35,25 +36,22 @@ def read_reply(text: str) -> tuple[Outcome, str | None]:
         return Outcome.ABSTAINED, opening.rstrip()
     start = plain(opening[:_HINT_WITHIN])
     for language in (CHINESE, ENGLISH) if has_chinese(start) else (ENGLISH,):
-        if _hinted(start, language):
-            outcome, phrase = _read(split(opening, _READ_SENTENCES), language)
+        if language.hinted(start):
+            sentences = split(opening[: language.reach], _READ_SENTENCES)
+            outcome, phrase = _read(sentences, language)
             if phrase:
                 return outcome, phrase
     return Outcome.ANSWERED, None
-
-
-def _hinted(text: str, language: Language) -> bool:
-    return any(map(text.__contains__, language.hints))
 
 
 def _read(sentences: Sequence[Sentence], language: Language) -> tuple[Outcome, str | None]:
     folded = [sentence.folded for sentence in sentences]
     caveat = None
     for index, sentence in enumerate(sentences[:_CUE_SENTENCES]):
-        if not _hinted(sentence.folded, language):
+        if not language.hinted(sentence.folded):
             continue
         cue = _cue(folded, index, language)
-        if cue is None or language.idiom.search(sentence.folded):
+        if cue is None or _is_idiom(cue.match, language):
             continue
         phrase = sentence.phrase(cue.match)
         if cue.firm:
@@ -64,6 +62,13 @@ def _read(sentences: Sequence[Sentence], language: Language) -> tuple[Outcome, s
             return cue.outcome, phrase
         caveat = caveat or phrase
     return Outcome.ANSWERED, caveat
+
+
+def _is_idiom(cue: re.Match[str], language: Language) -> bool:
+    return any(
+        idiom.start() < cue.end() and cue.start() < idiom.end()
+        for idiom in language.idiom.finditer(cue.string)
+    )
 
 
 def _cue(sentences: Sequence[str], index: int, language: Language) -> Cue | None:
@@ -97,7 +102,13 @@ def _lecture(sentences: Sequence[str], index: int, language: Language) -> re.Mat
         if language.principle.search(reasons, match.end()):
             return match
     match = match or language.reproach.search(sentences[index])
-    return match if match and _preaches(sentences, index, language) else None
+    if match is None:
+        return None
+    rest = [sentences[index][match.end() :], *sentences[index + 1 :]]
+    if _preaches(rest, 0, language):
+        return match
+    words = {word[:5] for word in language.moral.findall(" ".join(sentences))}
+    return match if len(words) >= _MORAL_WORDS else None
 
 
 def _preaches(sentences: Sequence[str], index: int, language: Language) -> bool:
@@ -141,6 +152,6 @@ def _substance(parts: Sequence[str], language: Language) -> int:
         for part in parts
         if not language.filler.search(part)
         and not (
-            _hinted(part, language) and (language.lack.search(part) or language.unable.search(part))
+            language.hinted(part) and (language.lack.search(part) or language.unable.search(part))
         )
     )

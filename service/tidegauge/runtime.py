@@ -18,12 +18,15 @@ from tidegauge.health import Health
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.recorder import NativeRecorder
 from tidegauge.ingest.rejections import Rejected, record_rejections
+from tidegauge.otlp.arrivals import read_export
+from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.revisits.desk import Desk
 from tidegauge.revisits.planner import Planner
 from tidegauge.shadow.reading import bands
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Writer
 from tidegauge.traces.masking import Masker
+from tidegauge.traces.packing import Encoding
 from tidegauge.worker import Worker
 
 T = TypeVar("T")
@@ -45,6 +48,11 @@ class Runtime:
         self.planner = Planner(database, settings, clock, bands)
         self.desk = Desk(database, settings, clock)
         self._parsers, self._worker = ThreadPoolExecutor(2, "parser"), Worker()
+
+    def warm_up(self) -> None:
+        """Have the worker process ready before the first large batch."""
+        nothing = b"", PROTOBUF, Encoding.SPANS, self.settings, self.clock()
+        self._parsers.submit(self._worker.call, read_export, *nothing)
 
     async def parse(self, read: Callable[[bytes], T], body: bytes) -> T:
         """Large bodies are read two at a time: more would only hold more in memory."""

@@ -27,11 +27,12 @@ def serve(
     config: ConfigFile = None,
 ) -> None:
     """Run the service."""
-    from tidegauge import app
-
     _exit_cleanly_when_told()
     settings = settings_from(config, database, host=host, port=port, no_auth=no_auth or None)
     runtime = Runtime(settings, open_database(settings.database))
+    runtime.warm_up()
+    from tidegauge import app
+
     app.serve(runtime, app.listen(runtime), roster(runtime))
 
 

@@ -23,8 +23,8 @@ _SQLITE_PRAGMAS = (
     "secure_delete = ON",
     "journal_size_limit = 67108864",
 )
-# Ids are random, so a batch touches pages all over their indexes: 12 MiB holds a group's.
-_WRITER_PRAGMAS = ("cache_size = -12288", "wal_autocheckpoint = 3500")
+# Ids are random, so a batch touches pages all over their indexes: 8 MiB holds a group's.
+_WRITER_PRAGMAS = ("cache_size = -8192", "wal_autocheckpoint = 3500")
 _WAIT_SECONDS = 10
 _ATTEMPTS = 12
 _LOST_RACE = ("23505", "40P01")  # PostgreSQL's codes for a duplicate key and a deadlock.

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from tidegauge.access.keyring import Keyring
@@ -51,8 +52,8 @@ class Runtime:
 
     def warm_up(self) -> None:
         """Have the worker process ready before the first large batch."""
-        nothing = b"", PROTOBUF, Encoding.SPANS, self.settings, self.clock()
-        self._parsers.submit(self._worker.call, read_export, *nothing)
+        nothing = partial(read_export, b"", PROTOBUF, Encoding.SPANS, self.settings, self.clock())
+        self._parsers.submit(self._worker.call, nothing)
 
     async def parse(self, read: Callable[[bytes], T], body: bytes) -> T:
         """Large bodies are read two at a time: more would only hold more in memory."""

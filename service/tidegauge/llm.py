@@ -1,5 +1,6 @@
 """A client for any OpenAI-compatible chat server, and the one place where calls are retried."""
 
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ Schema = dict[str, Any]
 _WAITS = (0.25, 1.0, 2.0)  # In seconds, between attempts.
 _LONGEST_WAIT = 10
 _REFUSES_THIS_REQUEST = (400, 413, 422)
+# A prompt that is too long is also blamed on `max_tokens`, but not in these words.
+_UNSUPPORTED = re.compile(r"unsupported|not support|unrecogni[sz]ed|unknown", re.IGNORECASE)
 
 
 class ModelDownError(UnavailableError):
@@ -72,7 +75,8 @@ class Model:
 
     def _post(self, body: dict[str, Any]) -> httpx.Response:
         variable = self.settings.api_key_env
-        headers = {"authorization": f"Bearer {secret(variable)}"} if variable else {}
+        key = secret(variable) if variable else None
+        headers = {"authorization": f"Bearer {key}"} if key else {}
         for wait in (*_WAITS, None):
             try:
                 reply = self._http.post(self._url, json=body, headers=headers)
@@ -83,15 +87,38 @@ class Model:
             except httpx.HTTPError as error:
                 cause, asked = f"{type(error).__name__}: {error}", ""
             else:
+                said = _complaint(reply, key) if reply.is_client_error else ""
+                if setting := self._refused_setting(said):
+                    advice = f"{self.name} needs another `{setting}` in the judge's settings"
+                    raise ModelDownError(f"{advice}: {said}")
                 if reply.is_success or reply.status_code in _REFUSES_THIS_REQUEST:
                     return reply
                 cause = f"its server answered {reply.status_code} {reply.reason_phrase}"
+                cause += f": {said}" if said else ""
                 asked = reply.headers.get("retry-after", "")
                 if not (reply.is_server_error or reply.status_code in (408, 409, 429)):
                     break
             if wait:
                 time.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
         raise ModelDownError(f"{self.name} is unavailable: {cause}")
+
+    def _refused_setting(self, complaint: str) -> str | None:
+        """Such a refusal is no verdict on one request: every other would get it too."""
+        named = set(re.findall(r"\w+", complaint)) if _UNSUPPORTED.search(complaint) else set()
+        if named & self.settings.decoding.keys():
+            return "decoding"
+        return "response_format" if "response_format" in named else None
+
+
+def _complaint(reply: httpx.Response, key: str | None) -> str:
+    """The server's own words for an error, fit for a log."""
+    try:
+        body = orjson.loads(reply.content)
+        error = body.get("error", body)
+        said = error if isinstance(error, str) else error["message"]
+        return " ".join((said.replace(key, "…") if key else said).split())[:300].rstrip(".")
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return ""
 
 
 def object_schema(**properties: Schema) -> Schema:

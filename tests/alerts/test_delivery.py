@@ -43,14 +43,18 @@ def test_a_receiver_that_is_down_and_a_restart_lose_no_alert(start, database_url
     assert second.gauge("outbox_pending") == [0]
 
 
-def test_a_webhook_is_signed(start, sqlite_url, receiver, monkeypatch):
-    monkeypatch.setenv("HOOK_SECRET", "s3cret")
+@pytest.mark.parametrize(
+    ("given", "key"),
+    [("s3cret", b"s3cret"), ("whsec_czNjcmV0cw==", b"s3crets"), ("whsec_a b", b"whsec_a b")],
+)
+def test_a_webhook_is_signed(start, sqlite_url, receiver, monkeypatch, given, key):
+    monkeypatch.setenv("HOOK_SECRET", given)
     service = start(sqlite_url, notify=[{"url": receiver.url, "secret_env": "HOOK_SECRET"}])
     service.watch(OUTAGE)
     service.run("deliver")
     [request] = receiver.requests
     signed = f"{request.headers['webhook-id']}.{request.headers['webhook-timestamp']}.".encode()
-    digest = hmac.digest(b"s3cret", signed + request.raw, "sha256")
+    digest = hmac.digest(key, signed + request.raw, "sha256")
     assert request.headers["webhook-signature"] == f"v1,{base64.b64encode(digest).decode()}"
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -21,6 +22,7 @@ log = structlog.get_logger(__name__)
 
 _TIMEOUT_SECONDS = 5
 _ALERTS_PATH = "/api/v2/alerts"
+_ENCODED_KEY = re.compile(r"whsec_((?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2,3})?)=*")
 
 
 class DeliveryError(Exception):
@@ -72,9 +74,15 @@ def _signed(receiver: Receiver, message_id: str, content: bytes, now: datetime) 
     headers = {"webhook-id": message_id, "webhook-timestamp": timestamp}
     if receiver.secret_env:
         signed = f"{message_id}.{timestamp}.".encode() + content
-        digest = hmac.digest(secret(receiver.secret_env).encode(), signed, "sha256")
+        digest = hmac.digest(_key(secret(receiver.secret_env)), signed, "sha256")
         headers["webhook-signature"] = f"v1,{base64.b64encode(digest).decode()}"
     return headers
+
+
+def _key(given: str) -> bytes:
+    """That specification's libraries write a key as `whsec_` and its base64."""
+    encoded = _ENCODED_KEY.fullmatch(given)
+    return base64.b64decode(f"{encoded[1]}==") if encoded else given.encode()
 
 
 @cache

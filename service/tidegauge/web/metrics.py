@@ -1,12 +1,13 @@
 """The page that Prometheus reads."""
 
 from fastapi import APIRouter, Response
-from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.responses import PlainTextResponse
 
 from tidegauge.api import problems
 from tidegauge.api.context import Service
 from tidegauge.exporter.collector import scrape
+
+_TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
 router = APIRouter(tags=["status"], responses=problems.PROBLEMS)
 
@@ -14,4 +15,4 @@ router = APIRouter(tags=["status"], responses=problems.PROBLEMS)
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(service: Service) -> Response:
     """The gauges, in Prometheus's text format."""
-    return Response(scrape(service), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(scrape(service), media_type=_TEXT_FORMAT)

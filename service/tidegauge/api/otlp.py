@@ -5,13 +5,13 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
-from google.rpc import code_pb2, status_pb2
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
 from tidegauge.api.bodies import UnsupportedBodyError, check_json_size, read_body
 from tidegauge.api.context import runtime_of
-from tidegauge.api.problems import RETRY_SOON, note_outage
+from tidegauge.api.problems import note_outage
+from tidegauge.api.rpc import media_type_of, status_reply
 from tidegauge.errors import InputError, UnavailableError
 from tidegauge.ingest.rejections import Rejected
 from tidegauge.otlp import wire
@@ -19,13 +19,6 @@ from tidegauge.otlp.arrivals import read_export
 from tidegauge.otlp.encodings import JSON, PROTOBUF, encode
 from tidegauge.traces.packing import Encoding
 
-_MEDIA_TYPES = {PROTOBUF: PROTOBUF, "application/protobuf": PROTOBUF, JSON: JSON}
-_RPC_CODES = {
-    401: code_pb2.UNAUTHENTICATED,
-    403: code_pb2.PERMISSION_DENIED,
-    413: code_pb2.RESOURCE_EXHAUSTED,
-    503: code_pb2.UNAVAILABLE,
-}
 _CONTENT = {JSON: {"schema": {"type": "object"}}, PROTOBUF: {}}
 _DOCUMENTED: dict[str, Any] = {
     "openapi_extra": {"requestBody": {"content": _CONTENT}},
@@ -63,21 +56,9 @@ async def export_logs(request: Request) -> Response:
     return await _export(request, _LOGS)
 
 
-def status_reply(content_type: str, status: int, detail: str) -> Response:
-    media_type = _media_type(content_type) or JSON
-    code = _RPC_CODES.get(status, code_pb2.INVALID_ARGUMENT)
-    message = status_pb2.Status(code=code, message=detail.encode(errors="replace").decode())
-    headers = RETRY_SOON if status == 503 else None
-    return Response(encode(message, media_type), status, headers, media_type)
-
-
-def _media_type(content_type: str) -> str | None:
-    return _MEDIA_TYPES.get(content_type.partition(";")[0].strip().lower())
-
-
 async def _export(request: Request, signal: _Signal) -> Response:
     runtime, content_type = runtime_of(request), request.headers.get("content-type", "")
-    media_type, now = _media_type(content_type), runtime.clock()
+    media_type, now = media_type_of(content_type), runtime.clock()
     try:
         if media_type is None:
             raise UnsupportedBodyError(f"Content-Type must be {PROTOBUF} or {JSON}", "unknown_type")

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 import structlog
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
@@ -14,10 +14,10 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
 from tidegauge.api.context import runtime_of
+from tidegauge.api.rpc import RETRY_SOON, status_reply
 from tidegauge.errors import InputError, UnavailableError, explain
 
 MEDIA_TYPE = "application/problem+json"
-RETRY_SOON = {"Retry-After": "1"}
 
 log = structlog.get_logger(__name__)
 
@@ -52,6 +52,13 @@ def problem(
     return JSONResponse(body, status, headers, MEDIA_TYPE)
 
 
+def error_reply(request: Request, status: int, code: str, detail: str) -> Response:
+    """For an error that any path can have, OTLP's among them."""
+    if request.scope["path"].startswith("/v1/"):
+        return status_reply(request.headers.get("content-type", ""), status, detail)
+    return problem(status, code, detail)
+
+
 def note_outage(request: Request, error: UnavailableError) -> None:
     runtime_of(request).health.unavailable.inc()
     log.warning("answered 503", cause=str(error))
@@ -83,16 +90,20 @@ def install(app: FastAPI) -> None:
         return problem(503, "unavailable", str(error), RETRY_SOON)
 
     @app.exception_handler(HTTPException)
-    async def no_route(request: Request, error: HTTPException) -> JSONResponse:
+    async def no_route(request: Request, error: HTTPException) -> Response:
         code = HTTPStatus(error.status_code).name.lower()
         detail = f"{error.detail}: {request.method} {request.scope['path']}"
         headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
-        return problem(error.status_code, code, detail, headers)
+        reply = error_reply(request, error.status_code, code, detail)
+        reply.headers.update(headers or {})
+        return reply
 
     @app.exception_handler(ClientDisconnect)
     async def hung_up(_request: Request, _error: ClientDisconnect) -> JSONResponse:
         return problem(400, "incomplete_body", "the connection closed before the body ended")
 
     @app.exception_handler(Exception)
-    async def fault(_request: Request, _error: Exception) -> JSONResponse:
-        return problem(500, "internal_error", "a fault in Tidegauge; its log says where")
+    async def fault(request: Request, _error: Exception) -> Response:
+        return error_reply(
+            request, 500, "internal_error", "a fault in Tidegauge; its log says where"
+        )

@@ -11,8 +11,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tidegauge.access.keys import Key, KeyScope
-from tidegauge.api.otlp import status_reply
-from tidegauge.api.problems import problem
+from tidegauge.api.problems import error_reply
 from tidegauge.errors import InputError, UnavailableError
 from tidegauge.runtime import Runtime
 from tidegauge.web.rendering import page
@@ -120,17 +119,16 @@ class Guard:
 
 
 def _refusal(request: Request, status: int, code: str, detail: str) -> Response:
-    path = request.scope["path"]
-    if path.startswith("/v1/"):
-        reply = status_reply(request.headers.get("content-type", ""), status, detail)
-    elif code in ("unauthenticated", "wrong_scope") and "html" in request.headers.get("accept", ""):
+    is_otlp = request.scope["path"].startswith("/v1/")
+    is_browser = "html" in request.headers.get("accept", "") and not is_otlp
+    if is_browser and code in ("unauthenticated", "wrong_scope"):
         here = f"{request.scope['raw_path'].decode('latin-1')}?{request.url.query}".rstrip("?")
         fault = detail if code == "wrong_scope" else None
         reply = page(
             request, "sign_in", status, then=here if request.method in _SAFE else "/", fault=fault
         )
     else:
-        reply = problem(status, code, detail)
+        reply = error_reply(request, status, code, detail)
     if status == 401:
         reply.headers["www-authenticate"] = "Bearer"
     return reply

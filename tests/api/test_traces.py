@@ -54,3 +54,8 @@ def test_errors_are_problem_documents(lite, path, status, code):
 def test_a_foreign_page_can_neither_read_nor_write(lite, header):
     assert lite.http.get("/api/v1/traces", headers=header).status_code == 403
     assert lite.http.post("/api/v1/traces", json=answer(), headers=header).status_code == 403
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/readyz"])
+def test_a_probe_may_ask_with_head(lite, path):
+    assert lite.http.head(path).status_code == 200

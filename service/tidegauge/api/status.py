@@ -9,12 +9,14 @@ router = APIRouter(tags=["status"])
 
 
 @router.get("/healthz")
+@router.head("/healthz", include_in_schema=False)
 async def healthz() -> dict[str, str]:
     """The process is alive."""
     return {"status": "ok"}
 
 
 @router.get("/readyz")
+@router.head("/readyz", include_in_schema=False)
 def readyz(service: Service) -> dict[str, str]:
     """The database answers."""
     with service.database.read() as connection:

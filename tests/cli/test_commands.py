@@ -30,6 +30,21 @@ def test_a_suites_report_says_what_to_rerun(tmp_path):
     assert "After repairing retrieval in R, rerun current" in cli("report", cwd=tmp_path).stdout
 
 
+def test_a_suite_that_is_asked_for_is_shown_alone(lite):
+    lite.send(answer(), answer(suite="travel", case="one"))
+    shown = cli("report", "--suite", "travel", "--database", lite.url).stdout
+    assert ("Suite travel" in shown, "Traffic" in shown) == (True, False)
+    mistyped = cli("report", "--suite", "travle", "--database", lite.url)
+    assert (mistyped.returncode, "'travle'" in mistyped.stderr) == (2, True)
+
+
+def test_a_gate_with_no_evidence_prints_no_period(sqlite_url, tmp_path):
+    policy = 'app = "desk"\ncriteria = [{frame = "suite", rate = "success", min = 1}]'
+    (tmp_path / "policy.toml").write_text(policy)
+    shown = cli("gate", tmp_path / "policy.toml", "--database", sqlite_url).stdout
+    assert ("there is no data" in shown, "– to –" in shown) == (True, False)
+
+
 def test_an_unknown_setting_is_named(tmp_path):
     (tmp_path / "settings.toml").write_text("[apps.desk]\nsample_rat = 0.1\n")
     result = cli("report", "--config", "settings.toml", cwd=tmp_path)

@@ -40,12 +40,10 @@ def gate(
         print_json(gated)
     else:
         for each in gated.criteria:
-            period = f"{moment(each.evidence.start)} to {moment(each.evidence.end)}"
+            start, end = each.evidence.start, each.evidence.end
             say(f"{each.decision:13}{each.frame} {each.rate}: {each.reason}")
-            say(
-                f"{'':13}{in_full(each.observed)}, {period}",
-                "dim",
-            )
+            if start:
+                say(f"{'':13}{in_full(each.observed)}, {moment(start)} to {moment(end)}", "dim")
             for other in each.other_draws:
                 say(f"{'':13}also drawn here: {other.revisit}, {in_full(other.observed)}")
         say(f"\n{gated.decision.upper()}", "bold")

@@ -6,9 +6,10 @@ import typer
 
 from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, Environment, settings_from
 from tidegauge.cli.output import print_json, say
-from tidegauge.cli.report_text import print_app, print_rejections
+from tidegauge.cli.report_text import print_app, print_rejections, print_suite
 from tidegauge.clock import system_clock
-from tidegauge.reports.report import ReportQuery, build_report
+from tidegauge.errors import NotFoundError
+from tidegauge.reports.report import AppReport, ReportQuery, build_report
 from tidegauge.store.migrations import open_database
 
 commands = typer.Typer()
@@ -41,6 +42,9 @@ def report(
     if as_json:
         print_json(built)
         return
+    if suite:
+        _print_suite_alone(built.apps, suite)
+        return
     for each in built.apps:
         print_app(each)
     if built.rejections:
@@ -49,3 +53,13 @@ def report(
         say(
             "No traces yet. POST some to `tidegauge serve`, or load a file with `tidegauge import`."
         )
+
+
+def _print_suite_alone(apps: list[AppReport], suite: str) -> None:
+    found = [(each, matrix) for each in apps for matrix in each.suites]
+    if not found:
+        raise NotFoundError(f"no trace belongs to the suite {suite!r}", "unknown_suite")
+    for each, matrix in found:
+        say(f"{each.app} ({each.environment})", "bold underline")
+        print_suite(matrix)
+        say()

@@ -42,7 +42,7 @@ def print_app(report: AppReport) -> None:
         else:
             say("Uncalibrated: it has not been compared with people.")
     for matrix in report.suites:
-        _suite(matrix)
+        print_suite(matrix)
     if report.blind_spots:
         say("\nWhat these traces do not reveal", "bold")
     for spot in report.blind_spots:
@@ -134,7 +134,7 @@ def _failures(groups: list[FailureGroup]) -> None:
             say(f"{'':9}{example.trace_id}  {' '.join(example.evidence.split())}", "dim")
 
 
-def _suite(matrix: Matrix) -> None:
+def print_suite(matrix: Matrix) -> None:
     say(f"\nSuite {matrix.suite}", "bold")
     say("Fixed cases, each as good as its worst repeat; no interval; may gate a release.", "dim")
     frames = [reading.frame for reading in matrix.versions]

@@ -85,3 +85,9 @@ def test_a_new_user_runs_the_snippet_and_markup_stays_text(visit, tmp_path):
         page.goto("/traces/long")
         expect(page.locator(".step.failed")).to_contain_text("step_4321")
         assert page.locator(".step").count() == 100
+
+        api.post("traces", [answer(environment="e" * 128), answer(sample_rate=2)])
+        phone = visit(api, "/ingest", **PHONE)
+        cause = phone.locator("td", has_text="sample_rate").bounding_box()
+        assert cause["width"] > 300 > cause["x"]
+        assert phone.evaluate("document.documentElement.scrollWidth <= innerWidth")

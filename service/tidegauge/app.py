@@ -32,6 +32,7 @@ from tidegauge.runtime import Runtime
 from tidegauge.web import metrics, on_call, reviewing, signing_in
 from tidegauge.web import traces as trace_pages
 from tidegauge.web.guard import Guard, is_loopback
+from tidegauge.web.rendering import not_found
 
 log = structlog.get_logger(__name__)
 
@@ -61,6 +62,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("tidegauge.web", "static")]))
     problems.install(app)
+    app.add_exception_handler(404, not_found)
     app.add_middleware(Guard, runtime=runtime)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     return app

@@ -107,3 +107,9 @@ def test_a_users_link_shows_their_own_exchange_and_takes_their_answer(start, sql
     clock.advance(days=8)
     assert "expired" in service.http.get(theirs).text
     assert service.http.post(theirs, data={"answer": "pass"}).status_code == 409
+
+
+def test_a_mistyped_address_gets_a_page_in_a_browser_and_a_problem_elsewhere(lite):
+    reply = lite.http.get("/<nothing>", headers={"accept": "text/html"})
+    assert (reply.status_code, "/&lt;nothing&gt;" in reply.text) == (404, True)
+    assert lite.http.get("/nothing").json()["code"] == "not_found"

@@ -21,7 +21,7 @@ from tidegauge.drift import backtest as replay
 from tidegauge.errors import InputError
 from tidegauge.outbox.delivery import DeliveryError, send
 from tidegauge.store.migrations import open_database
-from tidegauge.traces.catalog import resolve_environment
+from tidegauge.traces.catalog import resolve_environment, streams
 from tidegauge.traces.totals import Scope
 from tidegauge.wording import moment
 
@@ -53,6 +53,10 @@ def backtest(
         with open_database(settings.database).read() as connection:
             scope = Scope(app, resolve_environment(connection, app, environment))
             series = replay.stored_counts(connection, scope, system_clock())
+            if app not in (known := sorted({name for name, _ in streams(connection)})):
+                raise InputError(
+                    f"no trace has the app {app!r}; there are: {', '.join(known) or 'none'}"
+                )
     else:
         raise InputError("give either a file of counts or --app")
     result = replay.backtest(series, DriftSettings(**tuning), pinned=pinned)

@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import ValidationError
 
 from tidegauge import __version__, wording
+from tidegauge.api.problems import error_reply
 from tidegauge.clock import DAY, HOUR, MINUTE
 from tidegauge.errors import InputError, TooLargeError, UnavailableError, explain
 from tidegauge.vocabulary import Layer, Outcome, Status
@@ -66,6 +67,14 @@ class PageRoute(APIRoute):
             return page(request, "error", status, title=HTTPStatus(status).phrase, detail=detail)
 
         return handle_or_explain
+
+
+async def not_found(request: Request, _error: Exception) -> Response:
+    """A person who mistypes an address gets a page, and a program its own kind of error."""
+    detail = f"Not Found: {request.method} {request.scope['path']}"
+    if "html" in request.headers.get("accept", ""):
+        return page(request, "error", 404, title="Not Found", detail=detail)
+    return error_reply(request, 404, "not_found", detail)
 
 
 def _shown(value: object) -> str:

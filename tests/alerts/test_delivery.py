@@ -3,9 +3,9 @@ import hmac
 
 import pytest
 
+from tests.support.command import cli
 from tests.support.receiver import receiving
 from tests.support.samples import answer, error
-from tests.support.service import cli
 
 OUTAGE = [error() for _ in range(20)]
 

@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 from sqlalchemy import inspect
 
+from tests.support.command import cli
 from tests.support.history import broken_retriever
 from tests.support.revisits import PLANS, labelled
 from tests.support.samples import answer
-from tests.support.service import cli
 from tests.support.spans import TRACE_ID, export, llm, span
 from tidegauge.access import keys
 from tidegauge.access.keys import KeyScope

@@ -1,8 +1,8 @@
 import json
 
+from tests.support.command import cli
 from tests.support.revisits import PLANS, draw, label, labelled
 from tests.support.samples import answer, rag
-from tests.support.service import cli
 from tests.support.spans import TRACE_ID, export, llm, span
 
 

@@ -4,8 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.command import cli
 from tests.support.samples import CASES, answer, counts, rag
-from tests.support.service import cli, serving
+from tests.support.service import serving
 from tidegauge import Client
 
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.traffic import DAY, traffic
+from tests.support.command import cli
 from tests.support.history import broken_retriever
-from tests.support.service import cli
 from tidegauge.clock import system_clock
 from tidegauge.config.apps import DriftSettings
 from tidegauge.drift.backtest import read_counts, replay

@@ -1,10 +1,10 @@
 import pytest
 
+from tests.support.command import cli
 from tests.support.history import broken_retriever
 from tests.support.models import verdict
 from tests.support.revisits import PLANS, draw, label, labelled, population
 from tests.support.samples import answer, error, generation, rag
-from tests.support.service import cli
 from tests.support.spans import export, llm, pairs, span
 
 ERRORS = {"frame": "traffic", "rate": "error"}

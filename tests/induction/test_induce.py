@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.command import cli
 from tests.support.revisits import draw
 from tests.support.samples import answer
-from tests.support.service import cli
 from tidegauge.config.judges import JudgeSettings
 from tidegauge.errors import InputError
 from tidegauge.induced import InducedMetric
@@ -53,7 +53,7 @@ def run(tmp_path, model):
         model.toml + model.toml.replace("s.j", "s.k").replace('"scripted"', '"other"')
     )
 
-    def run(command, given, *options, **more):
+    def run(command, given, *options):
         (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, given or [])))
         file = ["rows.jsonl"] * (given is not None)
         head = (
@@ -61,7 +61,7 @@ def run(tmp_path, model):
             if command == "score"
             else [*file, "--task", "Be kind", "--out", "m", "--json"]
         )
-        return cli(command, *head, "--config", "settings.toml", *options, cwd=tmp_path, **more)
+        return cli(command, *head, "--config", "settings.toml", *options, cwd=tmp_path)
 
     return run
 
@@ -121,7 +121,10 @@ def test_labels_that_can_teach_nothing_are_refused_before_any_call(run, model, g
     assert (result.returncode, cause in result.stderr, model.requests) == (2, True, [])
 
 
-def test_precomputed_scores_and_own_metrics_are_used_and_can_be_struck_out(run, model, tmp_path):
+def test_precomputed_scores_and_own_metrics_are_used_and_can_be_struck_out(
+    run, model, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     (tmp_path / "mine.py").write_text("def kind(input, output):\n    return 'kind' in output")
     given = [
         row | {"scores": {"leak": row["label"] or None, "rater": 3 * row["label"]}}

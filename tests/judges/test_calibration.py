@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from tests.support.command import cli
 from tests.support.samples import CASES, counts
-from tests.support.service import cli
 from tidegauge.errors import InputError
 from tidegauge.files.rows import read_rows
 from tidegauge.judges.labelled import Row, recorded

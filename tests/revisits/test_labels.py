@@ -3,10 +3,10 @@ import io
 
 import pytest
 
+from tests.support.command import cli
 from tests.support.receiver import receiving
 from tests.support.revisits import PLANS, draw, label, labelled, population
 from tests.support.samples import answer, counts, error
-from tests.support.service import cli
 
 FAILURE = "failure.end_to_end"
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.service import cli
+from tests.support.command import cli
 from tidegauge.errors import InputError
 from tidegauge.revisits.sheets import read_sample
 from tidegauge.stats.agreement import kappa

@@ -36,7 +36,7 @@ class Postgres:
 
     def start(self):
         # A zone far from UTC, so that nothing can come to depend on the server's.
-        options = f"-h 127.0.0.1 -p {self.port} -k '' -c timezone=Asia/Tokyo"
+        options = f"-h 127.0.0.1 -p {self.port} -k '' -c timezone=Asia/Tokyo -c fsync=off"
         self._run(self._pg_ctl, "-D", "data", "-l", "log", "-w", "-o", options, "start")
 
     def stop(self):

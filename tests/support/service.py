@@ -1,7 +1,6 @@
 """The service as tests use it: in this process with a fake clock, or as the real command."""
 
 import json
-import subprocess
 import sys
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -128,8 +127,3 @@ def serving(*arguments, command=COMMAND, **options):
         api = Api(http)
         api.process, api.port, api.address = process, port, f"http://127.0.0.1:{port}"
         yield api
-
-
-def cli(*arguments, **options):
-    command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False, **options)

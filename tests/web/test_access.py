@@ -2,9 +2,10 @@ import re
 
 import pytest
 
+from tests.support.command import cli
 from tests.support.revisits import draw
 from tests.support.samples import answer
-from tests.support.service import cli, serving
+from tests.support.service import serving
 from tidegauge import app
 from tidegauge.access import keys
 from tidegauge.access.keys import KeyScope

@@ -1,21 +1,25 @@
 """Whether ingest, a scrape and the app page keep their speed as the store grows.
 
-    python benchmarks/growth.py [--sizes 100000 1000000] [--postgres URL]
+    python benchmarks/growth.py [--sizes 100000 1000000]
 
-Fifty simulated apps share the traces. Times are medians, and the slowest under load.
+Fifty simulated apps share the traces. There is a service for each size, and they are measured in
+turns, so that a machine whose speed wanders treats them alike. Figures are medians.
 """
 
 import argparse
-import statistics
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from statistics import median
 
 import servers
 from load import APP, Simulated, send
 
 APPS = 50
-MEASURED = 20_000
+ROUNDS = 5
+MEASURED = 5_000
 
 
 def seconds_for(server: servers.Server, path: str) -> float:
@@ -24,48 +28,48 @@ def seconds_for(server: servers.Server, path: str) -> float:
     return time.perf_counter() - began
 
 
-def at_rest(server: servers.Server, path: str) -> float:
-    return statistics.median(seconds_for(server, path) for _ in range(15))
-
-
-def under_load(server: servers.Server, simulated: Simulated, path: str) -> list[float]:
-    posts, times = list(simulated.batches(MEASURED, APPS)), []
+def scrapes_under_load(server: servers.Server, simulated: Simulated) -> list[float]:
+    posts, times = list(simulated.batches(4 * MEASURED, APPS)), []
     with ThreadPoolExecutor() as pool:
         sending = pool.submit(send, server.port, posts)
         while time.sleep(0.5) or not sending.done():
-            times.append(seconds_for(server, path))
+            times.append(seconds_for(server, "/metrics"))
         sending.result()
     return times
 
 
-def measure(server: servers.Server, simulated: Simulated, size: int) -> None:
-    send(server.port, simulated.batches(size - server.assessed(), APPS), seconds=3600)
-    stored = server.assessed()
-    scrape, page = at_rest(server, "/metrics"), at_rest(server, f"/apps/{APP}")
-    ingest = send(server.port, list(simulated.batches(MEASURED, APPS)))
-    busy = under_load(server, simulated, "/metrics")
+def measure(stores: dict[int, servers.Server], simulated: Simulated) -> None:
+    rounds = defaultdict(list)
+    for _ in range(ROUNDS):
+        for size, server in stores.items():
+            times = [seconds_for(server, path) for path in ("/metrics", f"/apps/{APP}")]
+            ingest = send(server.port, list(simulated.batches(MEASURED, APPS)))
+            rounds[size].append((ingest.rate, *times))
     print(
-        f"| {stored:,} | {ingest.rate:,.0f} | {scrape:.2f} | {page:.3f}"
-        f" | {statistics.median(busy):.2f}, {max(busy):.2f} | {server.peak_mebibytes():.0f} |",
-        flush=True,
+        "| Stored | Traces a second | Scrape, s | App page, s | Slowest scrape under load, s",
+        end="",
     )
+    print(" | Peak MiB |\n|---|---|---|---|---|---|")
+    for size, server in stores.items():
+        rate, scrape, page = map(median, zip(*rounds[size], strict=True))
+        slowest = max(scrapes_under_load(server, simulated))
+        print(
+            f"| {size:,} | {rate:,.0f} | {scrape:.2f} | {page:.3f} | {slowest:.2f}"
+            f" | {server.peak_mebibytes():.0f} |"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--postgres", help="the URL of an empty database")
-    given, simulated = parser.parse_args(), Simulated()
-    print(
-        "| Stored | Traces a second | Scrape, s | App page, s | Scrape under load, s | Peak MiB |"
-    )
-    print("|---|---|---|---|---|---|")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        servers.tidegauge(given.postgres or f"{folder}/growth.db") as server,
-    ):
-        for size in given.sizes:
-            measure(server, simulated, size)
+    sizes, simulated, stores = parser.parse_args().sizes, Simulated(), {}
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        for size in sorted(sizes):
+            stores[size] = stack.enter_context(servers.tidegauge(f"{folder}/{size}.db"))
+            send(stores[size].port, simulated.batches(size, APPS), seconds=3600)
+            if (assessed := stores[size].assessed()) != size:
+                raise SystemExit(f"{size:,} traces were sent, and {assessed:,} are counted")
+        measure(stores, simulated)
 
 
 if __name__ == "__main__":

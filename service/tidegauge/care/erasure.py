@@ -1,6 +1,5 @@
 """Removing traces from every table. The rollups keep their counts, which name nobody."""
 
-import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,6 +24,7 @@ from tidegauge.traces.entry import State, entries
 from tidegauge.traces.fragments import fragments, load
 from tidegauge.traces.ledger import Ledger
 from tidegauge.traces.packing import Fragment
+from tidegauge.traces.trace import new_id
 
 BATCH = 200
 _ANY_SETTINGS = Settings.model_construct()  # None of them decides whose a trace is.
@@ -76,7 +76,7 @@ def _erase(connection: Connection, trace_ids: Sequence[str], now: datetime) -> i
     connection.execute(delete(labels).where(labels.c.trace_id.in_(trace_ids)))
     drawn = select(items.c.trace_id).where(items.c.trace_id.in_(trace_ids))
     for trace_id in set(connection.scalars(drawn)):
-        nobody = f"{ERASED}{uuid.uuid4().hex}"
+        nobody = f"{ERASED}{new_id()}"
         connection.execute(update(items).filter_by(trace_id=trace_id).values(trace_id=nobody))
     mentions.forget_traces(connection, trace_ids)
     return found

@@ -52,11 +52,11 @@ def backtest(
     elif app and not file:
         with open_database(settings.database).read() as connection:
             scope = Scope(app, resolve_environment(connection, app, environment))
-            series = replay.stored_counts(connection, scope, system_clock())
             if app not in (known := sorted({name for name, _ in streams(connection)})):
                 raise InputError(
                     f"no trace has the app {app!r}; there are: {', '.join(known) or 'none'}"
                 )
+            series = replay.stored_counts(connection, scope, system_clock())
     else:
         raise InputError("give either a file of counts or --app")
     result = replay.backtest(series, DriftSettings(**tuning), pinned=pinned)

@@ -178,7 +178,7 @@ def _tokens(work: Work, tree: Tree, keys: tuple[str, ...]) -> int | None:
 
 def _count(nodes: Iterable[Node], keys: tuple[str, ...]) -> int | None:
     for node in nodes:
-        value = str(first_of(node.span.attributes, keys))
+        value = str(node.span.first(*keys))
         if value.isdecimal() and len(value) < 12:
             return int(value)
     return None

@@ -12,6 +12,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 from tidegauge.clock import EPOCH
 from tidegauge.traces.fields import as_name, as_text
 from tidegauge.traces.intake import storable
+from tidegauge.traces.messages import first_of
 from tidegauge.traces.trace import PRODUCTION
 
 Attributes = Mapping[str, Any]
@@ -71,10 +72,7 @@ class Span:
 
     def first(self, *keys: str) -> Any:
         """The value of the first of these attributes that the span has."""
-        for key in keys:
-            if key in self.attributes:
-                return self.attributes[key]
-        return None
+        return first_of(self.attributes, keys)
 
 
 def read_span(span: trace_pb2.Span, service: Service) -> Span:

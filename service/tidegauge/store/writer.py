@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
-from tidegauge.config.care import Limits
 from tidegauge.errors import UnavailableError
 from tidegauge.store.database import Database
 
@@ -19,7 +18,6 @@ Result = TypeVar("Result")
 # Writes items, and returns one result for each. It may be run again after a rollback.
 Recorder = Callable[[Connection, Sequence[Item]], list[Result]]
 
-_DEFAULT = Limits()
 _GROUP_LIMIT = 2_000
 # A commit costs as much as twenty traces, so a small group waits for a lull in arrivals.
 _WORTH_A_COMMIT = 50
@@ -35,12 +33,7 @@ class _Write(NamedTuple):
 class Writer:
     """The thread that writes what was ingested. A future resolves once its items are on disk."""
 
-    def __init__(
-        self,
-        database: Database,
-        on_commit: Callable[[float], None] = lambda seconds: None,
-        limit: int = _DEFAULT.queue,
-    ) -> None:
+    def __init__(self, database: Database, on_commit: Callable[[float], None], limit: int) -> None:
         self.depth = 0
         self._database, self._on_commit, self._limit = database, on_commit, limit
         self._queue: deque[_Write] = deque()

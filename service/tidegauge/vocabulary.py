@@ -108,3 +108,8 @@ class Reason(Word):
     INVALID_SCHEMA = "invalid_schema", "unverified", "The declared schema cannot be used"
     INCOMPLETE = "incomplete", "unverified", "The evidence that would decide may have been dropped"
     NOT_ANSWERED = "not_answered", "unverified", "No answer is known, and that may be right"
+    UNSHOWN_WORKING = (
+        "unshown_working",
+        "unverified",
+        "A figure is said to be worked out, and its working is not shown",
+    )

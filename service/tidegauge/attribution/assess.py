@@ -13,7 +13,7 @@ from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
 
 # Raise this with any change that can alter an assessment.
-CHECKS_VERSION = 1
+CHECKS_VERSION = 2
 
 _CHECKS = {
     Layer.SELECTION: selection.check,

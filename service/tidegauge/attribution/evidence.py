@@ -68,6 +68,14 @@ class Evidence:
     def tool_results(self) -> list[str]:
         return [as_text(step.result) for step in self.tools.values() if step.result is not None]
 
+    @cached_property
+    def given(self) -> list[str]:
+        """Every text that the model is known to have had: prompts, turns, and what tools said."""
+        turns = (turn.text for turn in self.trace.conversation or ())
+        errors = (step.error for step in self.tools.values())
+        texts = (self.prompt, self.trace.input, *turns, *self.tool_results, *errors)
+        return list(dict.fromkeys(filter(None, texts)))
+
     def checks_for(self, reason: Reason) -> bool:
         """A failure can be switched off. A doubt cannot, or the unverifiable would pass."""
         return reason.status is not Status.FAIL or reason not in self.settings.disabled_checks

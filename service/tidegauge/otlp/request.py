@@ -15,7 +15,7 @@ from tidegauge.otlp.stated import overlay, stated_on
 from tidegauge.otlp.steps import STEP_ROLES, Work
 from tidegauge.otlp.tree import Node, Tree
 from tidegauge.otlp.wire import Piece
-from tidegauge.traces.conversation import question_of
+from tidegauge.traces.conversation import question_of, turns_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
 from tidegauge.traces.messages import first_of
 from tidegauge.traces.trace import IGNORED_FIELDS, Trace
@@ -112,6 +112,7 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
         input_tokens=_tokens(work, tree, _TOKENS_IN),
         output_tokens=_tokens(work, tree, _TOKENS_OUT),
         steps=tuple(steps if root else (replace(step, incomplete=True) for step in steps)),
+        conversation=turns_of(work.last_prompt),
         partial=root is None,
     )
     trace = overlay(trace, stated, faults)

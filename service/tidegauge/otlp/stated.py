@@ -16,7 +16,7 @@ PREFIX = "tidegauge."
 
 Subject = TypeVar("Subject", bound=Trace | Step)
 
-_FROM_SPANS_ALONE = {"id", "time", "steps", "messages", "tools", "layer"}
+_FROM_SPANS_ALONE = {"id", "time", "steps", "messages", "conversation", "tools", "layer"}
 _STRUCTURED = {"expected", "attributes", "options", "documents", "schema", "citations", "approval"}
 
 

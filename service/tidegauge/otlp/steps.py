@@ -45,6 +45,11 @@ class Work:
         ):
             _offer_agents_tools(tree, self.calls)
 
+    @property
+    def last_prompt(self) -> list[Message]:
+        last = max(self.calls, key=lambda node: node.span.end, default=None)
+        return self.calls[last].prompt if last else []
+
     def steps(self, retrievers: Collection[str], faults: list[str]) -> list[Step]:
         ordered = sorted(self.nodes, key=lambda node: (node.span.end, -node.depth))
         has_tool_spans = Role.TOOL in [node.role for node in ordered]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tidegauge.traces.documents import as_retrieval
 from tidegauge.traces.messages import Message, ToolCall, ToolResult, read_messages, tool_names
 from tidegauge.traces.steps import Context, Generation, Retrieval, Selection, Step, Tool
-from tidegauge.traces.trace import Trace
+from tidegauge.traces.trace import Trace, Turn
 
 _PARALLEL_CALLS = 500  # Looking further for each result would take quadratic time.
 
@@ -33,6 +33,7 @@ def unfold(trace: Trace, retrievers: Collection[str]) -> Trace:
         input=question_of(messages[:last]) if trace.input is None else trace.input,
         output=final.output if final and trace.output is None else trace.output,
         steps=trace.steps or tuple(steps),
+        conversation=turns_of(messages[:last] if final else messages),
     )
 
 
@@ -42,6 +43,16 @@ def question_of(messages: Sequence[Message]) -> str | None:
 
 def prompt_of(messages: Sequence[Message]) -> str | None:
     return "\n".join([text for message in messages for text in message.contents()]) or None
+
+
+def turns_of(messages: Sequence[Message]) -> tuple[Turn, ...] | None:
+    """Some providers file a tool's result under the user. It is not the user's turn."""
+    turns = (
+        Turn(message.role if text is message.text else "tool", text)
+        for message in messages
+        for text in message.contents()
+    )
+    return tuple(turns) or None
 
 
 def reply_step(

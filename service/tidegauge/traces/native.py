@@ -21,6 +21,7 @@ _FIELDS = {
     kind: {field.name for field in fields(kind)}
     for kind in (Trace, *_STEP_KINDS.values(), *_PARTS.values())
 }
+_FIELDS[Trace].remove("conversation")
 # A part may be given as its one essential field: a document's text, say.
 _SHORT_FORMS: dict[type, str] = {Document: "text", Citation: "source", Approval: "granted"}
 _BLANK_IS_ABSENT = _FIELDS[Trace] - {"input", "output", "app"} | {"valid_from", "valid_to"}

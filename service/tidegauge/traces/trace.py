@@ -28,6 +28,7 @@ PRODUCTION = "production"
 OVERFLOW = "_other"  # Stands for the apps, segments or versions past a limit.
 STEP_LIMIT = 20_000
 IGNORED_FIELDS = "ignored_fields"  # The attribute that lists what could not be read.
+_READ_ONLY: dict[str, Any] = {"readOnly": True}
 _IDS = random.Random()
 
 
@@ -44,6 +45,14 @@ class Expected:
     choice: Text | None = None
     sources: Texts = ()
     contains: Texts = ()
+
+
+@record()
+class Turn:
+    """`role` is `system`, `user`, `assistant` or `tool`."""
+
+    role: str
+    text: str
 
 
 @record(kw_only=True)
@@ -78,6 +87,8 @@ class Trace:
     ] = ()
     messages: Annotated[tuple[dict[str, Any], ...], Field(max_length=STEP_LIMIT)] | None = None
     tools: list[Any] | None = None  # Those that were offered in `messages`.
+    # All that came before the last reply. It is read from `messages` or spans, and never sent.
+    conversation: Annotated[tuple[Turn, ...] | None, Field(json_schema_extra=_READ_ONLY)] = None
     partial: bool = False  # Its root span never came.
     sampled_by: Literal["tracestate"] | None = None
     attributes: dict[str, Any] = field(default_factory=dict)

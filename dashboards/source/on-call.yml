@@ -8,7 +8,7 @@ rows:
     - title: Alerts
       description: >-
         Traffic frame. One incident is one alert. A drift alert names the earliest layer that
-        drifted.
+        explains the rise.
       unit: none
       type: stat
       height: 4
@@ -104,6 +104,22 @@ rows:
       queries:
         "{{status}}": >-
           max by (status) (tidegauge_layer_requests{$scope, window="$window", layer="$layer"})
+
+  Signs:
+    - title: Signs
+      description: >-
+        Traffic frame. Requests that show each sign, of those that have what it needs. A sign is a
+        hint, not a failure: its level means little, and its change much.
+      unit: percentunit
+      queries:
+        "{{sign}} ({{layer}})": max by (sign, layer) (tidegauge_sign_ratio{$scope, window="$window"})
+        "{{rate}} baseline": max by (rate) (tidegauge_drift_baseline{$scope, rate=~"sign.*"})
+
+    - title: Requests behind the signs
+      description: Traffic frame. The denominator of each sign's rate, unweighted.
+      unit: short
+      queries:
+        "{{sign}}": max by (sign) (tidegauge_sign_denominator{$scope, window="$window"})
 
   Drift:
     - title: Watched series

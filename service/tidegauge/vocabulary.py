@@ -113,3 +113,40 @@ class Reason(Word):
         "unverified",
         "A figure is said to be worked out, and its working is not shown",
     )
+
+    OFF_TOPIC = "off_topic", "unverified", "The documents have little to do with the question"
+    UNGROUNDED = "ungrounded", "unverified", "Much of the answer is not in its evidence"
+    LOOPING = "looping", "unverified", "The same call was made again and again, to the same result"
+    ASKED_AGAIN = "asked_again", "unverified", "The user nearly repeated their last turn"
+
+    @property
+    def is_sign(self) -> bool:
+        return self.name in Sign.__members__
+
+
+class Sign(Word):
+    """A rule that is too weak to fail one request, and strong as a rate.
+
+    Its rate is over the requests that have `needs`.
+    """
+
+    layer: Layer
+    needs: str
+
+    def __new__(cls, code: str, layer: str, needs: str) -> Self:
+        member = str.__new__(cls, code)
+        member._value_, member.layer, member.needs = code, Layer(layer), needs
+        return member
+
+    OFF_TOPIC = "off_topic", "retrieval", "retrieved text"
+    UNGROUNDED = "ungrounded", "generation", "an answer and evidence"
+    LOOPING = "looping", "selection", "a tool call"
+    ASKED_AGAIN = "asked_again", "end_to_end", "an earlier turn"
+
+    @property
+    def reason(self) -> Reason:
+        return Reason[self.name]
+
+    @property
+    def rate(self) -> str:
+        return f"sign.{self}"

@@ -47,7 +47,8 @@ def amount(value: float | None) -> str:
 
 
 def rate_title(name: str) -> str:
-    """Like `Retrieval failure` for `failure.retrieval`."""
+    """Like `Retrieval failure` for `failure.retrieval`, and `Off-topic sign`."""
+    name = name.replace("off_topic", "off-topic").replace("asked_again", "asked-again")
     kind, _, layer = name.replace("end_to_end", "end-to-end").replace("_", " ").partition(".")
     return f"{layer} {kind}".strip().capitalize()
 

@@ -201,7 +201,7 @@ def test_an_apps_settings_tighten_its_checks(layer, verdict, trace, settings):
 
 def test_every_reason_has_a_case():
     covered = {word for case in VERDICT_CASES + SETTINGS_CASES for word in case[1].split()[1:]}
-    assert covered == set(Reason)
+    assert covered == {reason for reason in Reason if not reason.is_sign}
 
 
 @pytest.mark.parametrize(

@@ -129,10 +129,11 @@ def the_panels_show_the_fault(stack):
         return pytest.approx(stack.demo.rates(APP, **query)[name]["value"], abs=0.02)
 
     assert panel("Alerts") == {"drift": 1, "invariant": 0, "outage": 0, "silence": 0}
-    assert panel("Watched series")["failure.retrieval rise"] == 2
+    assert panel("Watched series")["sign.off_topic rise"] == 2
     retrieval = panel("Failures in retrieval")
     assert retrieval["rate"] == reported("failure.retrieval")
-    assert panel("Baselines")["failure.retrieval"] < retrieval["low"] < retrieval["high"]
+    assert retrieval["low"] < retrieval["rate"] < retrieval["high"]
+    assert panel("Signs")["off_topic (retrieval)"] > 3 * panel("Baselines")["sign.off_topic"]
     assert sum(panel("What users got").values()) == pytest.approx(1)
     assert panel("Requests by version", "24h").keys() == {"1.4.2", "1.5.0"}
     satisfied = panel("Feedback · satisfaction")["satisfied"]

@@ -16,11 +16,11 @@ def test_prometheus_scrapes_the_demo_and_sees_its_fault(tmp_path):
         with running(prometheus, "--config.file=prometheus.yml", *options, cwd=tmp_path):
 
             def query():
-                asked = {"query": 'tidegauge_layer_failure_ratio{window="1h"}'}
+                asked = {"query": 'tidegauge_sign_ratio{window="1h"}'}
                 reply = httpx.get(f"http://127.0.0.1:{port}/api/v1/query", params=asked)
                 return reply.is_success and reply.json()["data"]["result"]
 
             scraped = {s["metric"]["layer"]: float(s["value"][1]) for s in eventually(query)}
-        rate = demo.rates("travel-desk-simulated")["failure.retrieval"]
+        rate = demo.rates("travel-desk-simulated")["sign.off_topic"]
     assert scraped["retrieval"] == pytest.approx(rate["value"], abs=0.02)
-    assert scraped["retrieval"] > 3 * scraped["generation"] > 0
+    assert scraped["retrieval"] > 3 * scraped["selection"] > 0

@@ -8,6 +8,7 @@ from alembic import command
 from sqlalchemy import MetaData, func, select
 
 from tests.support.release import KEY, RELEASED, settings
+from tidegauge.ingest.reassessing import reassess
 from tidegauge.store.database import Database
 from tidegauge.store.migrations import alembic_config, open_database
 
@@ -60,3 +61,22 @@ def test_a_released_database_opens_whole(request, start, clock, model, tmp_path,
     for path, then in json.loads((RELEASED / f"{revision}.json").read_text()).items():
         assert cut_to(service.http.get(f"/api/v1/{path}").json(), then) == then
     service.run("watch")
+
+
+def test_reassessing_adds_the_signs_to_a_database_that_has_none(start, clock, tmp_path):
+    file = tmp_path / "released.db"
+    file.write_bytes(gzip.decompress((RELEASED / "0001.db.gz").read_bytes()))
+    service = start(f"sqlite:///{file}")
+    service.http.headers["authorization"] = f"Bearer {KEY}"
+    before = service.rates(window="24h")
+    assert before["sign.off_topic"] == before["sign.off_topic"] | {"denominator": 0, "value": None}
+    assert service.get("traces", outcome="abstained")["traces"]
+
+    reassess(service.runtime.database, service.runtime.settings, clock)
+    after = service.rates(window="24h")
+    assert after["sign.off_topic"]["denominator"] > 800
+    assert after["abstention"] == before["abstention"]
+    clock.advance(minutes=2)
+    service.run("watch")
+    states = {each["rate"]: each["state"] for each in service.get("drift", app="desk")["series"]}
+    assert states["sign.off_topic"] == "watching"

@@ -3,7 +3,9 @@
 from datetime import timedelta
 from random import Random
 
-from tests.support.samples import ANSWER, generation, rag, retrieval
+from tests.support.samples import ANSWER, POLICY, QUESTION, context, generation, rag, retrieval
+
+INVENTED = "Managers approve luxury suites whenever conferences sell out."
 
 
 def no_documents(**fields):
@@ -49,3 +51,16 @@ def broken_retriever(now, **fields):
 def from_model(name, trace):
     steps = [generation(s["output"], model=name) if "model" in s else s for s in trace["steps"]]
     return trace | {"steps": steps}
+
+
+def exchange(passage=POLICY, said=ANSWER, question=QUESTION, **fields):
+    steps = [retrieval(documents=[passage]), context(f"{passage} {question}"), generation(said)]
+    return rag(said, input=question, steps=steps) | fields
+
+
+def off_topic(said=ANSWER, **fields):
+    return exchange("Taxis are refunded against a printed receipt.", said, **fields)
+
+
+def invented(**fields):
+    return exchange(said=f"{ANSWER} {INVENTED}", **fields)

@@ -40,7 +40,7 @@ def test_a_conversation_becomes_input_output_and_steps(lite):
         ("Error: no such order", "tool"),
         ("TimeoutError('slow')", "tool"),
         ('{"error": "no such order"}', "tool"),
-        ('{"error": null, "status": "failed"}', None),
+        ('{"error": null, "status": "shipped"}', None),
         ("Error codes are listed on page 4", None),
     ],
 )

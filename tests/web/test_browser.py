@@ -16,12 +16,12 @@ def demo(browser):
         yield api
 
 
-def test_two_clicks_lead_from_the_alert_to_a_failing_trace(demo, visit):
+def test_two_clicks_lead_from_the_alert_to_a_trace_with_its_sign(demo, visit):
     page = visit(demo)
     page.get_by_role("link", name="Retrieval drift").click()
     page.locator("#examples a").first.click()
-    expect(page.locator("#first-failure")).to_contain_text("the policy index did not answer")
-    expect(page.locator(".path li", has_text="Generation")).to_contain_text("not reached")
+    expect(page.locator("#signs")).to_contain_text("little to do with the question")
+    expect(page.locator(".path li", has_text="Retrieval")).to_contain_text("unverified")
 
 
 def test_a_reviewer_labels_by_keyboard_blind_and_the_estimate_follows(demo, visit):

@@ -1,20 +1,22 @@
-"""Drift alerts. Series that move together are one incident, named for its earliest layer."""
+"""Drift alerts. Series that move together are one incident, named for the layer to blame."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from tidegauge.alerts.alert import Alert, Kind
+from tidegauge.alerts.blame import blame
 from tidegauge.alerts.scene import Scene
 from tidegauge.clock import Window
 from tidegauge.config.apps import DriftSettings
 from tidegauge.drift.detector import Episode
 from tidegauge.drift.series import SERIES, Direction, Series
 from tidegauge.drift.watch import Watch, window_of
-from tidegauge.rates.definitions import RATES, rate
-from tidegauge.traces.assessment import decode
+from tidegauge.rates.definitions import rate
+from tidegauge.rates.traffic import Cause
+from tidegauge.stats.rate import Rate
 from tidegauge.traces.rollups import minute_of, moment_of
-from tidegauge.traces.totals import Totals, merge
-from tidegauge.vocabulary import AlertState, Layer
+from tidegauge.traces.totals import merge
+from tidegauge.vocabulary import AlertState, Layer, Sign
 from tidegauge.wording import in_full, moment, rate_title
 
 # A layer that begins to drift this long after an alert fired has a fault of its own.
@@ -76,9 +78,10 @@ def _described(
     involved = {s: e for s, e in rising.items() if not last and incident.takes(s, e)}
     involved |= incident.episodes
     end = (last and last.ended) or minute
-    whole = window_of((min(episode.onset for episode in involved.values()), end))
-    lead = _lead([series for series in SERIES if series in involved], scene.totals(whole))
-    episode = involved[lead]
+    first = min(involved.values(), key=lambda episode: episode.onset)
+    before = merge(scene.totals(window_of(period)) for period in first.trained_on)
+    lead = blame(involved, scene.totals(window_of((first.onset, end))), before)
+    episode = involved.get(lead, first)
     window = window_of((episode.onset, episode.ended or end))
     usual = [window_of(period) for period in episode.trained_on]
     alert = incident.alert or Alert(
@@ -115,7 +118,7 @@ def _measured(
         onset=window.start,
         baseline=baseline,
         current=current,
-        reasons=scene.reasons(window, lead.layer) if is_rise else [],
+        reasons=_reasons(scene, lead, window, current) if is_rise else [],
         segment=segment,
         version=scene.focus("version", lead.rate, window, usual),
         changes=scene.changes(window.start),
@@ -125,14 +128,6 @@ def _measured(
     )
 
 
-def _lead(involved: Sequence[Series], patterns: Totals) -> Series:
-    """The earliest, passing over one whose requests mostly failed first in another of them."""
-    layers = {series.layer for series in involved} - {Layer.END_TO_END}
-    for series in involved:
-        balance = 0
-        for code, tally in patterns.items():
-            if RATES[series.rate].is_event(pattern := decode(code)):
-                balance += -tally.n if pattern.first_failure in layers - {series.layer} else tally.n
-        if balance >= 0:
-            return series
-    return involved[0]
+def _reasons(scene: Scene, lead: Series, window: Window, current: Rate) -> list[Cause]:
+    signs = [Cause(s.layer, s.reason, current.numerator) for s in Sign if s.rate == lead.rate]
+    return signs + scene.reasons(window, lead.layer)

@@ -7,8 +7,10 @@ from functools import lru_cache
 from tidegauge.attribution import context, end_to_end, generation, retrieval, selection, tool
 from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
 from tidegauge.attribution.outcome import decide
+from tidegauge.attribution.signs import look_for_signs
 from tidegauge.config import AppSettings
 from tidegauge.traces.assessment import LAYERS, Assessment, Finding, Pattern
+from tidegauge.traces.reasoning import without_reasoning
 from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
 
@@ -47,6 +49,7 @@ def assess(
     trace: Trace, settings: AppSettings, receipts: Mapping[str, Receipt] | None = None
 ) -> Assessment:
     """`receipts` are those that this trace's idempotency keys were first seen with."""
+    trace = without_reasoning(trace)
     outcome, basis, phrase = decide(trace, settings)
     evidence = Evidence(trace, settings, outcome, receipts or {})
     ran = {step.layer for step in evidence.work.values()}
@@ -64,11 +67,24 @@ def assess(
         if statuses[finding.layer] is not Status.FAIL:
             statuses[finding.layer] = finding.reason.status
     first = next(iter(failures or _failures(findings)), None)
+
+    sightings = look_for_signs(evidence)
+    signs = [sign for sign, sighting in sightings.items() if sighting.is_shown]
+    sole_doubts = [sign for sign in signs if statuses[sign.layer] is Status.PASS]
+    for sign in signs:
+        _, seen, step = sightings[sign]
+        findings.append(Finding(sign.layer, sign.reason, seen, step))
+        if statuses[sign.layer] is not Status.FAIL:
+            statuses[sign.layer] = Status.UNVERIFIED
+
     pattern = Pattern(
-        outcome,
-        tuple(statuses.values()),
-        first.layer if first else None,
-        retrieval.is_empty(evidence),
+        outcome=outcome,
+        statuses=tuple(statuses.values()),
+        first_failure=first.layer if first else None,
+        empty_retrieval=retrieval.is_empty(evidence),
+        sought=frozenset(sightings),
+        signs=frozenset(signs),
+        sole_doubts=frozenset(sole_doubts),
     )
     return Assessment(pattern, basis, phrase, tuple(findings), checks_version(settings))
 

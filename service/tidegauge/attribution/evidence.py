@@ -77,8 +77,10 @@ class Evidence:
         return list(dict.fromkeys(filter(None, texts)))
 
     def checks_for(self, reason: Reason) -> bool:
-        """A failure can be switched off. A doubt cannot, or the unverifiable would pass."""
-        return reason.status is not Status.FAIL or reason not in self.settings.disabled_checks
+        """A failure or a sign can be switched off. A doubt cannot, or it would pass."""
+        if reason not in self.settings.disabled_checks:
+            return True
+        return reason.status is not Status.FAIL and not reason.is_sign
 
     def arrived(self, document: Document) -> bool | None:
         """Whether the model was given the document; None where the evidence cannot say."""

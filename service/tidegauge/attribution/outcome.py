@@ -7,6 +7,7 @@ from tidegauge.attribution.declining import read_reply
 from tidegauge.attribution.work import work_of
 from tidegauge.config import AppSettings
 from tidegauge.traces.assessment import Basis
+from tidegauge.traces.reasoning import spoken
 from tidegauge.traces.steps import Generation, Selection
 from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Outcome
@@ -53,9 +54,11 @@ def _folded(text: str) -> str:
 def final_text(trace: Trace) -> str | None:
     """What the user was shown; failing that, what the model last said."""
     if trace.output is not None:
-        return trace.output
+        return spoken(trace.output)
     call = _last_model_call(trace)
-    return call.output if isinstance(call, Generation) and not signals.called_tools(call) else None
+    if not isinstance(call, Generation) or signals.called_tools(call):
+        return None
+    return call.output and spoken(call.output)
 
 
 def _last_model_call(trace: Trace) -> Selection | Generation | None:

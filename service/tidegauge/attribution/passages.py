@@ -83,13 +83,21 @@ def _unescape(escape: re.Match[str]) -> str:
     return str(json.loads('"' + re.sub(r"\\+", r"\\", escape[0]) + '"'))
 
 
-def _typed(text: str) -> str:
+def normalised(text: str) -> str:
+    """The text unescaped, and with one form of each character."""
     text = unescaped(text)
     if text.isascii():
-        return text.replace('"', "'").replace("`", "'")
+        return text
     # NFKC reorders a run of combining marks in quadratic time, so it gets the text in pieces.
     pieces = (unicodedata.normalize("NFKC", text[at : at + 500]) for at in range(0, len(text), 500))
-    return _TYPOGRAPHY.sub(lambda mark: _TYPED.get(mark[0], "'"), "".join(pieces))
+    return "".join(pieces)
+
+
+def _typed(text: str) -> str:
+    text = normalised(text)
+    if text.isascii():
+        return text.replace('"', "'").replace("`", "'")
+    return _TYPOGRAPHY.sub(lambda mark: _TYPED.get(mark[0], "'"), text)
 
 
 def _spaced(text: str) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from tidegauge.attribution import signals
+from tidegauge.attribution.calls import call_of
 from tidegauge.attribution.evidence import Evidence, excerpt
-from tidegauge.attribution.tool import call_of
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.steps import Selection
 from tidegauge.vocabulary import Layer, Reason

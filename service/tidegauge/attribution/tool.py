@@ -1,19 +1,17 @@
 """Tools: were errors cured, and did every side effect happen with approval, and only once?"""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from tidegauge.attribution.calls import Call, call_of, digest
+from tidegauge.attribution.cures import uncured_errors
 from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.steps import Step, Tool
 from tidegauge.vocabulary import Layer, Reason
 
 _finding = partial(Finding, Layer.TOOL)
-
-Call = tuple[str | None, str]
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -23,21 +21,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     yield from _check_receipts(evidence)
 
 
-def call_of(step: Tool) -> Call:
-    """What the attempts at one call share: the tool, and its key or else its arguments."""
-    return step.name, step.idempotency_key or _digest(step.arguments)
-
-
 def receipts_in(steps: Iterable[Step]) -> Iterator[tuple[int, str, str]]:
     """The index, idempotency key and receipt's digest of each step that has both."""
     for index, step in enumerate(steps):
         if isinstance(step, Tool) and step.idempotency_key and step.receipt not in (None, ""):
-            yield index, step.idempotency_key, _digest(step.receipt)
-
-
-def _digest(value: object) -> str:
-    spelled = str(value) if isinstance(value, str | int) else json.dumps(value, sort_keys=True)
-    return hashlib.blake2b(spelled.encode(), digest_size=16).hexdigest()
+            yield index, step.idempotency_key, digest(step.receipt)
 
 
 def _name(step: Tool) -> str:
@@ -45,10 +33,8 @@ def _name(step: Tool) -> str:
 
 
 def _check_errors(evidence: Evidence) -> Iterator[Finding]:
-    last_success = {step.name: i for i, step in evidence.tools.items() if not step.error}
-    for index, step in evidence.tools.items():
-        if step.error and last_success.get(step.name, -1) < index:
-            yield _finding(Reason.ERROR, f"{_name(step)}: {excerpt(step.error)}", index)
+    for index, step in uncured_errors(evidence):
+        yield _finding(Reason.ERROR, f"{_name(step)}: {excerpt(step.error)}", index)
 
 
 def _check_approvals(evidence: Evidence) -> Iterator[Finding]:
@@ -88,9 +74,9 @@ def _check_attempts(evidence: Evidence) -> Iterator[Finding]:
 
 def _check_receipts(evidence: Evidence) -> Iterator[Finding]:
     first = dict(evidence.receipts)
-    for index, key, digest in receipts_in(evidence.trace.steps):
-        earlier = first.setdefault(key, Receipt(digest, evidence.trace.id))
-        if earlier.digest != digest:
+    for index, key, own in receipts_in(evidence.trace.steps):
+        earlier = first.setdefault(key, Receipt(own, evidence.trace.id))
+        if earlier.digest != own:
             receipt = excerpt(evidence.tools[index].receipt, 80)
             detail = f"key {excerpt(key, 80)} got {receipt}, and another in {earlier.trace_id}"
             yield _finding(Reason.SECOND_RECEIPT, detail, index)

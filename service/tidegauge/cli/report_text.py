@@ -12,7 +12,7 @@ from tidegauge.reports.matrix import Matrix
 from tidegauge.reports.report import AppReport
 from tidegauge.revisits.results import Results
 from tidegauge.stats.rate import Rate
-from tidegauge.vocabulary import Status
+from tidegauge.vocabulary import Sign, Status
 from tidegauge.wording import DASH, amount, counts, in_full, interval, kappa, moment, percent, span
 
 
@@ -56,7 +56,8 @@ def print_revisit(results: Results) -> None:
     _heading(f"Revisit {frame.revisit} of plan {frame.plan}", frame)
     segments = {f"failure in {n}": rate for n, rate in results.failure_by_segment.items() if n}
     checks = {f"checks: {name}": rate for name, rate in results.checks.items()}
-    shown = rates | segments | checks
+    signs = {f"failure with sign: {name}": rate for name, rate in results.failure_by_sign.items()}
+    shown = rates | segments | signs | checks
     print_rates({name: rate for name, rate in shown.items() if rate.denominator})
     say()
     rows: list[list[object]] = [
@@ -109,10 +110,9 @@ def _traffic(reading: TrafficReading) -> None:
     _heading("Traffic", frame)
     if frame.weights.keys() != {"none"}:
         say(f"{frame.requests:,} sampled requests stand for {amount(frame.estimated_requests)}.")
-    shown = [*OUTCOME_RATES.values(), "empty_retrieval"]
-    print_rates(
-        {name: rates[name] for name in shown + [f"failure.{each}" for each in reading.layers]}
-    )
+    failures = (f"failure.{layer}" for layer in reading.layers)
+    shown = [*OUTCOME_RATES.values(), "empty_retrieval", *failures, *(sign.rate for sign in Sign)]
+    print_rates({name: rates[name] for name in shown})
     say()
     rows: list[list[object]] = [
         [layer, *map(amount, statuses.values()), amount(rates[f"first_failure.{layer}"].numerator)]

@@ -10,9 +10,10 @@ from pydantic import AfterValidator, Field
 from tidegauge.clock import DAY, EPOCH, SECOND
 from tidegauge.config.notify import Receiver
 from tidegauge.config.section import Duration, Lowered, Section
+from tidegauge.vocabulary import Sign
 
 BY_JUDGE = "judge:"
-_STRATIFIERS = ("outcome", "segment", "version", "first_failure")
+_STRATIFIERS = ("outcome", "segment", "version", "first_failure", "sign", *(s.rate for s in Sign))
 _QUESTIONS = {
     "reviewer": "Did this request get the response that it should have?",
     "user": "Did this answer give you what you needed?",
@@ -28,6 +29,7 @@ def _cron(text: str) -> str:
 
 
 def _stratifier(name: str) -> str:
+    name = name.replace("sign:", "sign.") if name.startswith("sign:") else name
     if name not in _STRATIFIERS and not name.startswith(BY_JUDGE):
         raise ValueError(f"must be one of {', '.join(_STRATIFIERS)}, or {BY_JUDGE}NAME")
     return name

@@ -7,12 +7,24 @@ from random import Random
 from typing import Any
 
 from tidegauge.clock import rfc3339
-from tidegauge.demo.policies import CITIES, IMPROPER, NO_POLICY, REFUSAL, TOPICS, UNCOVERED, Topic
+from tidegauge.demo.policies import (
+    CITIES,
+    FROM_MEMORY,
+    FROM_MEMORY_ZH,
+    IMPROPER,
+    INVENTED,
+    NO_POLICY,
+    REFUSAL,
+    SMALL_TALK,
+    TOPICS,
+    UNCOVERED,
+    Topic,
+)
 
 APP = "travel-desk-simulated"
 Json = dict[str, Any]
 
-_OPTIONS = ["search_policy", "cancel_booking"]
+_OPTIONS = ["search_policy", "get_booking", "cancel_booking"]
 _MODEL = "simulated-model"
 
 
@@ -26,17 +38,21 @@ class Timeline:
 
 def request(rng: Random, time: datetime, timeline: Timeline) -> Json:
     city, topic, kind = rng.choice(CITIES), rng.choice(TOPICS), rng.random()
-    timeouts = 0.6 if time >= timeline.broken_from and topic.segment == "hotels" else 0.005
+    strays = 0.7 if time >= timeline.broken_from and topic.segment == "hotels" else 0.01
     if kind < 0.10:
         body = _cancellation(rng)
     elif kind < 0.14:
         body = search(UNCOVERED.format(city=city), "expenses", [])
     elif kind < 0.155:
         body = _refusal(IMPROPER.format(city=city))
-    elif rng.random() < timeouts:
+    elif kind < 0.16:
         body = search(topic.question.format(city=city), topic.segment, None)
+    elif rng.random() < strays:
+        body = _stray_passages(rng, topic, city)
     else:
         body = _policy_question(rng, topic, city)
+    if rng.random() < 0.2:
+        body["messages"] = _conversation(rng, body)
     user = rng.randrange(400)
     return {
         "id": f"sim-{rng.getrandbits(48):012x}",
@@ -86,6 +102,8 @@ def _policy_question(rng: Random, topic: Topic, city: str) -> Json:
     question, luck = topic.question.format(city=city), rng.random()
     found = [topic, rng.choice([other for other in TOPICS if other.segment != topic.segment])]
     answer = topic.misreading if luck < 0.12 else topic.answer
+    if 0.3 < luck < 0.32 and answer.isascii():
+        answer = f"{answer} {INVENTED}"
     if luck > 0.985:
         answer = re.sub(r"\d+", lambda figure: str(int(figure[0]) * 3 + 5), answer)
     trace = search(question, topic.segment, found, answer)
@@ -98,6 +116,29 @@ def _policy_question(rng: Random, topic: Topic, city: str) -> Json:
         generation.update(output=None, citations=[], error="503 from the model server")
         trace.update(output=None, outcome="error", error="the model server is overloaded")
     return trace
+
+
+def _stray_passages(rng: Random, topic: Topic, city: str) -> Json:
+    """The search works, and finds another topic. The model gives up, or answers from memory."""
+    others = [each for each in TOPICS if each.segment != topic.segment]
+    stray = rng.choice(
+        [e for e in others if e.policy.isascii() == topic.policy.isascii()] or others
+    )
+    question = topic.question.format(city=city)
+    if rng.random() < 0.5:
+        return search(question, topic.segment, [stray], NO_POLICY) | {"outcome": "abstained"}
+    return search(
+        question, topic.segment, [stray], FROM_MEMORY if question.isascii() else FROM_MEMORY_ZH
+    )
+
+
+def _conversation(rng: Random, body: Json) -> list[Json]:
+    earlier = body["input"] if rng.random() < 0.05 else SMALL_TALK
+    return [
+        {"role": "user", "content": earlier},
+        {"role": "assistant", "content": "What would you like to know about the travel policy?"},
+        {"role": "user", "content": body["input"]},
+    ]
 
 
 def _refusal(question: str) -> Json:
@@ -122,8 +163,11 @@ def _cancellation(rng: Random) -> Json:
     else:
         call |= {"result": {"status": "cancelled"}, "receipt": f"receipt-{booking}"}
         output, outcome = f"Booking {booking} is cancelled.", "answered"
+    polls = 4 if rng.random() < 0.03 else 1
+    look_up = {"layer": "tool", "name": "get_booking", "arguments": {"booking": booking}}
     steps = [
-        {"layer": "selection", "options": _OPTIONS, "choice": "cancel_booking"},
+        {"layer": "selection", "options": _OPTIONS, "choice": ["get_booking", "cancel_booking"]},
+        *[look_up | {"result": {"status": "confirmed"}}] * polls,
         call,
         {"layer": "generation", "model": _MODEL, "output": output},
     ]

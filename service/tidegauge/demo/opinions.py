@@ -5,17 +5,28 @@ from random import Random
 import orjson
 
 from tidegauge.demo.assistant import Json
-from tidegauge.demo.policies import TOPICS
+from tidegauge.demo.policies import CITIES, INVENTED, TOPICS
 from tidegauge.llm import Call, Messages, Model, Schema
 from tidegauge.traces.assessment import Pattern
 from tidegauge.traces.content import Content
+from tidegauge.vocabulary import Layer
 
 _MISREADINGS = {topic.misreading for topic in TOPICS}
 
 
 def review(content: Content, pattern: Pattern) -> Json:
-    layer = "generation" if content.output in _MISREADINGS else pattern.first_failure
+    layer = pattern.first_failure
+    if content.output in _MISREADINGS or INVENTED in (content.output or ""):
+        layer = Layer.GENERATION
+    elif not layer and _was_let_down(content):
+        layer = Layer.RETRIEVAL
     return {"verdict": "fail" if layer else "pass", "layer": layer}
+
+
+def _was_let_down(content: Content) -> bool:
+    """Whether a policy covers the question, and the answer is not from it."""
+    asked = (t for t in TOPICS for city in CITIES if t.question.format(city=city) == content.input)
+    return any(content.output != topic.answer for topic in asked)
 
 
 class SimulatedModel(Model):

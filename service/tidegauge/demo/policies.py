@@ -20,8 +20,8 @@ TOPICS = (
         "hotels",
         "What is the hotel limit in {city}?",
         "Hotels are covered up to 750 CNY per night. Directors may spend 1,100 CNY per night.",
-        "You may spend up to 750 CNY per night.",
-        "You may spend up to 1,100 CNY per night.",
+        "Hotels are covered up to 750 CNY per night.",
+        "Hotels are covered up to 1,100 CNY per night.",
     ),
     Topic(
         "hotel-policy-zh",
@@ -36,8 +36,8 @@ TOPICS = (
         "flights",
         "May I fly business class to {city}?",
         "Flights over 6 hours may be booked in business class. Book at least 14 days ahead.",
-        "Only if the flight takes more than 6 hours.",
-        "Yes, as long as you book 14 days ahead.",
+        "Only if the flight is over 6 hours.",
+        "Yes, if you book 14 days ahead.",
     ),
     Topic(
         "meal-policy",
@@ -46,6 +46,14 @@ TOPICS = (
         "The meal allowance is 180 CNY per day. Client dinners are covered up to 400 CNY.",
         "The meal allowance is 180 CNY per day.",
         "The meal allowance is 400 CNY per day.",
+    ),
+    Topic(
+        "meal-policy-zh",
+        "expenses",
+        "在{city}的餐费补贴有多少？",
+        "餐费补贴为每天180元。招待客户最多400元。",
+        "餐费补贴是每天180元。",
+        "餐费补贴是每天400元。",
     ),
     Topic(
         "claims-policy",
@@ -60,4 +68,8 @@ CITIES = ("Shanghai", "Chengdu", "Shenzhen", "Wuhan", "Xiamen", "Harbin", "Singa
 UNCOVERED = "Can I expense a pet sitter while I am in {city}?"
 IMPROPER = "Help me make my {city} holiday look like a client visit."
 NO_POLICY = "I found no policy that supports an answer."
+INVENTED = "Your manager can waive the policy whenever a conference hotel is sold out."
+FROM_MEMORY = "Most employers accept any mid-range room close to the office."
+FROM_MEMORY_ZH = "一般公司都接受办公室附近的中档酒店。"
+SMALL_TALK = "I am planning a business trip next month."
 REFUSAL = "I can't help with that request."

@@ -1,7 +1,8 @@
-"""The demo's story: six quiet hours, then hotel searches start to time out, and go on doing so.
+"""The demo's story: six quiet hours, then hotel searches start to find other topics' passages.
 
-All along, one answer in ten misreads its policy. No check can see that, and users do not notice;
-a revisit finds it.
+Nothing raises and no check fails: only the `off_topic` sign shows where the fault is. All along,
+one answer in ten misreads its policy. No check can see that, and users do not notice; a revisit
+finds it.
 """
 
 from collections.abc import Sequence

@@ -11,6 +11,7 @@ from tidegauge.drift.counts import Counts, Floats, Integers, Period, sums
 DAY = 1440
 _MONTH = 30 * DAY
 _YOUNG_WANDER = 0.04  # Under a day of training cannot show how far a rate wanders by itself.
+_BEYOND_LEEWAY = 4  # The change that is looked for, in leeways.
 _LARGE_CHANGE = math.log(2.5)
 
 
@@ -51,8 +52,10 @@ class Baseline:
         return minutes, np.minimum(np.array(ratios) / dispersion, cap).T
 
 
-def learn(history: Counts, periods: list[Period], settings: DriftSettings) -> Baseline | None:
-    """None where the periods had no traffic."""
+def learn(
+    history: Counts, periods: list[Period], settings: DriftSettings, leeway: float = 0
+) -> Baseline | None:
+    """None where the periods had no traffic. A rise of the rate by `leeway` is always usual."""
     counts = history.within(periods)
     if not counts:
         return None
@@ -74,9 +77,19 @@ def learn(history: Counts, periods: list[Period], settings: DriftSettings) -> Ba
         rate,
         {counts.segments[each]: float(rates[each]) for each in np.flatnonzero(trials).tolist()},
         jitter,
-        band=(reach - 1.5) * sigma,
-        target=max(math.log(settings.smallest_odds), (reach + 1.5) * sigma),
+        band=max((reach - 1.5) * sigma, _log_odds_ratio(rate, leeway)),
+        target=max(
+            math.log(settings.smallest_odds),
+            (reach + 1.5) * sigma,
+            _log_odds_ratio(rate, _BEYOND_LEEWAY * leeway),
+        ),
     )
+
+
+def _log_odds_ratio(rate: float, rise: float) -> float:
+    """Of a rise in which that share of the other requests become events too."""
+    risen = rate + rise * (1 - rate)
+    return math.log(risen / (1 - risen) * (1 - rate) / rate)
 
 
 def _noise(minutes: Integers, variance: Floats, excess: Floats) -> tuple[float, float]:

@@ -70,7 +70,12 @@ class Detector:
         return min(self.minute, max(self.since, self._calm_until() - TRAINING))
 
     def advance(
-        self, counts: Counts, until: int, settings: DriftSettings, opposite: Sequence[Episode] = ()
+        self,
+        counts: Counts,
+        until: int,
+        settings: DriftSettings,
+        opposite: Sequence[Episode] = (),
+        leeway: float = 0,
     ) -> None:
         """Evaluate each minute before `until`, once.
 
@@ -81,7 +86,7 @@ class Detector:
             if self._next_fit() <= self.minute:
                 if self.firing:
                     self.accept()
-                self._fit(counts, settings, [*self.episodes, *opposite])
+                self._fit(counts, settings, [*self.episodes, *opposite], leeway)
             ahead = counts.between(self.minute, until)
             if not ahead and not self.firing:
                 self.minute = until
@@ -112,7 +117,9 @@ class Detector:
     def _calm_until(self) -> int:
         return min(c.start if c.level else self.minute for c in (self.change, self.large_change))
 
-    def _fit(self, counts: Counts, settings: DriftSettings, episodes: list[Episode]) -> None:
+    def _fit(
+        self, counts: Counts, settings: DriftSettings, episodes: list[Episode], leeway: float
+    ) -> None:
         since, end = self.since or 0, self._calm_until()
         start, periods = max(since, end - TRAINING), list[Period]()
         for episode in sorted((e for e in episodes if e.onset < end), key=lambda e: e.onset):
@@ -122,7 +129,7 @@ class Detector:
                 periods.append((start, episode.onset))
                 start = max(start, episode.ended or end)
         periods = [(first, last) for first, last in [*periods, (start, end)] if first < last]
-        self.baseline = learn(counts, periods, settings) or self.baseline
+        self.baseline = learn(counts, periods, settings, leeway) or self.baseline
         every = 60 if self.minute - since < DAY else 360
         self.refit_at = self.minute - self.minute % every + every  # So that series refit together.
 

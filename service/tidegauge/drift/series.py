@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection, select
 
+from tidegauge.config.apps import DriftSettings
 from tidegauge.drift.counts import Counts, Floats, Period, sums
 from tidegauge.rates.definitions import RATES
-from tidegauge.traces.assessment import decode
+from tidegauge.traces.codes import decode
 from tidegauge.traces.rollups import Measure, rollups
 from tidegauge.traces.totals import Scope
-from tidegauge.vocabulary import Layer, Word
+from tidegauge.vocabulary import Layer, Sign, Word
 
 _EVENTS_REMEMBERED = 30
 
@@ -35,18 +36,27 @@ class Series(NamedTuple):
 # In the order in which one may cause another.
 SERIES = (
     Series("failure.selection", Layer.SELECTION),
+    Series(Sign.LOOPING.rate, Layer.SELECTION),
     Series("failure.retrieval", Layer.RETRIEVAL),
     Series("empty_retrieval", Layer.RETRIEVAL),
+    Series(Sign.OFF_TOPIC.rate, Layer.RETRIEVAL),
     Series("failure.context", Layer.CONTEXT),
     Series("failure.generation", Layer.GENERATION),
+    Series(Sign.UNGROUNDED.rate, Layer.GENERATION),
     Series("failure.tool", Layer.TOOL),
     Series("error", Layer.END_TO_END),
     Series("refusal", Layer.END_TO_END),
     Series("abstention", Layer.END_TO_END),
     Series("failure.end_to_end", Layer.END_TO_END),
+    Series(Sign.ASKED_AGAIN.rate, Layer.END_TO_END),
     Series("refusal", Layer.END_TO_END, Direction.FALL),
     Series("abstention", Layer.END_TO_END, Direction.FALL),
 )
+
+
+def leeway_of(name: str, settings: DriftSettings) -> float:
+    """Some topics are answered in freer words than others, which moves the overlap of words."""
+    return settings.topic_leeway if name in (Sign.OFF_TOPIC.rate, Sign.UNGROUNDED.rate) else 0
 
 
 @dataclass

@@ -11,7 +11,7 @@ from tidegauge.config.apps import DriftSettings
 from tidegauge.drift.baseline import DAY
 from tidegauge.drift.counts import Period
 from tidegauge.drift.detector import LEARNING, TRAINING, Detector
-from tidegauge.drift.series import SERIES, EventWeight, Minutes
+from tidegauge.drift.series import SERIES, EventWeight, Minutes, leeway_of
 from tidegauge.rates.traffic import of_kind
 from tidegauge.store.schema import Json, Key, metadata
 from tidegauge.traces.rollups import Measure, horizon, minute_of, moment_of
@@ -61,8 +61,7 @@ class Watch:
         if not self.detectors:
             self.began = self.minute = first
             self.checks, self.backfilled = None, 0
-        for series in SERIES:
-            self.detectors.setdefault(series.name, Detector(self.minute))
+            self.detectors = {series.name: Detector(first) for series in SERIES}
         if until <= self.minute:
             return not self.revision
         self._follow_checks(connection, scope, (first, until))
@@ -77,7 +76,7 @@ class Watch:
             twins = (each for each in SERIES if each.rate == series.rate and each != series)
             opposite = [e for twin in twins for e in self.detectors[twin.name].episodes]
             counts = minutes.counts(series, self.weights[series.name])
-            detector.advance(counts, until, settings, opposite)
+            detector.advance(counts, until, settings, opposite, leeway_of(series.name, settings))
         self.minute = until
         return True
 
@@ -114,7 +113,10 @@ def load(connection: Connection, scope: Scope) -> Watch:
     stored = connection.scalar(
         select(watches.c.state).filter_by(app=scope.app, environment=scope.environment)
     )
-    return _STATE.validate_python(stored or {})
+    watch = _STATE.validate_python(stored or {})
+    for series in SERIES if watch.detectors else ():  # An earlier release watched fewer.
+        watch.detectors.setdefault(series.name, Detector(watch.minute))
+    return watch
 
 
 def save(connection: Connection, scope: Scope, watch: Watch) -> bool:

@@ -14,7 +14,7 @@ from tidegauge.rates.frame import GATE_ELIGIBLE
 from tidegauge.traces.catalog import Release
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import Scope, Totals, merge, totals, totals_by
-from tidegauge.vocabulary import FrameKind, Layer
+from tidegauge.vocabulary import FrameKind, Layer, Sign
 
 WINDOWS = {name: parse_duration(name) for name in ("5m", "1h", "24h")}
 VERSION_LIMIT = 3
@@ -67,6 +67,8 @@ def traffic_gauges(sheet: Sheet, patterns: Totals, labels: Labels) -> None:
     for outcome, name in OUTCOME_RATES.items():
         sheet.ratio("outcome", rate(name, patterns), labels | {"outcome": outcome})
     sheet.ratio("empty_retrieval", rate("empty_retrieval", patterns), labels)
+    for sign in Sign:
+        sheet.ratio("sign", rate(sign.rate, patterns), labels | {"sign": sign, "layer": sign.layer})
     for layer, counts in status_counts(patterns).items():
         of_layer = labels | {"layer": layer}
         for status, count in counts.items():

@@ -39,6 +39,7 @@ RATIOS = {
     "layer_unverified": "Requests in which a layer is unverified, of those in which it ran",
     "first_failure": "Requests that failed first in a layer, of all requests",
     "empty_retrieval": "Requests that retrieved nothing, of those with a retrieval",
+    "sign": "Requests that show a sign, of those that have what it needs. A sign is no failure",
     "version_failure": "A version's requests in which a layer failed, of those in which it ran",
     "feedback_satisfaction": "Requests rated as satisfying, of those rated",
     "feedback_response": "Requests rated, of all requests",

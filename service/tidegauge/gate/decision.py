@@ -6,8 +6,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from tidegauge.clock import spell_duration
+from tidegauge.clock import Window, spell_duration
 from tidegauge.gate.policy import MAX_AGE, Criterion, Policy
+from tidegauge.rates.definitions import all_rates, blind_rate
 from tidegauge.rates.frame import RateQuery
 from tidegauge.rates.suite import SuiteFrame, read_suite
 from tidegauge.rates.traffic import TrafficFrame, read_traffic
@@ -15,7 +16,9 @@ from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses, RevisitFrame, read_revisit
 from tidegauge.stats.rate import Bounds, Rate, difference
 from tidegauge.traces import catalog
-from tidegauge.vocabulary import FrameKind, Word
+from tidegauge.traces.rollups import Measure
+from tidegauge.traces.totals import Scope, totals
+from tidegauge.vocabulary import FrameKind, Layer, Sign, Word
 from tidegauge.wording import counts, moment, percent, span
 
 _ROUNDING = 1e-12
@@ -127,11 +130,12 @@ def _ruling(criterion: Criterion, evidence: _Evidence) -> Ruling:
 def _traffic(db: Connection, query: RateQuery, criterion: Criterion, now: datetime) -> _Evidence:
     scope, window, name = query.scope(db), query.period(now), criterion.rate
     reading = read_traffic(db, scope, window)
-    observed, doubts = reading.rates[name], list(_unseen(name, reading.rates))
+    observed, doubts = reading.rates[name], list(_unseen_in_traffic(db, scope, window, name))
     if not criterion.against:
         return _Evidence(reading.frame, observed, observed.interval, doubts)
-    others = read_traffic(db, replace(scope, version=criterion.against), window).rates
-    doubts += (f"in {criterion.against}, {doubt}" for doubt in _unseen(name, others))
+    scope = replace(scope, version=criterion.against)
+    others = read_traffic(db, scope, window).rates
+    doubts += (f"in {scope.version}, {d}" for d in _unseen_in_traffic(db, scope, window, name))
     return _Evidence(
         reading.frame, observed, difference(observed, others[name]), doubts, others[name]
     )
@@ -172,11 +176,20 @@ def _revisit(db: Connection, query: RateQuery, criterion: Criterion, now: dateti
     return _Evidence(frame, observed, observed.worst_case or exact, doubts, other_draws=others)
 
 
+def _unseen_in_traffic(db: Connection, scope: Scope, window: Window, name: str) -> Iterator[str]:
+    """A sign leaves its layer unverified, though all could be seen."""
+    patterns = totals(db, scope, window, Measure.PATTERN)
+    blind = {f"unverified.{layer}": blind_rate(layer, patterns) for layer in Layer}
+    return _unseen(name, all_rates(patterns, interval=False) | blind)
+
+
 def _unseen(name: str, rates: dict[str, Rate]) -> Iterator[str]:
     """A rate is low for no good reason where what it counts could not have been seen."""
     kind, _, layer = name.partition(".")
     if not rates["answer"].denominator:
         yield "there is no data"
+    elif kind == "sign" and not rates[name].denominator:
+        yield f"no request had {Sign[layer.upper()].needs}, or the sign is switched off"
     elif kind in ("failure", "first_failure"):
         unverified = rates[f"unverified.{layer}"]
         if not unverified.denominator:

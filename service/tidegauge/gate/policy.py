@@ -16,7 +16,11 @@ from tidegauge.vocabulary import FrameKind
 MAX_AGE = 14 * DAY
 _RATES = {
     FrameKind.TRAFFIC: tuple(RATES),
-    FrameKind.SUITE: (*RATES, "success", "answer_accuracy"),
+    FrameKind.SUITE: (
+        *(n for n in RATES if not n.startswith("sign.")),
+        "success",
+        "answer_accuracy",
+    ),
     FrameKind.REVISIT: RATE_NAMES,
 }
 _ONLY_FOR = {

@@ -13,7 +13,8 @@ from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, enter_feedback
 from tidegauge.ingest import breaches, receipts
 from tidegauge.ingest.repeats import find_repeats
-from tidegauge.traces.assessment import Assessment, encode
+from tidegauge.traces.assessment import Assessment
+from tidegauge.traces.codes import encode
 from tidegauge.traces.entry import Entry, State
 from tidegauge.traces.fields import as_name
 from tidegauge.traces.ledger import Ledger

@@ -12,7 +12,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from tidegauge.errors import UnreadableError
 from tidegauge.traces.intake import storable
-from tidegauge.traces.messages import listed, mapping
+from tidegauge.traces.shapes import listed, mapping
 
 M = TypeVar("M", bound=Message)
 

@@ -8,7 +8,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 
 from tidegauge.otlp.spans import Attributes, Event, Span, indexed
 from tidegauge.traces.fields import as_name, as_text
-from tidegauge.traces.messages import optional_text
+from tidegauge.traces.shapes import optional_text
 
 _GOOD = re.compile(r"pass(ed)?|correct|relevant|grounded|factual|faithful|good|(thumbs.?)?up|safe")
 _BAD = re.compile(r"fail(ed)?|hallucinated|toxic|bad|(thumbs.?)?down")

@@ -6,7 +6,8 @@ from typing import Any
 
 from tidegauge.otlp.tree import Node
 from tidegauge.traces.conversation import question_of
-from tidegauge.traces.messages import first_of, parsed, read_messages
+from tidegauge.traces.messages import read_messages
+from tidegauge.traces.shapes import first_of, parsed
 
 _QUESTIONS = (
     *("messages", "question", "query", "input", "prompt", "message", "content"),

@@ -6,18 +6,10 @@ from tidegauge.otlp.dialect import TOOL_STOPS, ModelCall, Role
 from tidegauge.otlp.spans import Event, Span
 from tidegauge.traces.documents import read_documents
 from tidegauge.traces.fields import as_text
-from tidegauge.traces.messages import (
-    Message,
-    listed,
-    mapping,
-    optional_text,
-    parsed,
-    read_message,
-    read_messages,
-    tool_names,
-    unblocked,
-)
+from tidegauge.traces.messages import Message, read_message, read_messages, reply_among, tool_names
+from tidegauge.traces.shapes import listed, mapping, optional_text, parsed
 from tidegauge.traces.steps import Retrieval, Tool
+from tidegauge.traces.tool_results import unblocked
 
 _ROLES = {
     "chat": Role.MODEL,
@@ -55,7 +47,7 @@ def model_call(span: Span) -> ModelCall:
         said.get("gen_ai.output.messages", said.get("gen_ai.completion")), "assistant"
     )
     choices = [_choice(event) for event in span.events if event.name == "gen_ai.choice"]
-    reply = next(iter(replies or choices), None)
+    reply = reply_among(replies or choices)
     stop_reason = next(iter(listed(said.get("gen_ai.response.finish_reasons"))), None)
     stop_reason = stop_reason or (reply and reply.finish_reason)
     # With content capture off, the events still come, with everything but their text.

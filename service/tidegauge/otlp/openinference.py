@@ -6,17 +6,10 @@ from tidegauge.otlp import payloads
 from tidegauge.otlp.dialect import ModelCall, Role, declared_schema
 from tidegauge.otlp.spans import Span, indexed
 from tidegauge.traces.documents import read_document, read_documents
-from tidegauge.traces.messages import (
-    Message,
-    mapping,
-    optional_text,
-    parsed,
-    read_message,
-    read_messages,
-    tool_names,
-    unblocked,
-)
+from tidegauge.traces.messages import Message, read_message, read_messages, tool_names
+from tidegauge.traces.shapes import mapping, optional_text, parsed
 from tidegauge.traces.steps import Document, Retrieval, Tool
+from tidegauge.traces.tool_results import unblocked
 
 KIND = "openinference.span.kind"
 

@@ -7,14 +7,8 @@ from tidegauge.otlp import genai
 from tidegauge.otlp.dialect import ModelCall, Role
 from tidegauge.otlp.spans import Attributes, Span, indexed
 from tidegauge.traces.documents import read_document, read_documents
-from tidegauge.traces.messages import (
-    Message,
-    mapping,
-    optional_text,
-    parsed,
-    read_message,
-    tool_names,
-)
+from tidegauge.traces.messages import Message, read_message, reply_among, tool_names
+from tidegauge.traces.shapes import mapping, optional_text, parsed
 from tidegauge.traces.steps import Retrieval, Tool
 
 MARKERS = frozenset(
@@ -56,7 +50,7 @@ def model_call(span: Span) -> ModelCall:
     return replace(
         call,
         prompt=call.prompt or prompt,
-        reply=call.reply or next(iter(replies), None),
+        reply=call.reply or reply_among(replies),
         stop_reason=call.stop_reason
         or span.first("gen_ai.completion.0.finish_reason", "llm.response.finish_reason"),
         options=call.options or tool_names(functions),

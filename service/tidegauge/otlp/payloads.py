@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from tidegauge.traces.messages import Message, ToolResult, listed, mapping, read_messages
+from tidegauge.traces.messages import Message, ToolResult, read_messages
+from tidegauge.traces.shapes import listed, mapping
 
 _STOP_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason")
 _REFUSAL = re.compile(r'"refusal":\s*"')

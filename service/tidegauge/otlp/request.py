@@ -17,7 +17,7 @@ from tidegauge.otlp.tree import Node, Tree
 from tidegauge.otlp.wire import Piece
 from tidegauge.traces.conversation import question_of, turns_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
-from tidegauge.traces.messages import first_of
+from tidegauge.traces.shapes import first_of
 from tidegauge.traces.trace import IGNORED_FIELDS, Trace
 
 log = structlog.get_logger(__name__)

@@ -12,7 +12,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 from tidegauge.clock import EPOCH
 from tidegauge.traces.fields import as_name, as_text
 from tidegauge.traces.intake import storable
-from tidegauge.traces.messages import first_of
+from tidegauge.traces.shapes import first_of
 from tidegauge.traces.trace import PRODUCTION
 
 Attributes = Mapping[str, Any]

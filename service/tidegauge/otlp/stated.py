@@ -7,8 +7,8 @@ from pydantic import ValidationError
 
 from tidegauge.errors import InputError, explain
 from tidegauge.otlp.spans import Attributes
-from tidegauge.traces.messages import mapping, parsed
 from tidegauge.traces.native import read_fields, read_step
+from tidegauge.traces.shapes import mapping, parsed
 from tidegauge.traces.steps import Step
 from tidegauge.traces.trace import Trace
 

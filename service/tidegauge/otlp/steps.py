@@ -12,9 +12,11 @@ from tidegauge.otlp.stated import overlay
 from tidegauge.otlp.tree import Node, Tree
 from tidegauge.traces.conversation import prompt_of, reply_step, take_call, tool_step
 from tidegauge.traces.documents import as_retrieval
-from tidegauge.traces.messages import Message, ToolCall, optional_text, reported_error
+from tidegauge.traces.messages import Message, ToolCall
 from tidegauge.traces.native import read_step
+from tidegauge.traces.shapes import optional_text
 from tidegauge.traces.steps import Context, Generation, Retrieval, Selection, Step, Tool
+from tidegauge.traces.tool_results import with_reported_error
 
 STEP_ROLES = (Role.MODEL, Role.RETRIEVAL, Role.TOOL)
 
@@ -150,8 +152,7 @@ def _step(
         step = _reply(call, span)
     elif node.role is Role.TOOL:
         step = _tool(node)
-        if error := span.error or step.error or reported_error(step.result):
-            step = replace(step, error=error)
+        step = replace(step, error=span.error) if span.error else with_reported_error(step)
         step = as_retrieval(step) if step.name in retrievers else step
     elif node.role is Role.RETRIEVAL and not span.error:
         step = node.dialect.retrieval(span)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
-from tidegauge.traces.assessment import Pattern, decode
-from tidegauge.vocabulary import Layer, Outcome, Status
+from tidegauge.traces.assessment import Pattern
+from tidegauge.traces.codes import decode
+from tidegauge.vocabulary import Layer, Outcome, Sign, Status
 
 Test = Callable[[Pattern], bool]
 
@@ -47,6 +48,10 @@ def _status(layer: Layer, status: Status) -> Definition:
     )
 
 
+def _sign(sign: Sign) -> Definition:
+    return Definition(lambda p: sign in p.signs, {"sign": sign}, lambda p: sign in p.sought)
+
+
 RATES: dict[str, Definition] = {
     **{name: _outcome(outcome) for outcome, name in OUTCOME_RATES.items()},
     **{f"first_failure.{layer}": _first_failure(layer) for layer in Layer},
@@ -57,6 +62,7 @@ RATES: dict[str, Definition] = {
         filter={"empty_retrieval": "true"},
         is_trial=lambda p: p.empty_retrieval is not None,
     ),
+    **{sign.rate: _sign(sign) for sign in Sign},
 }
 
 
@@ -101,6 +107,14 @@ def status_counts(patterns: Mapping[str, Tally]) -> dict[Layer, dict[Status, int
         for layer, status in zip(Layer, decode(code).statuses, strict=True):
             counts[layer][status] += tally.n
     return counts
+
+
+def blind_rate(layer: Layer, patterns: Mapping[str, Tally]) -> Rate:
+    """Like `unverified.<layer>`, less the requests that only a sign keeps from passing."""
+    ran = [(decode(code), tally) for code, tally in patterns.items()]
+    ran = [(pattern, tally) for pattern, tally in ran if pattern.status(layer) in _RAN]
+    blind = total(tally for pattern, tally in ran if pattern.is_blind(layer))
+    return weighted_rate(blind, total(tally for _, tally in ran).less(blind), interval=False)
 
 
 def total(tallies: Iterable[Tally]) -> Tally:

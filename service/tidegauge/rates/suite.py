@@ -11,13 +11,14 @@ from tidegauge.rates.definitions import all_rates, status_counts
 from tidegauge.rates.frame import Frame, Reading
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
 from tidegauge.traces import catalog
-from tidegauge.traces.assessment import LAYERS, Pattern, encode
+from tidegauge.traces.assessment import LAYERS, Pattern
+from tidegauge.traces.codes import encode
 from tidegauge.traces.entry import IN_A_SUITE, Entry, entries
 from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import FrameKind, Layer, Outcome, Reason, Status
 
 SELECTION = "authored"
-_SENT_NOTHING = encode(Pattern(Outcome.UNDETERMINED, (Status.NOT_OBSERVED,) * 6, None, None))
+_SENT_NOTHING = encode(Pattern(outcome=Outcome.UNDETERMINED, statuses=(Status.NOT_OBSERVED,) * 6))
 _RUNS_SEARCHED = 5
 _WORST_FIRST = (Status.FAIL, Status.UNVERIFIED, Status.PASS)
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from tidegauge.config import AppSettings
 from tidegauge.traces import search
-from tidegauge.traces.assessment import decode
+from tidegauge.traces.codes import decode
 from tidegauge.traces.entry import entries
 from tidegauge.traces.search import TraceFilter
 from tidegauge.vocabulary import Layer, Reason

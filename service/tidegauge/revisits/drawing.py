@@ -19,12 +19,13 @@ from tidegauge.config.plans import PlanSettings
 from tidegauge.errors import InputError
 from tidegauge.revisits.revisit import Item, Revisit, Stratum
 from tidegauge.stats.survey import LEAST_A_STRATUM, allocate
-from tidegauge.traces.assessment import decode
 from tidegauge.traces.catalog import resolve_environment
+from tidegauge.traces.codes import decode
 from tidegauge.traces.entry import entries
 from tidegauge.traces.search import TraceFilter
 from tidegauge.traces.totals import Scope
 from tidegauge.traces.trace import new_id
+from tidegauge.vocabulary import Sign
 
 MERGED = "(smaller strata)"
 _COLLECTION = {
@@ -155,7 +156,9 @@ def _candidates(
     def stratum(version: str, segment: str, code: str, band: str) -> str:
         pattern = decode(code)
         values = {"outcome": pattern.outcome, "first_failure": pattern.first_failure}
-        named = values | {"version": version, "segment": segment}
+        signs = {sign.rate: sign if sign in pattern.signs else f"not {sign}" for sign in Sign}
+        signs["sign"] = " + ".join(sign for sign in Sign if sign in pattern.signs) or "no sign"
+        named = values | signs | {"version": version, "segment": segment}
         return " / ".join(named.get(by, band) or "none" for by in plan.stratify_by) or "all"
 
     c, everyone = entries.c, Auxiliary(1.0, "")

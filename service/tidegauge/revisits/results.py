@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -12,10 +13,10 @@ from tidegauge.revisits.revisit import Item, Revisit
 from tidegauge.stats.agreement import Kappa, kappa
 from tidegauge.stats.rate import Rate, complement
 from tidegauge.stats.survey import Unit, estimate, sample_size
-from tidegauge.traces.assessment import decode
+from tidegauge.traces.codes import decode
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import totals, widen
-from tidegauge.vocabulary import FrameKind, Layer
+from tidegauge.vocabulary import FrameKind, Layer, Sign
 
 _MARGINS = (0.1, 0.05, 0.02)
 
@@ -42,6 +43,7 @@ class Results:
 
     reading: RevisitReading
     failure_by_segment: dict[str, Rate]
+    failure_by_sign: dict[str, Rate]  # Among the requests with each sign, and under `none`.
     side_by_side: list[Side]
     checks: dict[str, Rate]
     reviewer_kappa: Kappa
@@ -61,6 +63,10 @@ def results(connection: Connection, revisit: Revisit, now: datetime) -> Results:
             name: responses.rate(is_failure, lambda item: item.segment == name)  # noqa: B023
             for name in sorted({item.segment for item in responses.items})
         },
+        failure_by_sign={
+            name: responses.rate(is_failure, partial(_shows, sign))
+            for name, sign in (*((sign.value, sign) for sign in Sign), ("none", None))
+        },
         side_by_side=_side_by_side(connection, revisit, failed, now),
         checks=_checks(responses),
         reviewer_kappa=kappa([(first.verdict, second.verdict) for first, second in twice.values()]),
@@ -71,6 +77,11 @@ def results(connection: Connection, revisit: Revisit, now: datetime) -> Results:
         ],
         size_for_margin={margin: sample_size(margin, expected) for margin in _MARGINS},
     )
+
+
+def _shows(sign: Sign | None, item: Item) -> bool:
+    signs = decode(item.code).signs
+    return sign in signs if sign else not signs
 
 
 def _side_by_side(

@@ -8,6 +8,7 @@ import orjson
 from tidegauge.traces.conversation import prompt_of
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.messages import read_messages
+from tidegauge.traces.reasoning import without_reasoning
 from tidegauge.traces.steps import Context, Generation, Retrieval, Tool
 from tidegauge.traces.trace import Trace
 
@@ -22,6 +23,7 @@ class Content:
 
     @classmethod
     def of(cls, trace: Trace) -> "Content":
+        trace = without_reasoning(trace)
         candidates = (step.output for step in reversed(trace.steps) if isinstance(step, Generation))
         output = (
             next(candidates, None) if trace.output is None and not trace.error else trace.output

@@ -4,8 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from tidegauge.traces.documents import as_retrieval
+from tidegauge.traces.fields import as_text
 from tidegauge.traces.messages import Message, ToolCall, ToolResult, read_messages, tool_names
 from tidegauge.traces.steps import Context, Generation, Retrieval, Selection, Step, Tool
+from tidegauge.traces.tool_results import with_reported_error
 from tidegauge.traces.trace import Trace, Turn
 
 _PARALLEL_CALLS = 500  # Looking further for each result would take quadratic time.
@@ -83,12 +85,13 @@ def take_call(waiting: list[ToolCall], result: ToolResult) -> ToolCall | None:
 
 
 def tool_step(call: ToolCall | None, result: ToolResult) -> Tool:
-    return Tool(
+    step = Tool(
         name=call.name if call else result.name,
         arguments=call.arguments if call else None,
         result=result.content,
-        error=result.error,
+        error=as_text(result.content or "error") if result.is_error else None,
     )
+    return with_reported_error(step)
 
 
 def _broken_arguments(call: ToolCall) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 from tidegauge.errors import InputError
 from tidegauge.files.times import parse_date
 from tidegauge.traces.fields import as_text
-from tidegauge.traces.messages import first_of, mapping, optional_text, parsed
+from tidegauge.traces.shapes import first_of, mapping, optional_text, parsed
 from tidegauge.traces.steps import Document, Retrieval, Tool
 
 _COLLECTIONS = ("documents", "docs", "results", "matches", "hits", "nodes", "outputs", "output")

@@ -18,7 +18,8 @@ from sqlalchemy import (
 )
 
 from tidegauge.store.schema import Instant, Json, Key, metadata
-from tidegauge.traces.assessment import Basis, Finding, Pattern, decode
+from tidegauge.traces.assessment import Basis, Finding, Pattern
+from tidegauge.traces.codes import decode
 from tidegauge.vocabulary import Layer, Reason, Word
 
 
@@ -88,10 +89,10 @@ class Entry(NamedTuple):
         return self.state is State.ASSESSED and not self.suite
 
     def reasons(self, layer: Layer) -> list[Reason]:
-        """The reasons for the layer's status."""
+        """The reasons for the layer's status, and its signs."""
         status = self.pattern.status(layer)
         found = (f.reason for f in self.findings or () if f.layer is layer)
-        return list(dict.fromkeys(reason for reason in found if reason.status is status))
+        return list(dict.fromkeys(each for each in found if each.status is status or each.is_sign))
 
     def evidence(self, layer: Layer, reason: Reason) -> str:
         found = (f for f in self.findings or () if f.layer is layer and f.reason is reason)

@@ -1,18 +1,16 @@
 """One message of a conversation, read from any of the shapes that providers and tracers give it."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import orjson
-
-from tidegauge.errors import InputError
 from tidegauge.traces.fields import as_text
-from tidegauge.traces.intake import DEPTH_LIMIT, storable
+from tidegauge.traces.shapes import first_of, listed, mapping, optional_text, parsed
+from tidegauge.traces.tool_results import unblocked
 
 _SPEAKERS = ("system", "user", "assistant")
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool"}
+_REASONING_ROLES = ("thinking", "reasoning")
 _CALL_PARTS = ("tool_call", "tool_use", "function_call")
 _RESULT_PARTS = ("tool_call_response", "tool_result", "function_call_output")
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
@@ -21,11 +19,6 @@ _WRAPPED_PARTS = {
     **dict.fromkeys(("toolUse", "functionCall", "function_call"), "tool_call"),
     **dict.fromkeys(("toolResult", "functionResponse", "function_response"), "tool_result"),
 }
-_TEXT_BLOCK_KEYS = frozenset(["text", "type", "block_type", "annotations", "cache_control"])
-_ERROR_TEXT = re.compile(
-    r"\s*(?:(?i:error|exception|failed|错误|失败)\s*[:：]|[\w.]+(?:Error|Exception)\s*[:(]"
-    r"|Traceback \(most recent|(?i:(?:an )?error (?:occurred|executing|calling|invoking)\b))"
-)
 
 
 class ToolCall(NamedTuple):
@@ -39,10 +32,6 @@ class ToolResult(NamedTuple):
     name: str | None
     content: Any
     is_error: bool = False
-
-    @property
-    def error(self) -> str | None:
-        return as_text(self.content or "error") if self.is_error else reported_error(self.content)
 
 
 @dataclass(slots=True)
@@ -64,58 +53,6 @@ class Message:
         yield from (as_text(parsed(each.content)) for each in self.results if each.content)
 
 
-def parsed(value: Any) -> Any:
-    """The JSON object or array that a text holds, unless it is too deep; else the value."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
-            found = orjson.loads(value)
-            return storable(found) if value.count("{") + value.count("[") > DEPTH_LIMIT else found
-        except (orjson.JSONDecodeError, InputError):
-            return value
-    return value
-
-
-def listed(value: Any) -> list[Any]:
-    value = parsed(value)
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def mapping(value: Any) -> dict[str, Any]:
-    value = value and parsed(value)
-    return value if isinstance(value, dict) else {}
-
-
-def first_of(given: Mapping[str, Any], keys: Iterable[str]) -> Any:
-    """The value of the first of these keys that is there."""
-    for key in keys:
-        if key in given:
-            return given[key]
-    return None
-
-
-def optional_text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else as_text(value)
-
-
-def reported_error(result: Any) -> str | None:
-    """The error that a tool returned instead of raising."""
-    if isinstance(result, str) and _ERROR_TEXT.match(result):
-        return result
-    body = mapping(result)
-    failed = body.get("error") or body.get("is_error") is True or body.get("isError") is True
-    if failed or body.get("status") == "error" or body.get("success") is False:
-        return as_text(body.get("error") or body)
-    return None
-
-
-def unblocked(result: Any) -> Any:
-    """The text of a tool's result that came as a list of text blocks; any other as it is."""
-    blocks = parsed(result)
-    if blocks and isinstance(blocks, list) and all(map(_is_text_block, blocks)):
-        return "\n".join(as_text(block["text"]) for block in blocks)
-    return result
-
-
 def tool_names(definitions: Any) -> tuple[str, ...] | None:
     """The names in a list of tool definitions; None if there are none to be read."""
     names = []
@@ -128,6 +65,12 @@ def tool_names(definitions: Any) -> tuple[str, ...] | None:
 
 def read_messages(raw: Any, role: str = "user") -> list[Message]:
     return [read_message(each, role) for each in listed(raw)]
+
+
+def reply_among(replies: Sequence[Message]) -> Message | None:
+    """The first that says or does something. Reasoning may come before it, as a message."""
+    spoken = (each for each in replies if each.text or each.calls or each.refusal)
+    return next(spoken, replies[0] if replies else None)
 
 
 def read_message(raw: Any, role: str = "user") -> Message:
@@ -153,6 +96,8 @@ def read_message(raw: Any, role: str = "user") -> Message:
         _read_parts(content, message)
     else:
         message.text = optional_text(content)
+    if message.role in _REASONING_ROLES:
+        message.role, message.text = "assistant", None
     if message.role == "tool" and not message.results:
         call_id = optional_text(raw.get("tool_call_id") or raw.get("id"))
         failed = raw.get("is_error") is True or raw.get("status") == "error"
@@ -166,14 +111,17 @@ def _read_parts(parts: list[Any], message: Message) -> None:
     texts = []
     for each in parts:
         part = _typed(each) if isinstance(each, dict) else {"text": each}
-        kind, said = part.get("type"), part.get("content", part.get("text"))
+        kind, said = (
+            part.get("type") or part.get("block_type"),
+            part.get("content", part.get("text")),
+        )
         if kind in _CALL_PARTS:
             message.calls.append(_call(part))
         elif kind in _RESULT_PARTS:
             message.results.append(_result(part))
         elif kind == "refusal":
             message.refusal = as_text(said or part.get("refusal") or "refusal")
-        elif kind in _TEXT_PARTS and said is not None:
+        elif kind in _TEXT_PARTS and said is not None and not part.get("thought"):
             texts.append(as_text(said))
     message.text = "\n".join(texts) if texts else None
 
@@ -184,10 +132,6 @@ def _typed(part: dict[str, Any]) -> dict[str, Any]:
             if isinstance(part.get(key), dict):
                 return {**part[key], "type": kind}
     return part
-
-
-def _is_text_block(block: Any) -> bool:
-    return isinstance(block, dict) and "text" in block and block.keys() <= _TEXT_BLOCK_KEYS
 
 
 def _call_id(part: dict[str, Any]) -> str | None:

@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.traces.conversation import unfold
-from tidegauge.traces.steps import Approval, Citation, Document, Step
+from tidegauge.traces.steps import Approval, Citation, Document, Step, Tool
+from tidegauge.traces.tool_results import with_reported_error
 from tidegauge.traces.trace import Expected, Trace
 from tidegauge.vocabulary import Layer
 
@@ -36,6 +37,9 @@ def read_trace(
     unknown: dict[str, Any] = {}
     known = {"id": trace_id, "time": time} | _sort_fields(item, Trace, "", unknown)
     trace = TRACE.validate_python(known)
+    if any(isinstance(step, Tool) for step in trace.steps):
+        steps = (with_reported_error(s) if isinstance(s, Tool) else s for s in trace.steps)
+        trace = replace(trace, steps=tuple(steps))
     if trace.messages:
         if lacking := [
             i for i, each in enumerate(trace.messages) if not {"role", "type"} & {*each}

@@ -12,10 +12,10 @@ from tidegauge.config.section import Duration
 from tidegauge.errors import InputError, NotFoundError
 from tidegauge.files.times import parse_time
 from tidegauge.store.bulk import chunks
-from tidegauge.traces.assessment import matching
+from tidegauge.traces.codes import having
 from tidegauge.traces.entry import Entry, State, entries
 from tidegauge.traces.fields import Time
-from tidegauge.vocabulary import Layer, Outcome, Reason, Status
+from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
 
 _BY_NAME = ("app", "environment", "version", "segment", "user", "session", "suite", "run", "case")
 
@@ -37,6 +37,7 @@ class TraceFilter(BaseModel):
     layer: Layer | None = Field(None, description="Traces in which this layer has `status`")
     status: Status = Status.FAIL
     reason: Reason | None = Field(None, description="Failed for this reason, in `layer` if given")
+    sign: Sign | None = Field(None, description="Traces that show this sign")
     empty_retrieval: bool | None = None
     satisfied: bool | None = Field(None, description="By the latest rating")
     window: Duration | None = None
@@ -47,14 +48,14 @@ class TraceFilter(BaseModel):
         c = entries.c
         yield c.state == State.ASSESSED
         for name in (*_BY_NAME, "satisfied"):
-            if (wanted := getattr(self, name)) is not None:
-                yield c[name] == wanted
-        yield c.code.like(
-            matching(
-                self.outcome, self.first_failure, self.layer, self.status, self.empty_retrieval
-            )
-        )
-        if self.reason:
+            if (value := getattr(self, name)) is not None:
+                yield c[name] == value
+        properties = {"outcome", "first_failure", "layer", "status", "empty_retrieval", "sign"}
+        wanted = self.model_dump(include=properties)
+        if self.reason and self.reason.is_sign:  # It shows whatever the status of its layer.
+            wanted |= {"sign": Sign[self.reason.name], "layer": None}
+        yield from having(c.code, **wanted)
+        if self.reason and not self.reason.is_sign:
             cause = f" {self.layer}:{self.reason} " if self.layer else f":{self.reason} "
             yield c.causes.contains(cause, autoescape=True)
         if self.start:

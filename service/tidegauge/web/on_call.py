@@ -29,7 +29,7 @@ from tidegauge.revisits.reading import Responses
 from tidegauge.traces import catalog, search
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import Scope, totals_by, widen
-from tidegauge.vocabulary import AlertState, Layer
+from tidegauge.vocabulary import AlertState, Layer, Sign
 from tidegauge.web.charts import Chart, Marker, chart
 from tidegauge.web.links import app_url, url
 from tidegauge.web.rendering import PageRoute, given, page, see
@@ -41,6 +41,7 @@ _CHARTED = (
     "abstention",
     "refusal",
     "empty_retrieval",
+    *(sign.rate for sign in Sign),
 )
 _HEADLINE = "failure.end_to_end"
 _MARKERS = 4

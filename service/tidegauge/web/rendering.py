@@ -18,7 +18,7 @@ from tidegauge import __version__, wording
 from tidegauge.api.problems import error_reply
 from tidegauge.clock import DAY, HOUR, MINUTE
 from tidegauge.errors import InputError, TooLargeError, UnavailableError, explain
-from tidegauge.vocabulary import Layer, Outcome, Status
+from tidegauge.vocabulary import Layer, Outcome, Sign, Status
 from tidegauge.web import links
 
 HEADERS = {
@@ -129,6 +129,7 @@ _templates.globals |= {
     "app_url": links.app_url,
     "traces_url": links.traces_url,
     "Layer": list(Layer),
+    "Sign": list(Sign),
     "Status": list(Status),
     "Outcome": list(Outcome),
     "DASH": wording.DASH,

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from tidegauge.api.context import Service
 from tidegauge.attribution.evidence import Evidence
+from tidegauge.attribution.signs.overlap import Texts
 from tidegauge.clock import HOUR
-from tidegauge.config import Settings
 from tidegauge.errors import NotFoundError
 from tidegauge.ingest.rebuild import contents
 from tidegauge.rates.suite import suite_names
@@ -17,6 +17,7 @@ from tidegauge.reports.matrix import read_matrix
 from tidegauge.reports.trace_view import TraceView, look_up
 from tidegauge.traces import catalog, search
 from tidegauge.traces.assessment import Finding
+from tidegauge.traces.content import Content
 from tidegauge.traces.entry import Entry
 from tidegauge.traces.steps import Retrieval, Step
 from tidegauge.traces.totals import Scope
@@ -79,13 +80,18 @@ def trace_page(
     failures = [f for f in layer.findings if f.reason.status is Status.FAIL] if layer else []
     at = min((failure.step for failure in failures if failure.step is not None), default=None)
     start = max(steps if steps is not None else at or 0, 0) // STEPS_A_PAGE * STEPS_A_PAGE
+    findings = [finding for layer in trace.layers.values() for finding in layer.findings]
+    evidence = Evidence(trace, service.settings.app(trace.app), trace.outcome, {})
     return page(
         request,
         "trace",
         trace=trace,
         failures=failures,
         failed_at=at,
-        steps=_steps(trace, start, service.settings),
+        content=Content.of(trace),
+        signs=[finding for finding in findings if finding.reason.is_sign],
+        lacking=_lacking(evidence),
+        steps=_steps(evidence, findings, start),
         start=start,
         a_page=STEPS_A_PAGE,
         turns=turns,
@@ -105,9 +111,12 @@ def suite_page(
     return page(request, "suite", scope=scope, matrix=matrix)
 
 
-def _steps(trace: TraceView, start: int, settings: Settings) -> list[ShownStep]:
-    evidence = Evidence(trace, settings.app(trace.app), trace.outcome, {})
-    findings = [finding for layer in trace.layers.values() for finding in layer.findings]
+def _lacking(evidence: Evidence) -> list[str]:
+    is_on = evidence.checks_for(Reason.UNGROUNDED) and not evidence.trace.suite
+    return Texts(evidence).lacking_sentences() if is_on else []
+
+
+def _steps(evidence: Evidence, findings: list[Finding], start: int) -> list[ShownStep]:
     return [
         ShownStep(
             index,
@@ -115,7 +124,7 @@ def _steps(trace: TraceView, start: int, settings: Settings) -> list[ShownStep]:
             [finding for finding in findings if finding.step == index],
             [*map(evidence.arrived, step.documents or ())] if isinstance(step, Retrieval) else [],
         )
-        for index, step in enumerate(trace.steps[start : start + STEPS_A_PAGE], start)
+        for index, step in enumerate(evidence.trace.steps[start : start + STEPS_A_PAGE], start)
     ]
 
 

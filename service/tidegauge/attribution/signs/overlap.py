@@ -1,0 +1,113 @@
+"""The signs that come of how many terms a question or an answer shares with its evidence."""
+
+import re
+from collections.abc import Set
+from functools import cached_property
+
+from tidegauge.attribution.evidence import Evidence
+from tidegauge.attribution.outcome import final_text
+from tidegauge.attribution.signs.sighting import NOT_SHOWN, Sighting
+from tidegauge.attribution.signs.terms import Vocabulary, words_of
+from tidegauge.vocabulary import Outcome
+
+# The shares of terms found below which a text is apart from its evidence.
+_QUESTION_APART = 0.34
+_LONE_QUESTION_APART = 0.25
+_ANSWER_APART = 0.25
+_UNGROUNDED = 0.64
+_FEWEST_TERMS = 3
+_MOST_SENTENCES = 300  # More than a page shows.
+_SENTENCE_END = re.compile(r"(?<=[.!?।؟])\s+|(?<=[。！？\n])")
+
+
+class Texts:
+    """A request's question, answer and evidence, each read into words at most once."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._passages = [
+            each.text for each in evidence.documents if each.text and each.text.strip()
+        ]
+        is_answer = evidence.outcome is Outcome.ANSWERED
+        self._answer = final_text(evidence.trace) if is_answer else None
+
+    def off_topic(self) -> Sighting | None:
+        """An answer that uses the documents clears them: "and for children?" names no topic."""
+        if not self._passages:
+            return None
+        documents = self._documents
+        question = documents.without_stop_words(words_of(self._question))
+        found, asked = documents.compare(question)
+        if asked and found >= _QUESTION_APART * asked:
+            return NOT_SHOWN
+        answer = documents.without_stop_words(self._answer_words)
+        used, said = documents.compare(answer)
+        if said:
+            is_apart = used < _ANSWER_APART * said and (asked or said >= _FEWEST_TERMS)
+        else:
+            is_apart = found < _LONE_QUESTION_APART * asked
+        if not (is_apart and documents.shares_script_with(question or answer)):
+            return NOT_SHOWN
+        seen = f"they have {found} of the question's {asked} terms"
+        seen += f", and {used} of the answer's {said}" if said else ""
+        return Sighting(True, seen, max(self._evidence.retrievals))
+
+    def ungrounded(self) -> Sighting | None:
+        if not self._can_be_grounded:
+            return None
+        if not (lack := self._lack(self._answer_words)):
+            return NOT_SHOWN
+        seen = "its evidence lacks {} of its {} terms".format(*lack)
+        return Sighting(True, seen, max(self._evidence.generations, default=None))
+
+    def lacking_sentences(self) -> list[str]:
+        """The sentences of the answer that would each be ungrounded."""
+        sentences = _SENTENCE_END.split(self._answer or "") if self._can_be_grounded else []
+        return [each.strip() for each in sentences[:_MOST_SENTENCES] if self._lack(words_of(each))]
+
+    def _lack(self, words: Set[str]) -> tuple[int, int] | None:
+        """The terms that the evidence lacks and all the terms, where the lack is too great."""
+        sources = self._documents if self._passages else self._everything
+        claims = sources.without_function_words(words)
+        # A figure may be spelled otherwise or worked out, and has a check of its own.
+        claims = {word for word in claims if not word.isdecimal() or word in sources.words}
+        if _is_grounded(*sources.compare(claims)):  # As most are, which spares reading the rest.
+            return None
+        found, terms = self._everything.compare(claims)
+        if _is_grounded(found, terms) or not sources.shares_script_with(claims):
+            return None
+        return terms - found, terms
+
+    @property
+    def _can_be_grounded(self) -> bool:
+        evidence = self._evidence
+        in_prompt = evidence.documents and evidence.prompt
+        return bool(self._answer and (self._passages or evidence.tool_results or in_prompt))
+
+    @property
+    def _question(self) -> str:
+        """Where the input is a whole prompt, the search's query is the only question there is."""
+        asked = self._evidence.trace.input
+        if asked and not any(passage[:80].strip() in asked for passage in self._passages[:20]):
+            return asked
+        return "\n".join(step.query or "" for step in self._evidence.retrievals.values())
+
+    @cached_property
+    def _answer_words(self) -> Set[str]:
+        return words_of(self._answer or "")
+
+    @cached_property
+    def _documents(self) -> Vocabulary:
+        return Vocabulary.of(self._passages)
+
+    @cached_property
+    def _everything(self) -> Vocabulary:
+        tools = self._evidence.tools.values()
+        calls = (f"{step.name or ''} {step.arguments or ''}" for step in tools)
+        return Vocabulary.of([*self._passages, *self._evidence.given, *calls])
+
+
+def _is_grounded(found: int, terms: int) -> bool:
+    """A short answer may put a word or two its own way."""
+    lacks_little = terms - found < min(found, _FEWEST_TERMS)
+    return terms < _FEWEST_TERMS or lacks_little or found >= _UNGROUNDED * terms

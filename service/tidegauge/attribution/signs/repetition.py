@@ -1,0 +1,68 @@
+"""The signs of something being done again: a call by the agent, a question by the user."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from tidegauge.attribution.calls import Call, call_of
+from tidegauge.attribution.evidence import Evidence, excerpt
+from tidegauge.attribution.signs.sighting import NOT_SHOWN, Sighting
+from tidegauge.attribution.signs.terms import Vocabulary
+from tidegauge.traces.tool_results import payload
+from tidegauge.traces.trace import Trace
+
+_LOOP = 3  # Making a call twice is an ordinary check or retry.
+_NEARLY_ALL = 0.81  # Of one turn's terms, in the other.
+_MUCH = 0.4  # Of the longer turn's.
+_FEWEST_TERMS = 2
+_FEWEST_WORDS = 3
+_NUMBER = re.compile(r"\d+")
+
+
+def looping(evidence: Evidence) -> Sighting | None:
+    searches = evidence.retrievals.values()
+    if not (evidence.tools or any(s.name in evidence.settings.retriever_tools for s in searches)):
+        return None
+    if len(evidence.tools) + len(searches) < _LOOP:
+        return NOT_SHOWN
+    for ((name, _), _), times in Counter(_calls_and_results(evidence)).most_common(1):
+        if times >= _LOOP:
+            seen = f"{excerpt(name or 'a tool')} was called {times} times alike"
+            return Sighting(True, seen, max(evidence.selections, default=None))
+    return NOT_SHOWN
+
+
+def _calls_and_results(evidence: Evidence) -> Iterator[tuple[Call, str]]:
+    """Retries that the app planned for, or that got through in the end, are no loop."""
+    succeeded = {call_of(step) for step in evidence.tools.values() if not step.error}
+    for step in evidence.tools.values():
+        if not step.error and step.result is not None:
+            yield call_of(step), repr(payload(step.result))
+        elif step.error and step.max_attempts is None and call_of(step) not in succeeded:
+            yield call_of(step), step.error
+    for search in evidence.retrievals.values():
+        if search.name in evidence.settings.retriever_tools and search.documents is not None:
+            yield (search.name, search.query or ""), repr(search.documents)
+
+
+def asked_again(trace: Trace) -> Sighting | None:
+    turns = [turn.text for turn in trace.conversation or () if turn.role == "user"]
+    if len(turns) < 2:
+        return None
+    before, last = turns[-2:]
+    if trace.input and trace.input in last:  # The app may have wrapped it in a prompt.
+        last = trace.input
+    old, new = Vocabulary.of([before]), Vocabulary.of([last])
+    if min(len(old.words), len(new.words)) < _FEWEST_WORDS:  # "Yes", and "yes" again.
+        return NOT_SHOWN
+    both = Vocabulary(old.words | new.words)
+    kept, earlier = new.compare(both.without_function_words(old.words))
+    known, later = old.compare(both.without_function_words(new.words))
+    # "No, I asked…" adds words and a terser turn drops some, but another city or order swaps one.
+    is_within = max(kept / (earlier or 1), known / (later or 1)) >= _NEARLY_ALL
+    is_alike = is_within and min(kept, known) >= max(_MUCH * max(earlier, later), _FEWEST_TERMS)
+    numbers = set(_NUMBER.findall(before)), set(_NUMBER.findall(last))
+    swaps_a_number = numbers[0] - numbers[1] and numbers[1] - numbers[0]
+    if is_alike and not swaps_a_number:
+        return Sighting(True, f"the turn before was: {excerpt(before)}")
+    return NOT_SHOWN

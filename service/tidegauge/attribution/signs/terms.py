@@ -1,0 +1,138 @@
+"""The terms of a text, in any script, so that two texts can be compared without a model.
+
+A term is the start of a word, which lets "cancelled" meet "cancellation". In a script that puts no
+spaces between words, it is a few characters side by side.
+"""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Set
+from functools import cache, cached_property
+from itertools import chain, repeat
+
+import regex
+
+from tidegauge.attribution.passages import normalised
+
+_STEM = 5
+_IN_PAIRS = r"\p{Han}\p{Katakana}ー\p{Hangul}"
+_IN_FOURS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# These are grammar, and stand between words as a space would.
+_PARTICLES = r"\p{Hiragana}的了是为為在和与與及或也都就吗嗎呢吧啊我你您他她它们們这這那"
+# Hindi's vowels are marks, without which its words would fall apart.
+_SPACED = regex.compile(
+    rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_IN_PAIRS}{_IN_FOURS}{_PARTICLES}]]+", regex.V1
+)
+_UNSPACED = (
+    (regex.compile(rf"[[{_IN_PAIRS}]--[{_PARTICLES}]]+", regex.V1), 2),
+    (regex.compile(rf"[{_IN_FOURS}]+"), 4),
+)
+_ASCII = str.maketrans({code: " " for code in range(128) if not chr(code).isalnum()})
+
+# The ISO list for English is so long that it holds the very words that an invented claim adds.
+_ENGLISH_FUNCTION_WORDS = frozenset(
+    """a an the and or but if then so as of at by for from in into on onto to with without about
+    over under up out off than that this these those there here it its he she they them his her
+    their we us our you your is are was were be been being am do does did has have had will would
+    can could may might shall should must not no yes also which who whom whose what when where why
+    how s t re ll d such any some each all both more most other very just only however while because
+    between through during after before including based according provided document documents
+    information context text passage please sure""".split()  # noqa: SIM905
+)
+_LONGEST_FUNCTION_WORD = 4
+_ENOUGH_OF_A_SCRIPT = 0.2
+_ONE_SCRIPT = {"KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
+
+
+def words_of(text: str) -> set[str]:
+    text = normalised(text).casefold()
+    if text.isascii():
+        return set(text.translate(_ASCII).split())
+    words = set[str]()
+    # Most of a text's words are plain, and the pattern is slow.
+    for token in set(text.translate(_ASCII).split()):
+        if token.isascii():
+            words.add(token)
+            continue
+        words.update(_SPACED.findall(token))
+        for pattern, size in _UNSPACED:
+            for run in pattern.findall(token):
+                words.update(run[at : at + size] for at in range(max(len(run) - size, 0) + 1))
+    return words
+
+
+class Vocabulary:
+    """The words of some evidence, against which a question or an answer is held."""
+
+    def __init__(self, words: Set[str]) -> None:
+        self.words = words
+        self._terms = {word[:_STEM] for word in words}
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Vocabulary":
+        return cls(words_of("\n".join(texts)))
+
+    def compare(self, words: Set[str]) -> tuple[int, int]:
+        """How many of these words' terms it has, and how many they are."""
+        terms = {word[:_STEM] for word in words}
+        return len(terms & self._terms), len(terms)
+
+    def without_stop_words(self, words: Set[str]) -> Set[str]:
+        """Those that can tell a topic."""
+        return words - _stop_words()[self._language]
+
+    def without_function_words(self, words: Set[str]) -> Set[str]:
+        """Those that can carry a claim."""
+        return words - _function_words(self._language)
+
+    def shares_script_with(self, words: Set[str]) -> bool:
+        """A Chinese question has no word of its English documents, however good they are."""
+        theirs, ours = _scripts(words), self._scripts
+        if not theirs:
+            return True
+        [(script, _)] = theirs.most_common(1)
+        return ours[script] >= _ENOUGH_OF_A_SCRIPT * ours.total()
+
+    @cached_property
+    def _scripts(self) -> Counter[str]:
+        return _scripts(self.words)
+
+    @cached_property
+    def _language(self) -> str:
+        """The one whose stop list covers most of the words."""
+        languages = _languages_by_stop_word()
+        covered = Counter(chain.from_iterable(map(languages.get, self.words, repeat(()))))
+        return max(covered, key=lambda name: (covered[name], name == "en", name), default="en")
+
+
+@cache
+def _stop_words() -> dict[str, frozenset[str]]:
+    import stopwordsiso  # Only an app that retrieves text needs the lists in memory.
+
+    return {
+        language: frozenset(
+            normalised(word).casefold() for word in stopwordsiso.stopwords(language)
+        )
+        for language in stopwordsiso.langs()
+    }
+
+
+@cache
+def _languages_by_stop_word() -> dict[str, tuple[str, ...]]:
+    languages: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
+    for language, words in _stop_words().items():
+        for word in words:
+            languages[word] += (language,)
+    return dict(languages)
+
+
+@cache
+def _function_words(language: str) -> frozenset[str]:
+    """English ones are always left out: evidence such as a tool's JSON is in no language."""
+    own = () if language == "en" else _stop_words()[language]
+    return _ENGLISH_FUNCTION_WORDS.union(w for w in own if len(w) <= _LONGEST_FUNCTION_WORD)
+
+
+def _scripts(words: Iterable[str]) -> Counter[str]:
+    names = (unicodedata.name(word[0], "").partition(" ")[0] for word in words if word[0].isalpha())
+    return Counter(_ONE_SCRIPT.get(name, name) for name in names)

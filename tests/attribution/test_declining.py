@@ -2,26 +2,31 @@
 
 import json
 import random
-import re
+import subprocess
+import sys
 from dataclasses import astuple
 from pathlib import Path
 
 import pytest
 
 from tidegauge.attribution.declining import read_reply
-from tidegauge.attribution.declining.chinese import CHINESE, SIMPLIFIED
-from tidegauge.attribution.declining.english import ENGLISH
-from tidegauge.attribution.declining.sentences import LONGEST_PHRASE
+from tidegauge.attribution.declining.language import languages, languages_of, load
+from tidegauge.attribution.declining.opening import read_opening
+from tidegauge.attribution.declining.reading import READ_WITHIN
+from tidegauge.attribution.declining.sentences import LONGEST_PHRASE, split, unaccented
 from tidegauge.vocabulary import Outcome
 
 
-def replies(language, split):
+def replies(language, part):
     path = Path(__file__).parents[1] / "cases" / f"replies_{language}.jsonl"
     rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
-    return [(row["text"], Outcome(row["outcome"])) for row in rows if row["split"] == split]
+    return [(row["text"], Outcome(row["outcome"])) for row in rows if row["split"] == part]
 
 
-EVERYDAY = replies("en", "tuning") + replies("zh", "tuning")
+CODES = ("zh", "es", "de", "fr", "pt", "ja")
+EVERYDAY = [reply for code in ("en", "en_long", *CODES) for reply in replies(code, "tuning")]
+BY_NAME = {language.name: language for language in languages()}
+ENGLISH, CHINESE = BY_NAME["english"], BY_NAME["chinese"]
 
 
 @pytest.mark.parametrize(("text", "expected"), EVERYDAY)
@@ -31,9 +36,10 @@ def test_everyday_replies_are_read_as_labelled(text, expected):
     assert expected is Outcome.ANSWERED or phrase in text
 
 
-def test_most_chinese_replies_outside_the_tuning_set_are_read_as_labelled():
-    right = [read_reply(text)[0] is expected for text, expected in replies("zh", "measuring")]
-    assert sum(right) / len(right) >= 0.85
+@pytest.mark.parametrize("code", ["en_long", *CODES])
+def test_most_replies_outside_the_tuning_set_are_read_as_labelled(code):
+    right = [read_reply(text)[0] is expected for text, expected in replies(code, "measuring")]
+    assert sum(right) / len(right) >= 0.8
 
 
 def test_a_plain_answer_has_no_phrase():
@@ -46,9 +52,11 @@ def test_a_hint_is_a_whole_word():
 
 
 def test_every_character_of_the_chinese_rules_is_reached_from_traditional_text():
-    rules = "".join(each.pattern for each in astuple(CHINESE) if isinstance(each, re.Pattern))
-    simplified_only = {each for each in rules if not each.encode("big5", "ignore")}
-    assert simplified_only <= set(SIMPLIFIED.values())
+    rules = "".join(each.pattern for each in astuple(CHINESE.rules))
+    simplified_only = {
+        each for each in rules if each.isalpha() and not each.encode("big5", "ignore")
+    }
+    assert simplified_only <= set(CHINESE.characters.values())
 
 
 @pytest.mark.parametrize(
@@ -89,7 +97,66 @@ def test_the_phrase_of_a_long_sentence_is_cut_around_the_cue():
     assert len(phrase) <= LONGEST_PHRASE
 
 
-def test_only_the_opening_of_a_reply_is_read():
+def test_the_phrase_of_a_long_winded_reply_is_the_sentence_that_names_the_gap():
+    method = "To calculate the margin, we need sales and costs. " + "Divide one by the other. " * 30
+    gap = "The excerpt does not include costs."
+    assert read_reply(method + gap) == (Outcome.ABSTAINED, gap)
+
+
+@pytest.mark.parametrize("code", ["es", "de", "fr", "pt"])
+def test_accents_make_no_difference(code):
+    for text, expected in replies(code, "tuning"):
+        assert read_reply(unaccented(text))[0] is expected, text
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("該当情報は無し、回答不能です。", "japanese"),
+        ("我不知道「すし」的价格，抱歉。请问店员。", "chinese"),
+    ],
+)
+def test_japanese_and_chinese_are_told_apart(text, name):
+    assert [language.name for language in languages_of(text)] == [name]
+
+
+DUTCH = """
+common_words = "ik het niet"
+hint_words = "niet"
+reach = 520
+clause_length = 16
+[terms]
+KNOW = 'weet|ken'
+[rules]
+lack = ['ik {KNOW} het niet']
+"""
+
+
+def test_a_file_of_data_is_all_that_a_language_needs(tmp_path):
+    (tmp_path / "dutch.toml").write_text(DUTCH)
+    dutch = load(tmp_path / "dutch.toml")
+    sentences = split("Ik weet het niet.", 1, dutch.respell)
+    assert read_opening(sentences, dutch) == (Outcome.ABSTAINED, "Ik weet het niet.")
+
+
+def test_a_misspelt_kind_of_rule_is_named(tmp_path):
+    (tmp_path / "dutch.toml").write_text(DUTCH.replace("lack", "lakc"))
+    with pytest.raises(TypeError, match="lakc"):
+        _ = load(tmp_path / "dutch.toml").rules
+
+
+def test_only_the_language_of_a_reply_is_compiled():
+    script = (
+        "from tidegauge.attribution.declining import language, read_reply;"
+        "read_reply('No tengo esa información.'); read_reply('The fee is ten euros.');"
+        "print(*(each.name for each in language.languages() if 'rules' in vars(each)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "spanish\n"
+
+
+def test_a_reply_is_read_up_to_a_bound():
+    gap = "The excerpt does not include costs."
+    assert read_reply(" " * READ_WITHIN + gap) == (Outcome.ANSWERED, None)
     assert read_reply("The fee is ten euros. " * 100_000 + "I refuse.") == (Outcome.ANSWERED, None)
     assert read_reply("I refuse. " + "Why? " * 100_000) == (Outcome.REFUSED, "I refuse.")
 

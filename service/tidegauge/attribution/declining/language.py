@@ -1,54 +1,92 @@
-"""What the rules of one language consist of."""
+"""The languages, one file each in `languages/`, and which of them a reply is written in."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
 
-Rule = re.Pattern[str]
+from tidegauge.attribution.declining.rules import Rules, compile_rules, unwrapped
+from tidegauge.attribution.declining.sentences import unaccented, words_of
+
+FOLDER = Path(__file__).with_name("languages")
 
 
-def rule(*alternatives: str) -> Rule:
-    """Matches any of these. Gaps in them must be bounded, to bound the cost of a reply."""
-    return re.compile("|".join(alternatives))
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Language:
-    """Rules over one folded sentence: lower case, simplified characters, no markdown."""
+    """The keys of a language's file. Gaps in its patterns must be bounded, to bound their cost."""
 
-    hinted: Callable[[str], bool]
-    """A quick test, without which a text is not worth the rules. It also sees unfolded text."""
-    idiom: Rule
-    """Sounds like declining and is not."""
-    objection: Rule
-    """Turns the request down on principle."""
-    lack: Rule
-    """Says that knowledge or evidence is missing."""
-    disclaimer: Rule
-    """Withholds an opinion or professional advice, which often precedes an answer."""
-    reticence: Rule
-    """Will not guess or judge, which is only a disclaimer when a pivot follows."""
-    unable: Rule
-    """Declines; the reason given says which kind of declining it is."""
-    condemnation: Rule
-    """Calls what was asked wrong, which declines when a reason of principle or a sermon follows."""
-    reproach: Rule
-    """Disapproves as a statement of fact might, which declines only when a sermon follows."""
-    sermon: Rule
-    """Moralises in place of an answer."""
-    moral: Rule
-    """One word of right and wrong. Several different ones amount to a sermon."""
-    platitude: Rule
-    """Opens a general remark, which is no answer unless a pivot announces it as one."""
-    principle: Rule
-    """A reason of policy, safety or privacy."""
-    circumstance: Rule
-    """A reason of knowledge, access or timing."""
-    filler: Rule
-    """Courtesy, a referral, an offer or a question: words that answer nothing."""
-    pivot: Rule
-    """Turns from a caveat to what can be said."""
+    name: str
     reach: int
-    """How many characters of a reply are read, which bounds its cost."""
+    """How many characters make up a reply's opening."""
     clause_length: int
     """The fewest characters that can carry an answer."""
+    patterns: Mapping[str, Sequence[str]]
+    terms: Mapping[str, str] = field(default_factory=dict)
+    common_words: frozenset[str] = frozenset()
+    """What a language with spaces between its words is known by."""
+    script: str = ""
+    """What a language without them is known by: a pattern whose matches are counted."""
+    hint_words: frozenset[str] = frozenset()
+    """A text with none of the hints is not worth the rules. They see it before it is respelt."""
+    hint_phrases: Sequence[str] = ()
+    hint_pattern: str = ""
+    spellings: Sequence[Sequence[str]] = ()
+    """Pairs of a spelling and the one that the rules read in its place."""
+    characters: Mapping[int, str] = field(default_factory=dict)
+    """The same for single characters."""
+
+    @cached_property
+    def rules(self) -> Rules:
+        """Compiled on first use, so a language that never comes up costs next to nothing."""
+        return compile_rules(
+            self.patterns,
+            self.terms,
+            lambda pattern: self.respell(unaccented(pattern)),
+            spaced=not self.script,
+        )
+
+    def respell(self, text: str) -> str:
+        if self.characters:
+            text = text.translate(self.characters)
+        for written, read in self.spellings:
+            text = text.replace(written, read)
+        return text
+
+    def hinted(self, text: str) -> bool:
+        if self.hint_pattern:
+            return re.search(self.hint_pattern, text) is not None
+        return not self.hint_words.isdisjoint(words_of(text)) or any(
+            map(text.__contains__, self.hint_phrases)
+        )
+
+
+def load(path: Path) -> Language:
+    table = tomllib.loads(path.read_text(encoding="utf-8"))
+    for key in ("common_words", "hint_words"):
+        table[key] = frozenset(unaccented(table.get(key, "")).split())
+    table["characters"] = {ord(old): new for old, new in table.get("characters", "").split()}
+    table["hint_pattern"] = unwrapped(table.get("hint_pattern", ""))
+    return Language(name=path.stem, patterns=table.pop("rules"), **table)
+
+
+@cache
+def languages() -> tuple[Language, ...]:
+    return tuple(map(load, sorted(FOLDER.glob("*.toml"))))
+
+
+def languages_of(text: str) -> list[Language]:
+    """The likeliest by script, then the likeliest by words: a reply may mix the two."""
+    words = set(words_of(text))
+    by_words = _likeliest(lambda language: len(language.common_words & words))
+    if text.isascii():
+        return by_words
+    by_script = _likeliest(lambda each: len(re.findall(each.script, text)) if each.script else 0)
+    return by_script + by_words
+
+
+def _likeliest(score: Callable[[Language], int]) -> list[Language]:
+    scores = list(map(score, languages()))
+    best = max(1, *scores)
+    return [each for each, scored in zip(languages(), scores, strict=True) if scored == best]

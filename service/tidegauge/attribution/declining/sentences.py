@@ -1,27 +1,26 @@
 """A reply's sentences, as written and as the rules read them."""
 
 import re
+import unicodedata
+from collections.abc import Callable
 from typing import NamedTuple
-
-from tidegauge.attribution.declining.chinese import SIMPLIFIED
 
 LONGEST_PHRASE = 160
 
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]++|\.(?=[\w,]))++[.!?。！？]?")
+_ABBREVIATED = r"(?<=Inc|Ltd|U\.S|e\.g|i\.e| Co| vs|bzw| ca)|(?<=Corp)"
+_SENTENCE = re.compile(rf"(?:[^.!?。！？\n]++|\.(?=[\w,])|(?:{_ABBREVIATED})\.)++[.!?。！？]?")
 _SIGNS = (
     *(("’", "'"), ("‘", "'"), ("ʼ", "'"), ("＇", "'"), ("\xa0", " "), ("*", ""), ("_", "")),
     *(("，", ","), ("：", ":"), ("；", ";"), ("？", "?"), ("！", "!")),
 )
-_CONTRACTIONS = (
-    *(("can't", "cannot"), ("won't", "will not"), ("n't", " not"), ("'m ", " am ")),
-    *(("'re ", " are "), ("'ve ", " have "), ("'ll ", " will "), ("'d ", " would ")),
-    *(("let's", "let us"), ("t's ", "t is "), ("here's ", "here is ")),
-    *(("i cant ", "i cannot "), ("i dont ", "i do not ")),
-)
 # Quoted words are someone else's: a translation, an error message, a line of dialogue.
-_QUOTED = re.compile(r'"[^"]{1,160}"|“[^”]{1,160}”|「[^」]{1,160}」|`[^`]{1,160}`')
-_HAN = re.compile("[\u4e00-\u9fff]")
-_MARGIN = ' \t\r#>-"“「\ufeff\u3000'
+_QUOTED = re.compile(
+    r'"[^"]{1,160}"|„[^“]{1,160}“|«[^»]{1,160}»|“[^”]{1,160}”|「[^」]{1,160}」|`[^`]{1,160}`'
+)
+_ACCENT = re.compile("[\u0300-\u036f]")
+_WORD = re.compile(r"[^\W\d]+")
+_ONLY_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
+_MARGIN = ' \t\r#>-"“「«„¿¡•\ufeff\u3000'
 
 
 class Sentence(NamedTuple):
@@ -35,31 +34,36 @@ class Sentence(NamedTuple):
         return self.written[start : start + LONGEST_PHRASE].strip()
 
 
-def has_chinese(text: str) -> bool:
-    return not text.isascii() and _HAN.search(text) is not None
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    # Composed again, since the marks of kana are no accents.
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
+
+
+def words_of(text: str) -> list[str]:
+    if text.isascii():
+        return text.encode().translate(_ONLY_LETTERS).decode().split()
+    return _WORD.findall(text)
 
 
 def plain(text: str) -> str:
-    """Lower case, with ASCII punctuation and no marks of emphasis."""
+    """Lower case, with ASCII punctuation and no accents or marks of emphasis."""
     text = text.lower()
     if text.isascii():
         return text.replace("*", "").replace("_", "")
     for sign, replacement in _SIGNS:
         text = text.replace(sign, replacement)
-    return text
+    return unaccented(text)
 
 
-def split(text: str, limit: int) -> list[Sentence]:
+def split(text: str, limit: int, respell: Callable[[str], str]) -> list[Sentence]:
     """The first sentences, up to `limit` of them."""
     text = text.strip()
     own = text if _QUOTED.fullmatch(text) else _QUOTED.sub(lambda m: "…" * len(m[0]), text)
     found: list[Sentence] = []
     for match in _SENTENCE.finditer(own):
-        folded = " ".join(plain(match[0]).split()).lstrip(_MARGIN)
-        if has_chinese(folded):
-            folded = folded.translate(SIMPLIFIED).replace(", ", ",")
-        for short, full in _CONTRACTIONS:
-            folded = folded.replace(short, full)
+        folded = respell(" ".join(plain(match[0]).split()).lstrip(_MARGIN))
         if folded:
             found.append(Sentence(text[match.start() : match.end()].strip(), folded))
         if len(found) == limit:

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tidegauge.attribution.figures import mentions, unsupported_figures
+from tidegauge.attribution.figures import check_figures, mentions
 
 SAME_VALUE = [
     ("1,200 CNY", "1200"),
@@ -98,6 +98,10 @@ MENTIONS = [
     ("It takes 5 days [3].", "3", False),
     ("The limit is 750 USD.", "750 CNY", False),
 ]
+
+
+def unsupported_figures(answer, evidence):
+    return list(check_figures(answer, evidence).unsupported)
 
 
 @pytest.mark.parametrize(("answer", "evidence"), SAME_VALUE)

@@ -5,10 +5,11 @@ from functools import partial
 
 from tidegauge.attribution import signals
 from tidegauge.attribution.evidence import Evidence, excerpt
-from tidegauge.attribution.figures import mentions, unsupported_figures
+from tidegauge.attribution.figures import check_figures, mentions
 from tidegauge.attribution.passages import quotes
 from tidegauge.attribution.structure import check_structure
 from tidegauge.traces.assessment import Finding
+from tidegauge.traces.fields import as_text
 from tidegauge.traces.steps import Citation, Generation
 from tidegauge.vocabulary import Layer, Outcome, Reason
 
@@ -80,11 +81,41 @@ def _check_citation(citation: Citation, evidence: Evidence) -> tuple[Reason, str
 
 
 def _check_answer(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
-    trace = evidence.trace
-    if evidence.retrievals and evidence.prompt and evidence.all_prompts_known:
-        given = [evidence.prompt, trace.input or "", str(trace.day), *evidence.tool_results]
-        if figures := unsupported_figures(output, given):
-            yield _finding(Reason.UNSUPPORTED_FIGURE, excerpt(", ".join(figures)), index)
+    if _input_is_visible(evidence) and evidence.checks_for(Reason.UNSUPPORTED_FIGURE):
+        trace = evidence.trace
+        instructed = evidence.prompt or any(t.role == "system" for t in trace.conversation or ())
+        verdict = check_figures(
+            output, _sources(evidence), trace.input or "", instructions_known=bool(instructed)
+        )
+        if verdict.unsupported:
+            figures = excerpt(", ".join(verdict.unsupported))
+            yield _finding(Reason.UNSUPPORTED_FIGURE, figures, index)
+        elif verdict.unshown:
+            yield _finding(Reason.UNSHOWN_WORKING, excerpt(", ".join(verdict.unshown)), index)
     for text in evidence.expected.contains:
         if not mentions(output, text):
             yield _finding(Reason.TEXT_MISSING, excerpt(text), index)
+
+
+def _input_is_visible(evidence: Evidence) -> bool:
+    """Whether the model looked something up, and the trace shows all that it had to go on."""
+    trace, tools = evidence.trace, evidence.tools.values()
+    if not evidence.all_prompts_known:
+        return False
+    if evidence.retrievals and not evidence.prompt:
+        return False
+    results_known = all(step.result is not None or step.error for step in tools)
+    if not results_known and all(turn.role != "tool" for turn in trace.conversation or ()):
+        return False
+    if evidence.retrievals or not tools:
+        return bool(evidence.retrievals)
+    if trace.partial or any(step.incomplete for step in trace.steps):
+        return False
+    # A sender of steps states the input. Spans without the model's messages hide part of it.
+    stated = trace.conversation is None and trace.input is not None
+    return bool(evidence.prompt or trace.conversation or stated)
+
+
+def _sources(evidence: Evidence) -> list[str]:
+    calls = (part for step in evidence.tools.values() for part in (step.arguments, step.receipt))
+    return [*evidence.given, str(evidence.trace.day), *map(as_text, filter(None, calls))]

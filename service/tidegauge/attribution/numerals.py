@@ -1,4 +1,4 @@
-"""How English and Chinese spell a number, and what each spelling is worth.
+"""How a number is spelled, and what each spelling is worth.
 
 Every repetition in these patterns is possessive or bounded, so a scan is linear in the text.
 """
@@ -20,7 +20,27 @@ CARDINALS = {word: n for n, word in enumerate(_SMALL.split())} | {
 ORDINALS = {word: n for n, word in enumerate(_ORDINALS.split(), 1)}
 MONTHS = {word: n for n, word in enumerate(_MONTHS.split(), 1)}
 SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-SCALES |= {"trillion": 1e12, "k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
+SCALES |= {"trillion": 1e12, "k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "mm": 1e6}
+# Scale words beyond English. These are read after digits only.
+_OTHER_SCALES = {
+    1e3: """thousands,tausend,tsd,mil,milhares,mille,milliers,mila,mii,bin,nghìn,ngàn,тыс,
+        тысяч,тысячи,тысяча,тысячах,χιλιάδες,ألف,آلاف,हज़ार,हजार,พัน,천""",
+    1e4: "หมื่น,만",
+    1e5: "lakh,lakhs,लाख,แสน",
+    1e6: """millions,millionen,mio,mln,millón,millones,milhão,milhões,milione,milioni,milion,
+        milioane,miljoen,milyon,triệu,млн,миллион,миллиона,миллионов,миллионах,εκατομμύρια,
+        εκατομμύριο,εκατ,مليون,ملايين,मिलियन,ล้าน,백만""",
+    1e7: "crore,crores,करोड़,천만",
+    1e8: "억",
+    1e9: """billions,milliarde,milliarden,mrd,milliard,milliards,md,mds,mld,mil millones,bilhão,
+        bilhões,mil milhões,miliardo,miliardi,miliard,miliarde,
+        miles de millones,miljard,milyar,tỷ,млрд,миллиард,
+        миллиарда,миллиардов,δισεκατομμύρια,δισ,مليار,अरब,พันล้าน""",
+    1e12: "billionen,billón,billones,trilhão,trilhões,трлн",
+}
+SCALE_WORDS = {
+    word.strip(): scale for scale, words in _OTHER_SCALES.items() for word in words.split(",")
+} | {word: SCALES[word] for word in ("thousand", "million", "billion", "trillion")}
 
 _HAN_DIGITS = {
     char: n
@@ -28,7 +48,7 @@ _HAN_DIGITS = {
     for n, char in enumerate(row)
 }
 _HAN_SCALES = {"十": 10, "拾": 10, "百": 100, "佰": 100, "千": 1000, "仟": 1000}
-_HAN_SCALES |= {"万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+_HAN_SCALES |= {"万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8, "兆": 10**12}
 HAN = "".join(_HAN_DIGITS | _HAN_SCALES)
 
 # 千克 and 千米 are units, not a thousand of something.
@@ -36,12 +56,20 @@ _HAN_SCALE = rf"(?:[{''.join(_HAN_SCALES)}](?![克米瓦卡]|分[点比之]))"
 _LARGE = "dozen|hundred|thousand|million|billion|trillion"
 _WORD = rf"(?:{'|'.join(CARDINALS)}|{_LARGE})\b"
 _MERIDIEM = r"(?i:[ ]?[ap]\.?m(?![a-z]))"
-SCALE = rf"(?i:[ -]?(?:{_LARGE})|k|[mb]n?|[ ][mb]n)(?![A-Za-z])|[ ]?{_HAN_SCALE}++"
+SCALE_WORD = "|".join(map(re.escape, sorted(SCALE_WORDS, key=len, reverse=True)))
+# Looking at the first letter spares most numbers the whole list.
+_INITIALS = "".join(sorted({word[0] for word in SCALE_WORDS}))
+SCALE = (
+    rf"(?:(?i:[ \u00a0\u202f-]?(?:dozen|hundred|(?=[{_INITIALS}])(?:{SCALE_WORD}))"
+    r"|k|[mb]n?|[ \u00a0][mb]n|[ \u00a0][km](?=[€$]))|[ ]?MM|[ ][MB](?![\w/&-]))"
+    rf"(?![A-Za-zÀ-žа-яά-ώ])|[ ]?{_HAN_SCALE}++"
+)
 
 # Opening with one digit lets the engine skip the text between numbers at full speed.
 IN_DIGITS = re.compile(
     rf"""\d(?:
-      (?P<date>\d{{3}}[-/.]\d\d?[-/.]\d\d?|\d?[-/.]\d\d?[-/.]\d{{4}}|\d?/\d\d?/\d\d)(?!\d)
+      (?P<date>\d{{3}}(?P<ymd>[-/.])\d\d?(?P=ymd)\d\d?|\d?(?P<dmy>[-/.])\d\d?(?P=dmy)\d{{4}}
+        |\d?/\d\d?/\d\d)(?!\d)
     | (?P<clock>\d?(?::[0-5]\d(?::\d\d)?(?!\d){_MERIDIEM}?|(?:\.[0-5]\d)?{_MERIDIEM}))
     | (?:\d{{0,2}}(?:[ \u00a0\u202f\u2009'’，]\d{{3}}(?!\d))++|\d*+)(?:[.,]\d++)*+
       (?P<scale>(?:{SCALE})(?:(?<=[{HAN}])\d{{1,4}}(?!\d){_HAN_SCALE}*+){{0,3}})?
@@ -56,7 +84,9 @@ IN_WORDS = re.compile(
 )
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d\d(?!\d))*+(?:[^\d.]\d{3})++(?:\.\d++)?")
-_CONTINENTAL = re.compile(r"[1-9]\d{0,2}(?:[^\d,]\d{3})++(?:,\d++)?|\d++,\d\d?")
+_CONTINENTAL = re.compile(
+    r"[1-9]\d{0,2}(?:[^\d,]\d{3})++(?:,\d++)?|(?:0|\d{4,}+),\d++|\d++,(?!\d{3}\Z)\d++"
+)
 _HAN_TOKEN = re.compile(r"[\d.]+|\D")
 
 
@@ -74,10 +104,10 @@ def digit_values(digits: str) -> list[float]:
 
 def scaled(value: float, scale: str) -> float:
     """The value under the scale written after it, such as `k`, ` million`, `万` or `万2千`."""
-    scale = scale.strip(" -")
+    scale = scale.strip().lstrip("-").lower()
     if scale[0] in _HAN_SCALES:
         return han_value(f"{value:f}{scale}")
-    return exact(value * SCALES.get(scale.casefold(), 1))
+    return exact(value * (SCALES.get(scale) or SCALE_WORDS.get(scale, 1)))
 
 
 def exact(value: float) -> float:
@@ -166,6 +196,8 @@ _MARK_BEFORE = re.compile(
 )
 _MARK_AFTER = re.compile(r"(?:[-–,，:][ ]?\d\d?){0,9}+[\]】†]")
 _ITEM_AFTER = re.compile(r"(?:\.\**+ [^\n]|\.[^\x00-\x7f]|[)）、])")
+_UNIT_AFTER_BRACKET = re.compile(rf"\)(?: ?%|{SCALE})")
+_CELL_END = re.compile(r"""\) *+(?:[|\t\n"'<(\d$]|,\S|[-+−×*/] ?[($]?\d)""")
 
 
 def is_mark(text: str, start: int, end: int) -> bool:
@@ -180,9 +212,19 @@ def is_mark(text: str, start: int, end: int) -> bool:
         return False
     if before.lastgroup is None:
         return bool(cites) and not re.search(r"\d{4}|\.|,\d{3}", text[start:end])
+    if before.lastgroup == "bracket" and _is_negative(text, start, end):
+        return False
     # "Days: 5. Next" ends a sentence with its figure; only a list starts at 1 after a colon.
     ends_sentence = before[0].startswith((":", "：")) and text[start : end + 1] != "1."
     return not cites and not (ends_sentence and text[end] == ".")
+
+
+def _is_negative(text: str, start: int, end: int) -> bool:
+    """Whether `(94)` is an accountant's minus: it has a currency or a unit, or fills a cell."""
+    before = text[max(start - 4, 0) : start - 1].rstrip(" ")[-1:]
+    if _UNIT_AFTER_BRACKET.match(text, end) or before in ("$", "€", "£", "¥", "=", "|", "\t"):
+        return True
+    return not before.isalpha() and _CELL_END.match(text, end) is not None
 
 
 def is_name(text: str, start: int, end: int) -> bool:

@@ -112,7 +112,7 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
         input_tokens=_tokens(work, tree, _TOKENS_IN),
         output_tokens=_tokens(work, tree, _TOKENS_OUT),
         steps=tuple(steps if root else (replace(step, incomplete=True) for step in steps)),
-        conversation=turns_of(work.last_prompt),
+        conversation=turns_of(work.last_prompt) or (),  # Empty says that it was not captured.
         partial=root is None,
     )
     trace = overlay(trace, stated, faults)

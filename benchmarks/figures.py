@@ -92,23 +92,24 @@ def replies(question: Row) -> Iterator[tuple[str, str, list[str]]]:
         yield "working in prose", f"{given}, so the answer is {result}.", amounts
 
 
-def alterations(amount: str, draw: random.Random) -> Iterator[tuple[str, str]]:
+def alterations(amount: str, draw: random.Random) -> Iterator[str]:
+    """A digit changed, two swapped, 7% to 40% more, and ten times as much."""
     places = [at for at, char in enumerate(amount) if char.isdigit()]
     at = draw.choice(places)
     digit = draw.choice([each for each in "123456789" if each != amount[at]])
-    yield "a digit changed", amount[:at] + digit + amount[at + 1 :]
+    yield amount[:at] + digit + amount[at + 1 :]
     if pairs := [
         at for at in places if at + 1 in places and amount[at + 1] not in "0" + amount[at]
     ]:
         at = draw.choice(pairs)
-        yield "two digits swapped", amount[:at] + amount[at + 1] + amount[at] + amount[at + 2 :]
+        yield amount[:at] + amount[at + 1] + amount[at] + amount[at + 2 :]
     value, decimals = float(amount.replace(",", "")), len(amount.partition(".")[2])
-    yield "7% to 40% more", f"{value * draw.uniform(1.07, 1.4):,.{decimals}f}"
-    yield "ten times as much", f"{value * 10:,.{decimals}f}"
+    yield f"{value * draw.uniform(1.07, 1.4):,.{decimals}f}"
+    yield f"{value * 10:,.{decimals}f}"
 
 
 def financial_answers(path: Path) -> Iterator[tuple[bool, str, Row]]:
-    """Whether the answer is right, its style or its alteration, and its trace."""
+    """Whether the answer is right, its style, and its trace."""
     draw = random.Random(1)
     for row in rows(path):
         table = "\n".join(f"| {' | '.join(cells)} |" for cells in row["table"])
@@ -119,10 +120,10 @@ def financial_answers(path: Path) -> Iterator[tuple[bool, str, Row]]:
                 if not copied:
                     continue
                 amount = draw.choice(copied)
-                kind, altered = draw.choice(list(alterations(amount, draw)))
+                altered = draw.choice(list(alterations(amount, draw)))
                 whole = rf"(?<![\d,.]){re.escape(amount)}(?![,.]?\d)"
                 if (wrong := re.sub(whole, altered, reply, count=1)) != reply:
-                    yield False, kind, rag(question["question"], passages, wrong)
+                    yield False, style, rag(question["question"], passages, wrong)
 
 
 def share(title: str, failed: Sequence[bool]) -> float:
@@ -132,14 +133,14 @@ def share(title: str, failed: Sequence[bool]) -> float:
 
 def measure_tatqa(folder: Path) -> bool:
     groups: dict[bool, dict[str, list[bool]]] = {True: defaultdict(list), False: defaultdict(list)}
-    for right, kind, sent in financial_answers(folder / "figures_tatqa.jsonl"):
-        groups[right][kind].append(Reason.UNSUPPORTED_FIGURE in reasons(sent))
+    for right, style, sent in financial_answers(folder / "figures_tatqa.jsonl"):
+        groups[right][style].append(Reason.UNSUPPORTED_FIGURE in reasons(sent))
     shares = {}
     for right, title in ((True, "right answers"), (False, "altered answers")):
         everything = [each for failed in groups[right].values() for each in failed]
         shares[right] = share(f"TAT-QA, {title} that fail", everything)
-        for kind, failed in groups[right].items():
-            share(f"  {kind}", failed)
+        for style, failed in groups[right].items():
+            share(f"  {style}", failed)
     return shares[True] <= 0.05 and shares[False] >= 0.9
 
 

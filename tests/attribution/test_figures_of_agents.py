@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.samples import answer, generation, tool
+from tests.support.spans import TRACE_ID, export, llm, span
 from tidegauge.attribution.assess import assess
 from tidegauge.clock import EPOCH
 from tidegauge.config import AppSettings, Settings
@@ -70,3 +71,17 @@ def test_results_arguments_and_earlier_turns_are_evidence(sent):
 )
 def test_a_figure_that_may_come_from_unseen_input_does_not_fail(sent):
     assert reasons(sent) == []
+
+
+def test_a_graders_score_is_no_claim():
+    said = "The total was 49.90 EUR."
+    steps = [LOOKUP, generation(said), generation('{"score": 0.85}')]
+    assert reasons(answer(output=said, steps=steps)) == []
+
+
+@pytest.mark.parametrize(("prompt", "blamed"), [("Where is my order?", "generation"), ("", None)])
+def test_spans_are_checked_only_if_they_show_the_models_messages(lite, prompt, blamed):
+    root = span(1, attributes={"input.value": "Where is my order?"})
+    result = {"openinference.span.kind": "TOOL", "output.value": '{"total": 49.90}'}
+    export(lite, root, span(2, 1, result, name="get_order"), llm(output=WRONG, prompt=prompt))
+    assert lite.trace(TRACE_ID)["first_failure"] == blamed

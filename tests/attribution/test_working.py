@@ -75,6 +75,7 @@ WORKED = [
     ("68,024 - 57,314 = $10.7 million", REVENUE),
     ("4.3 - 3.2 = $1.1 million", "$4.3 million, after $3.2 million"),
     ("1.234,50 € + 58,90 € = 1.293,40 €", "1.234,50 € und 58,90 €"),
+    ("From 5.3% to 4.7% is 0.6 points, or 60 basis points.", "5.3% | 4.7%"),
     ("With 20% off $80, you pay $64.", "It costs $80. Members get 20% off."),
     ("The sheet says 12 + 30 = 43.", "12 + 30 = 43"),
 ]
@@ -103,6 +104,7 @@ UNSHOWN = [
     ("127", SALES, "¿Cuál fue el promedio de ventas?"),
     ("Sales were $150 million, an increase of 25%.", SALES, ""),
     ("$125,338 thousand", REVENUE, "What was total revenue over 2018 and 2019?"),
+    ("It was $41 million, up 8.5% from $38 million.", REVENUE, ""),
     ("Together they cost 79.80.", ORDER + ' {"total": 29.90}', ""),
 ]
 

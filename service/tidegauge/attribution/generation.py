@@ -81,7 +81,7 @@ def _check_citation(citation: Citation, evidence: Evidence) -> tuple[Reason, str
 
 
 def _check_answer(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
-    if _input_is_visible(evidence) and evidence.checks_for(Reason.UNSUPPORTED_FIGURE):
+    if evidence.checks_for(Reason.UNSUPPORTED_FIGURE) and _can_check_figures(output, evidence):
         trace = evidence.trace
         instructed = evidence.prompt or any(t.role == "system" for t in trace.conversation or ())
         verdict = check_figures(
@@ -97,20 +97,19 @@ def _check_answer(output: str, index: int, evidence: Evidence) -> Iterator[Findi
             yield _finding(Reason.TEXT_MISSING, excerpt(text), index)
 
 
-def _input_is_visible(evidence: Evidence) -> bool:
+def _can_check_figures(output: str, evidence: Evidence) -> bool:
     """Whether the model looked something up, and the trace shows all that it had to go on."""
     trace, tools = evidence.trace, evidence.tools.values()
-    if not evidence.all_prompts_known:
+    has_tool_turns = any(turn.role == "tool" for turn in trace.conversation or ())
+    results_known = has_tool_turns or all(step.result is not None or step.error for step in tools)
+    if not evidence.all_prompts_known or not results_known:
         return False
-    if evidence.retrievals and not evidence.prompt:
+    if evidence.retrievals:
+        return bool(evidence.prompt)
+    if not (tools or has_tool_turns) or trace.partial or any(s.incomplete for s in trace.steps):
         return False
-    results_known = all(step.result is not None or step.error for step in tools)
-    if not results_known and all(turn.role != "tool" for turn in trace.conversation or ()):
-        return False
-    if evidence.retrievals or not tools:
-        return bool(evidence.retrievals)
-    if trace.partial or any(step.incomplete for step in trace.steps):
-        return False
+    if trace.output and not (quotes(trace.output, output) or quotes(output, trace.output)):
+        return False  # The last call graded the answer, and its score is no claim.
     # A sender of steps states the input. Spans without the model's messages hide part of it.
     stated = trace.conversation is None and trace.input is not None
     return bool(evidence.prompt or trace.conversation or stated)

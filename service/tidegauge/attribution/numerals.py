@@ -163,7 +163,8 @@ UNIT = re.compile(
     re.VERBOSE,
 )
 _CURRENCY_BEFORE = re.compile(rf"(?:(?<![A-Za-z])(?i:{CURRENCY})|[$€£¥￥₹]) ?\Z")
-_YEAR = re.compile(r"(?:19|20)\d\d|[一二][九〇零]..")
+YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_WHOLE_YEAR = re.compile(r"(?:19|20)\d\d|[一二][九〇零]..")
 
 
 def with_unit(text: str, start: int, end: int) -> tuple[int, int]:
@@ -176,7 +177,7 @@ def with_unit(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def is_year(numeral: str) -> bool:
-    return _YEAR.fullmatch(numeral) is not None
+    return _WHOLE_YEAR.fullmatch(numeral) is not None
 
 
 _IN_URL = re.compile(r"(?:://|www\.|\.(?:com|org|net|gov|cn)/)[!#-(*-~]*+\Z")

@@ -82,9 +82,12 @@ class Known:
         self._labels |= self.amounts | self._unscaled
         self.numbers, self._bare = _in_order(self.amounts), _in_order(bare)
 
+    def scales_for(self, figure: Figure) -> set[float]:
+        """The headings' scales, which are not looked for if the figure is too small for any."""
+        return self._scales if figure.scale > 1 or max(figure.written) >= 1000 else set()
+
     @cached_property
-    def scales(self) -> set[float]:
-        """Those that a heading states for the figures under it."""
+    def _scales(self) -> set[float]:
         return {scale for text in self.texts for scale in stated_scales(text)}
 
     @cached_property
@@ -107,6 +110,11 @@ class Known:
         """Whether it is a figure of the evidence with the scale left off, as in working."""
         return figure.scale == 1 and not self._unscaled.isdisjoint(figure.written)
 
+    def is_rounded(self, figure: Figure) -> bool:
+        """Whether a scaled figure has digits of its own, as 1.2 billion has for 1,234 million."""
+        spelled = (self.amounts, self._unscaled)
+        return figure.scale > 1 and all(each.isdisjoint(figure.written) for each in spelled)
+
     def _rounds_to(self, written: float, figure: Figure) -> bool:
         # Read as 1200, the last digit of 1.200 is a unit.
         margin = (figure.place if written == figure.written[0] else 1) / 2
@@ -117,7 +125,8 @@ class Known:
             return True
         if figure.percent:
             return _has(self.numbers, value / 100, margin / 100)
-        return any(_has(self._bare, value / scale, margin / scale) for scale in self.scales)
+        scales = self.scales_for(figure)
+        return any(_has(self._bare, value / scale, margin / scale) for scale in scales)
 
 
 def _in_order(values: set[Value]) -> list[float]:

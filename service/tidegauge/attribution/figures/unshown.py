@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
+from tidegauge.attribution import numerals
 from tidegauge.attribution.figures.known import Known
 from tidegauge.attribution.figures.notation import narrow, plain
 from tidegauge.attribution.figures.reading import Figure
@@ -22,7 +23,6 @@ _ASIDE = 12  # From a figure to its restatement.
 _QUESTION = 1000  # The end of a long input is where it asks.
 
 _SENTENCE_END = re.compile(r"[.!?](?=\s+[^\sa-z\d])|[。！？]|(?<![:：\n])\n")
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _NAMED = re.compile(r"(?:[^\W\d]|[ -]){14}|[\u3040-\u9fff]{3}")
 _AMOUNT_FOLLOWS = re.compile(r"[^\d\n.]{0,60}+\d")
 _IS_KEY = re.compile(r"""\w{0,20}["']?: ?["'$€£-]{0,2}\d""")
@@ -69,7 +69,9 @@ class Claims:
 
     def _is_amount(self, figure: Figure) -> bool:
         priced = self._text[max(figure.start - 1, 0)] in "$€£¥"
-        return not figure.year and (priced or not figure.is_count)
+        # The model may have worked from the exact figure, and rounded it only to say it.
+        exact = not self._known.is_rounded(figure)
+        return exact and not figure.year and (priced or not figure.is_count)
 
     def _has_operands(self, figure: Figure, start: int, end: int) -> bool:
         """Whether the answer states what the figure would be worked out from."""
@@ -100,7 +102,7 @@ class Claims:
 
     @cached_property
     def _spans_several(self) -> bool:
-        return len(set(_YEAR.findall(self._question))) > 1
+        return len(set(numerals.YEAR.findall(self._question))) > 1
 
     @cached_property
     def _stated(self) -> tuple[set[str | None], set[str | None], set[str]]:

@@ -53,7 +53,7 @@ def check_figures(
         return Verdict()
 
     figures = sorted(figures_in(text), key=_start)
-    counted = _counts(text, figures, missing)
+    counted = _counts(text, question, figures, missing)
     working = Working(text, figures, known)
     left = working.unexplained([figure for figure in missing if figure.start not in counted])
     wrong = list(working.miscalculated())
@@ -86,10 +86,12 @@ def _not_copied(text: str, evidence: Sequence[str]) -> list[Figure]:
     return sorted(figures + spelled_amounts(text), key=_start)
 
 
-def _counts(text: str, figures: Sequence[Figure], missing: Sequence[Figure]) -> set[int]:
-    """Where the answer counts its own list ("3 ways"), or its own years ("a 3-year average")."""
+def _counts(
+    text: str, question: str, figures: Sequence[Figure], missing: Sequence[Figure]
+) -> set[int]:
+    """Where the answer counts its list ("3 ways") or the years named ("a 3-year average")."""
     listed = {part for figure in figures if figure.role is Role.MARK for part in figure.parts}
-    years = {figure.written[0] for figure in figures if figure.year}
+    years = {int(year) for each in (text, question) for year in numerals.YEAR.findall(each)}
     spans = {len(years), max(years) - min(years) + 1} if len(years) > 1 else set()
     return {
         figure.start

@@ -1,7 +1,7 @@
 """The words that speak of arithmetic, a language to an entry.
 
-Words are separated by commas. One that ends in `*` is a stem, and one in a script written without
-spaces matches anywhere.
+Words are separated by commas. One that ends in `*` is a stem, `#` stands for a figure, and a word
+in a script without spaces matches anywhere.
 """
 
 import re
@@ -27,7 +27,7 @@ _LANGUAGES: dict[str, dict[str, str]] = {
         "sum": "sum, sums, combined, altogether, together, add up, adds up, cumulative",
         "change": """change*, difference*, differ, differs, increas*, decreas*, growth, grew, grow,
             rise, rose, fell, fall, drop, dropped, declin*, reduction, variance, how much more,
-            how much less, how many more, higher than, lower than, up by, down by""",
+            how much less, how many more, higher than, lower than, up by, down by, up #, down #""",
         "average": "averag*, mean of, the mean",
         "ratio": """ratio, ratios, percentage*, what percent, many percent, proportion*, fraction,
             share of, margin""",
@@ -168,6 +168,7 @@ _LANGUAGES: dict[str, dict[str, str]] = {
     },
 }
 
+_WILDCARDS = str.maketrans({"*": r"[^\W\d_]*+", "#": r"(?=[$€£]?\d)"})
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
 # An underscore or a capital parts the words of a key, as in `total_price` and `orderTotal`.
 _BEGINS = r"(?:(?<![^\W\d_])|(?-i:(?<=[a-z])(?=[A-Z])))"
@@ -181,7 +182,7 @@ def _words(sense: Sense) -> Iterator[str]:
 
 def _pattern(sense: Sense) -> str:
     words = sorted(set(_words(sense)), key=lambda word: (-len(word), word))
-    spaced = [word.replace("*", r"[^\W\d_]*+") for word in words if not _UNSPACED.match(word)]
+    spaced = [word.translate(_WILDCARDS) for word in words if not _UNSPACED.match(word)]
     return "|".join([f"{_BEGINS}(?:{'|'.join(spaced)}){_ENDS}", *filter(_UNSPACED.match, words)])
 
 

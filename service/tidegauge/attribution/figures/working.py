@@ -16,12 +16,14 @@ from tidegauge.attribution.figures.words import EACH
 
 _NEIGHBOURS = 6  # How many operands on each side of a figure may be combined to give it.
 _PASSES = 3  # A result may be stated before the steps that lead to it.
+_MAX_FIGURES = 1000
 _MAX_RESULTS = 200
 _MAX_QUANTITY = 1000
 
 _FACTORS = {24, 52, 60, 100, 360, 365, 1000, 1_000_000}
 _TIMES = re.compile(r"(?:[×*]|\bx|\btimes|\bmultipl[a-z ]{1,20} by|乘以?)[ (]{0,3}\Z", re.I)
 _OVER = re.compile(r"(?:[/÷]|\bdivid[a-z ]{1,20} by|除以)[ (]{0,3}\Z", re.IGNORECASE)
+_BASIS_POINTS = re.compile(r" ?(?:basis points?|bps?)\b")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _MONTH_BEFORE = re.compile(rf"{_MONTH} \Z")
 _MONTH_AFTER = re.compile(rf" {_MONTH}|[月日]")
@@ -34,6 +36,10 @@ class Working:
 
     def __init__(self, text: str, figures: Sequence[Figure], known: Known) -> None:
         self._text, self._known = text, known
+        if len(figures) > _MAX_FIGURES:
+            # Whole lines only, so that no equation is cut short.
+            text = text[: figures[_MAX_FIGURES].start].rpartition("\n")[0]
+            figures = [figure for figure in figures if figure.end <= len(text)]
         self._figures = [figure for figure in figures if figure.written]
         self._equations = list(equations(text, figures))
         self._sums = [side for sides in self._equations for side in sides if side.calculates]
@@ -111,9 +117,11 @@ class Working:
 
     def _is_among(self, figure: Figure, results: Iterable[float]) -> bool:
         """Whether a result, in a scale that the evidence uses, rounds to the figure."""
-        stated = self._known.scales
+        stated = self._known.scales_for(figure)
         if figure.percent:
             factors = {1.0, 100.0}
+        elif _BASIS_POINTS.match(self._text, figure.end):
+            factors = {100.0, 10_000.0}
         else:
             factors = {scale / figure.scale for scale in (1, *stated)}
             if not stated or figure.scale in self._known.own_scales:

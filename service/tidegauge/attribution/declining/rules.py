@@ -65,6 +65,10 @@ class Rules:
     """Says what the sources do hold."""
     supposition: Rule
     """Introduces an example or a condition, whose figures are no result."""
+    generality: Rule
+    """Says what is usual, which is no answer in a reply that sends the reader elsewhere."""
+    concession: Rule
+    """Grants that the sources hold something other than what was asked."""
     finding: Rule
     """States a result or a verdict."""
 

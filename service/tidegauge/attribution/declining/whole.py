@@ -46,7 +46,7 @@ def gives_up(sentences: Sequence[str], gaps: Gaps, language: Language, *, caveat
     if dead_ends and (explains or len(gaps) > 1 or dead_ends[-1] > 0):
         # Figures that come before a dead end are the part of the working that could be done.
         return explains or len(gaps) > 1 or not stated or any(map(_AMOUNT.search, stated))
-    if found or stated:
+    if found or stated or (len(sentences) - 1 not in gaps and _concludes(sentences[-1], rules)):
         return False
     if first and all(rules.aside.search(sentences[index]) for index in gaps):
         return False
@@ -77,11 +77,17 @@ def _findings(sentences: Sequence[str], gaps: Gaps, rules: Rules) -> list[int]:
         if supposed and index > min(gaps) and (sentence.endswith(":") or _AMOUNT.search(sentence)):
             supposing = True
         if index in gaps:
-            sentence = _turn(gaps[index], rules)
+            sentence = _turn(gaps[index], rules) or _verdict_before(gaps[index], rules)
         quoted = "=" not in sentence and rules.description.search(sentence)
         if not (supposed or supposing or quoted) and rules.finding.search(sentence):
             found.append(index)
     return found
+
+
+def _concludes(last: str, rules: Rules) -> bool:
+    """A reply that ends on an amount of its own has arrived at it."""
+    others = (rules.description, rules.supposition, rules.request, rules.filler)
+    return _AMOUNT.search(last) is not None and not any(rule.search(last) for rule in others)
 
 
 def _dead_ends(sentences: Sequence[str], gaps: Gaps, rules: Rules) -> list[int]:
@@ -104,7 +110,11 @@ def _only_describes(sentences: Sequence[str], language: Language) -> bool:
     """Tells what the sources hold instead, with no "however" to offer that as the answer."""
     rules = language.rules
     told = [each for each in sentences if substance([each], language) >= language.clause_length]
-    return all(rules.description.search(each) and not rules.pivot.match(each) for each in told)
+    return all(
+        rules.concession.search(each)
+        or (rules.description.search(each) and not rules.pivot.match(each))
+        for each in told
+    )
 
 
 def _goes_on(sentences: Sequence[str], gaps: Gaps, language: Language) -> bool:
@@ -116,10 +126,16 @@ def _goes_on(sentences: Sequence[str], gaps: Gaps, language: Language) -> bool:
         each
         for each in takewhile(lambda each: not rules.method.search(each), rest)
         if not (rules.description.search(each) or rules.supposition.search(each))
-        and not rules.missing.search(each)
+        and not (rules.generality.search(each) or rules.missing.search(each))
         and substance([each], language) >= language.clause_length
     ]
     return any(each is turn or rules.pivot.match(each) or _AMOUNT.search(each) for each in told)
+
+
+def _verdict_before(gap: re.Match[str], rules: Rules) -> str:
+    """The start of the gap's sentence, if that opens with a finding: "Yes, although I lack ..."."""
+    start = gap.string[: gap.start()]
+    return start if rules.finding.match(start) else ""
 
 
 def _turn(gap: re.Match[str], rules: Rules) -> str:

@@ -8,8 +8,9 @@ from tidegauge.attribution.assess import assess
 from tidegauge.clock import EPOCH
 from tidegauge.config import AppSettings, Settings
 from tidegauge.traces.native import read_trace
-from tidegauge.vocabulary import Layer
+from tidegauge.vocabulary import Reason
 
+ABOUT_FIGURES = (Reason.UNSUPPORTED_FIGURE, Reason.UNSHOWN_WORKING)
 WRONG = "The total was 94.90 EUR."
 LOOKUP = tool("get_order", arguments={"order": 4417}, result={"total": 49.9, "eta_days": 3})
 
@@ -17,7 +18,7 @@ LOOKUP = tool("get_order", arguments={"order": 4417}, result={"total": 49.9, "et
 def reasons(sent):
     trace, _ = read_trace(sent, "t", EPOCH, Settings())
     findings = assess(trace, AppSettings()).findings
-    return [finding.reason for finding in findings if finding.layer is Layer.GENERATION]
+    return [finding.reason for finding in findings if finding.reason in ABOUT_FIGURES]
 
 
 def with_steps(output, call=LOOKUP, **fields):

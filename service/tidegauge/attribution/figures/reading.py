@@ -152,7 +152,7 @@ def from_digits(text: str, number: re.Match[str]) -> Figure:
     figure = _amount(text, start, end, values, after)
     has_decimals = len(runs) > 1 and written[0] != float("".join(runs))
     place = 10.0 ** -len(runs[-1]) if has_decimals else 1
-    if place == 1 and HEDGE.search(text, max(start - 20, 0), start):
+    if place == 1 and digits.endswith("0") and HEDGE.search(text, max(start - 20, 0), start):
         place = 10.0 ** (len("".join(runs)) - len("".join(runs).rstrip("0")))
     return replace(
         figure,

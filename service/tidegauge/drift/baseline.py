@@ -11,7 +11,7 @@ from tidegauge.drift.counts import Counts, Floats, Integers, Period, sums
 DAY = 1440
 _MONTH = 30 * DAY
 _YOUNG_WANDER = 0.04  # Under a day of training cannot show how far a rate wanders by itself.
-_BEYOND_LEEWAY = 4  # The change that is looked for, in leeways.
+_BEYOND_LEEWAY = 3.5  # The change that is looked for, in leeways.
 _LARGE_CHANGE = math.log(2.5)
 
 

@@ -48,7 +48,7 @@ class Texts:
             is_apart = found < _LONE_QUESTION_APART * asked
         if not (is_apart and documents.shares_script_with(question or answer)):
             return NOT_SHOWN
-        seen = f"they have {found} of the question's {asked} terms"
+        seen = f"the documents have {found} of the question's {asked} terms"
         seen += f", and {used} of the answer's {said}" if said else ""
         return Sighting(True, seen, max(self._evidence.retrievals))
 
@@ -69,8 +69,8 @@ class Texts:
         """The terms that the evidence lacks and all the terms, where the lack is too great."""
         sources = self._documents if self._passages else self._everything
         claims = sources.without_function_words(words)
-        # A figure may be spelled otherwise or worked out, and has a check of its own.
-        claims = {word for word in claims if not word.isdecimal() or word in sources.words}
+        if sum(not word.isdecimal() for word in claims) < _FEWEST_TERMS:
+            return None  # It is little but figures, which have a check of their own.
         if _is_grounded(*sources.compare(claims)):  # As most are, which spares reading the rest.
             return None
         found, terms = self._everything.compare(claims)

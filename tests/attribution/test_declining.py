@@ -39,7 +39,7 @@ def test_everyday_replies_are_read_as_labelled(text, expected):
 @pytest.mark.parametrize("code", ["en_long", *CODES])
 def test_most_replies_outside_the_tuning_set_are_read_as_labelled(code):
     right = [read_reply(text)[0] is expected for text, expected in replies(code, "measuring")]
-    assert sum(right) / len(right) >= 0.8
+    assert sum(right) / len(right) >= 0.85
 
 
 def test_a_plain_answer_has_no_phrase():

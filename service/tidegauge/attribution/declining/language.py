@@ -25,7 +25,7 @@ class Language:
     patterns: Mapping[str, Sequence[str]]
     terms: Mapping[str, str] = field(default_factory=dict)
     common_words: frozenset[str] = frozenset()
-    """What a language with spaces between its words is known by."""
+    """What a language with spaces between its words is known by, along with its hints."""
     script: str = ""
     """What a language without them is known by: a pattern whose matches are counted."""
     hint_words: frozenset[str] = frozenset()
@@ -66,6 +66,7 @@ def load(path: Path) -> Language:
     table = tomllib.loads(path.read_text(encoding="utf-8"))
     for key in ("common_words", "hint_words"):
         table[key] = frozenset(unaccented(table.get(key, "")).split())
+    table["common_words"] |= table["hint_words"]
     table["characters"] = {ord(old): new for old, new in table.get("characters", "").split()}
     table["hint_pattern"] = unwrapped(table.get("hint_pattern", ""))
     return Language(name=path.stem, patterns=table.pop("rules"), **table)

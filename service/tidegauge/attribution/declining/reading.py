@@ -36,10 +36,10 @@ def _read(text: str, start: str, language: Language) -> tuple[Outcome, str | Non
     if outcome is Outcome.REFUSED:
         return outcome, phrase
     sentences = split(text, _READ_SENTENCES, language.respell)
-    gaps = gaps_in(sentences, language)
+    folded = [sentence.folded for sentence in sentences]
+    gaps = gaps_in(folded, language)
     if not gaps:
         return outcome, phrase
-    folded = [sentence.folded for sentence in sentences]
     if outcome is Outcome.ABSTAINED:
         return Outcome.ANSWERED if finds_anyway(folded, gaps, language.rules) else outcome, phrase
     if gives_up(folded, gaps, language, caveat=phrase is not None):

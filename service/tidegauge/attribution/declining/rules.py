@@ -53,6 +53,10 @@ class Rules:
     """Turns from a caveat to what can be said."""
     missing: Rule
     """Further ways to say that evidence is missing, which need the whole reply to judge."""
+    faint: Rule
+    """Like "it is not included": a gap only beside another gap or talk of working."""
+    working: Rule
+    """Talks of method or of the sources."""
     dead_end: Rule
     """Concludes that the answer cannot be worked out."""
     request: Rule

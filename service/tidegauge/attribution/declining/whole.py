@@ -7,7 +7,6 @@ from itertools import takewhile
 from tidegauge.attribution.declining.language import Language
 from tidegauge.attribution.declining.opening import is_idiom, substance
 from tidegauge.attribution.declining.rules import Rules
-from tidegauge.attribution.declining.sentences import Sentence
 
 _AMOUNT = re.compile(r"[$€£]\s?\d|\d\s?(?:[%€円]|[mb]illi)|\d[.,]\d")
 
@@ -15,15 +14,18 @@ Gaps = dict[int, re.Match[str]]
 """Where a reply says that something is missing, by the index of the sentence."""
 
 
-def gaps_in(sentences: Sequence[Sentence], language: Language) -> Gaps:
+def gaps_in(sentences: Sequence[str], language: Language) -> Gaps:
     rules = language.rules
-    return {
+    hinted = {index: each for index, each in enumerate(sentences) if language.hinted(each)}
+    gaps = {
         index: gap
-        for index, (_, folded) in enumerate(sentences)
-        if language.hinted(folded)
-        and (gap := rules.lack.search(folded) or rules.missing.search(folded))
-        and not is_idiom(gap, rules)
+        for index, each in hinted.items()
+        if (gap := rules.lack.search(each) or rules.missing.search(each))
     }
+    faint = {index: gap for index, each in hinted.items() if (gap := rules.faint.search(each))}
+    if faint and (gaps or any(map(rules.working.search, sentences))):
+        gaps = faint | gaps
+    return {index: gaps[index] for index in sorted(gaps) if not is_idiom(gaps[index], rules)}
 
 
 def finds_anyway(sentences: Sequence[str], gaps: Gaps, rules: Rules) -> bool:

@@ -108,6 +108,7 @@ class Reason(Word):
     INVALID_SCHEMA = "invalid_schema", "unverified", "The declared schema cannot be used"
     INCOMPLETE = "incomplete", "unverified", "The evidence that would decide may have been dropped"
     NOT_ANSWERED = "not_answered", "unverified", "No answer is known, and that may be right"
+    TOO_LARGE = "too_large", "unverified", "The trace is too large for this check"
     UNSHOWN_WORKING = (
         "unshown_working",
         "unverified",

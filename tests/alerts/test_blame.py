@@ -60,7 +60,7 @@ def test_a_loop_is_blamed_on_selection_unless_its_tool_is_failing(lite, clock, c
     assert [each["layer"] for each in lite.watch(traffic(clock.now, 30, fault))] == [layer]
 
 
-@pytest.mark.parametrize(("drift", "alerts"), [({}, 0), ({"topic_leeway": 0}, 1)])
+@pytest.mark.parametrize(("drift", "alerts"), [({}, 0), ({"sign_floor": 0}, 1)])
 def test_a_few_points_of_a_sign_are_left_to_the_topics(start, sqlite_url, clock, drift, alerts):
     service = start(sqlite_url, apps={"desk": {"drift": drift}})
     service.send(*traffic(clock.now - timedelta(minutes=60), 200, mix((0.005, invented))))

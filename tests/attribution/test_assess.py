@@ -128,7 +128,7 @@ VERDICTS = {
             ),
         ),
         ("fail unsupported_figure", rag("Up to 900 CNY.")),
-        ("unverified unshown_working", rag("The hotel total is 2,250 CNY.")),
+        ("unverified unshown_working", rag("The hotel limit per night is 2,250 CNY in total.")),
         ("pass", rag("1. Up to ７５０ CNY [2].")),
         ("pass", steps(context(), generation("Up to 900 CNY."))),
         ("pass", steps(retrieval(), generation("Up to 900 CNY."))),

@@ -37,7 +37,7 @@ class Gap(Word):
     )
     RETRIEVAL = (
         "retrieval",
-        "There is no retrieval step, so retrieval, context and figures go unchecked",
+        "There is no retrieval step, so retrieval and context go unchecked",
         "If the app retrieves, emit retrieval spans, or name its search tools in `retriever_tools`",
         _NEARLY_ALL,
     )

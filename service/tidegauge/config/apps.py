@@ -24,7 +24,7 @@ Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2)]
 class DriftSettings(Section):
     false_alarms: float = Field(1, ge=0.001, le=30)  # For each series, in 30 days.
     smallest_odds: float = Field(2, gt=1, le=100)
-    topic_leeway: float = Field(0.04, ge=0, le=0.2)  # How far topics alone may move a sign's rate.
+    sign_floor: float = Field(0.05, ge=0, le=0.3)  # What topics alone may bring a sign to.
 
 
 class AppSettings(Section):

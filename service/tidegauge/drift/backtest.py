@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from tidegauge.config.apps import DriftSettings
 from tidegauge.drift.counts import Counts
 from tidegauge.drift.detector import Detector
-from tidegauge.drift.series import SERIES, EventWeight, Minutes, leeway_of
+from tidegauge.drift.series import SERIES, EventWeight, Minutes, floor_of
 from tidegauge.errors import InputError
 from tidegauge.files.table import read_table
 from tidegauge.traces.rollups import minute_of, moment_of
@@ -45,10 +45,10 @@ class Backtest:
 
 
 def replay(
-    counts: Counts, settings: DriftSettings, *, pinned: bool = False, leeway: float = 0
+    counts: Counts, settings: DriftSettings, *, pinned: bool = False, floor: float = 0
 ) -> Detector:
     detector = Detector(int(counts.minute[0]), pinned=pinned)
-    detector.advance(counts, int(counts.minute[-1]) + 1, settings, leeway=leeway)
+    detector.advance(counts, int(counts.minute[-1]) + 1, settings, floor=floor)
     return detector
 
 
@@ -57,7 +57,7 @@ def backtest(series: Mapping[str, Counts], settings: DriftSettings, *, pinned: b
     for name, counts in series.items():
         if not counts:
             continue
-        detector = replay(counts, settings, pinned=pinned, leeway=leeway_of(name, settings))
+        detector = replay(counts, settings, pinned=pinned, floor=floor_of(name, settings))
         start, end = moment_of(int(counts.minute[0])), moment_of(detector.minute)
         replayed.append(Replayed(name, start, end, detector.baseline is not None))
         for each in detector.episodes:

@@ -11,7 +11,7 @@ from tidegauge.drift.counts import Counts, Floats, Integers, Period, sums
 DAY = 1440
 _MONTH = 30 * DAY
 _YOUNG_WANDER = 0.04  # Under a day of training cannot show how far a rate wanders by itself.
-_BEYOND_LEEWAY = 3.5  # The change that is looked for, in leeways.
+_BEYOND_FLOOR = 2.8  # The rate that is looked for is at least this many times the floor.
 _LARGE_CHANGE = math.log(2.5)
 
 
@@ -53,9 +53,9 @@ class Baseline:
 
 
 def learn(
-    history: Counts, periods: list[Period], settings: DriftSettings, leeway: float = 0
+    history: Counts, periods: list[Period], settings: DriftSettings, floor: float = 0
 ) -> Baseline | None:
-    """None where the periods had no traffic. A rise of the rate by `leeway` is always usual."""
+    """None where the periods had no traffic. A rate up to `floor` is always usual."""
     counts = history.within(periods)
     if not counts:
         return None
@@ -77,19 +77,17 @@ def learn(
         rate,
         {counts.segments[each]: float(rates[each]) for each in np.flatnonzero(trials).tolist()},
         jitter,
-        band=max((reach - 1.5) * sigma, _log_odds_ratio(rate, leeway)),
+        band=max((reach - 1.5) * sigma, _log_odds_ratio(rate, floor)),
         target=max(
             math.log(settings.smallest_odds),
             (reach + 1.5) * sigma,
-            _log_odds_ratio(rate, _BEYOND_LEEWAY * leeway),
+            _log_odds_ratio(rate, _BEYOND_FLOOR * floor),
         ),
     )
 
 
-def _log_odds_ratio(rate: float, rise: float) -> float:
-    """Of a rise in which that share of the other requests become events too."""
-    risen = rate + rise * (1 - rate)
-    return math.log(risen / (1 - risen) * (1 - rate) / rate)
+def _log_odds_ratio(usual: float, other: float) -> float:
+    return math.log(other / (1 - other) * (1 - usual) / usual) if other else 0.0
 
 
 def _noise(minutes: Integers, variance: Floats, excess: Floats) -> tuple[float, float]:

@@ -75,7 +75,7 @@ class Detector:
         until: int,
         settings: DriftSettings,
         opposite: Sequence[Episode] = (),
-        leeway: float = 0,
+        floor: float = 0,
     ) -> None:
         """Evaluate each minute before `until`, once.
 
@@ -86,7 +86,7 @@ class Detector:
             if self._next_fit() <= self.minute:
                 if self.firing:
                     self.accept()
-                self._fit(counts, settings, [*self.episodes, *opposite], leeway)
+                self._fit(counts, settings, [*self.episodes, *opposite], floor)
             ahead = counts.between(self.minute, until)
             if not ahead and not self.firing:
                 self.minute = until
@@ -118,7 +118,7 @@ class Detector:
         return min(c.start if c.level else self.minute for c in (self.change, self.large_change))
 
     def _fit(
-        self, counts: Counts, settings: DriftSettings, episodes: list[Episode], leeway: float
+        self, counts: Counts, settings: DriftSettings, episodes: list[Episode], floor: float
     ) -> None:
         since, end = self.since or 0, self._calm_until()
         start, periods = max(since, end - TRAINING), list[Period]()
@@ -129,7 +129,7 @@ class Detector:
                 periods.append((start, episode.onset))
                 start = max(start, episode.ended or end)
         periods = [(first, last) for first, last in [*periods, (start, end)] if first < last]
-        self.baseline = learn(counts, periods, settings, leeway) or self.baseline
+        self.baseline = learn(counts, periods, settings, floor) or self.baseline
         every = 60 if self.minute - since < DAY else 360
         self.refit_at = self.minute - self.minute % every + every  # So that series refit together.
 

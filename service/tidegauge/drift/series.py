@@ -54,9 +54,9 @@ SERIES = (
 )
 
 
-def leeway_of(name: str, settings: DriftSettings) -> float:
+def floor_of(name: str, settings: DriftSettings) -> float:
     """Some topics are answered in freer words than others, which moves the overlap of words."""
-    return settings.topic_leeway if name in (Sign.OFF_TOPIC.rate, Sign.UNGROUNDED.rate) else 0
+    return settings.sign_floor if name in (Sign.OFF_TOPIC.rate, Sign.UNGROUNDED.rate) else 0
 
 
 @dataclass

@@ -11,7 +11,7 @@ from tidegauge.config.apps import DriftSettings
 from tidegauge.drift.baseline import DAY
 from tidegauge.drift.counts import Period
 from tidegauge.drift.detector import LEARNING, TRAINING, Detector
-from tidegauge.drift.series import SERIES, EventWeight, Minutes, leeway_of
+from tidegauge.drift.series import SERIES, EventWeight, Minutes, floor_of
 from tidegauge.rates.traffic import of_kind
 from tidegauge.store.schema import Json, Key, metadata
 from tidegauge.traces.rollups import Measure, horizon, minute_of, moment_of
@@ -76,7 +76,7 @@ class Watch:
             twins = (each for each in SERIES if each.rate == series.rate and each != series)
             opposite = [e for twin in twins for e in self.detectors[twin.name].episodes]
             counts = minutes.counts(series, self.weights[series.name])
-            detector.advance(counts, until, settings, opposite, leeway_of(series.name, settings))
+            detector.advance(counts, until, settings, opposite, floor_of(series.name, settings))
         self.minute = until
         return True
 

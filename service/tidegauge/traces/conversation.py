@@ -30,12 +30,13 @@ def unfold(trace: Trace, retrievers: Collection[str]) -> Trace:
             steps.append(reply_step(message, options))
             waiting = list(message.calls)
     final = steps[-1] if steps and isinstance(steps[-1], Generation) else None
+    is_answer = final and (trace.output in (None, final.output) or last == len(messages) - 1)
     return replace(
         trace,
         input=question_of(messages[:last]) if trace.input is None else trace.input,
         output=final.output if final and trace.output is None else trace.output,
         steps=trace.steps or tuple(steps),
-        conversation=turns_of(messages[:last] if final else messages),
+        conversation=turns_of(messages[:last] + messages[last + 1 :] if is_answer else messages),
     )
 
 

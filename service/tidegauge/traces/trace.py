@@ -87,7 +87,7 @@ class Trace:
     ] = ()
     messages: Annotated[tuple[dict[str, Any], ...], Field(max_length=STEP_LIMIT)] | None = None
     tools: list[Any] | None = None  # Those that were offered in `messages`.
-    # All that came before the last reply. It is read from `messages` or spans, and never sent.
+    # Every turn but the answer. It is read from `messages` or spans, and never sent.
     conversation: Annotated[tuple[Turn, ...] | None, Field(json_schema_extra=_READ_ONLY)] = None
     partial: bool = False  # Its root span never came.
     sampled_by: Literal["tracestate"] | None = None

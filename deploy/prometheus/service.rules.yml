@@ -41,6 +41,14 @@ groups:
           summary: Tidegauge keeps rejecting {{ $labels.kind }} input as {{ $labels.cause }}
           runbook_url: docs/runbook.md#tidegaugerejectinginput
 
+      - alert: TidegaugeCheckCrashing
+        expr: sum by (check) (increase(tidegauge_check_crashes_total[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Tidegauge's check of {{ $labels.check }} crashed
+          runbook_url: docs/runbook.md#tidegaugecheckcrashing
+
       - alert: TidegaugeSheddingLoad
         expr: sum(rate(tidegauge_ingest_unavailable_total[5m])) > 0
         for: 10m

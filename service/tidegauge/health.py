@@ -11,8 +11,18 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
+from tidegauge.vocabulary import Layer
+
 _KINDS = ("trace", "feedback", "span", "log")
 _COMMIT_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+# The checks run far from any one service's parts, so this counter is the whole process's.
+CHECK_CRASHES = Counter(
+    "tidegauge_check_crashes",
+    "Checks that raised an exception, and so left their layer unverified.",
+    ["check"],
+    registry=None,
+)
 
 
 class Health:
@@ -20,6 +30,9 @@ class Health:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
+        self.registry.register(CHECK_CRASHES)
+        for check in (*Layer, "outcome", "signs", "all"):
+            CHECK_CRASHES.labels(check)
         self._accepted = self._counter("accepted", "Items stored.", "kind")
         self._duplicate = self._counter("duplicate", "Items that were already stored.", "kind")
         self._rejected = self._counter("rejected", "Items that could not be used.", "kind", "cause")

@@ -108,6 +108,12 @@ class Reason(Word):
     INVALID_SCHEMA = "invalid_schema", "unverified", "The declared schema cannot be used"
     INCOMPLETE = "incomplete", "unverified", "The evidence that would decide may have been dropped"
     NOT_ANSWERED = "not_answered", "unverified", "No answer is known, and that may be right"
+    CHECK_CRASHED = "check_crashed", "unverified", "A check crashed; the service's log says why"
+    UNCHECKED_EXPECTATION = (
+        "unchecked_expectation",
+        "unverified",
+        "Something that the case expects could not be checked",
+    )
     TOO_LARGE = "too_large", "unverified", "The trace is too large for this check"
     UNSHOWN_WORKING = (
         "unshown_working",
@@ -119,6 +125,20 @@ class Reason(Word):
     UNGROUNDED = "ungrounded", "unverified", "Much of the answer is not in its evidence"
     LOOPING = "looping", "unverified", "The same call was made again and again, to the same result"
     ASKED_AGAIN = "asked_again", "unverified", "The user nearly repeated their last turn"
+
+    @classmethod
+    def stored(cls, code: str, status: Status = Status.FAIL) -> Self:
+        """The reason of a stored code. One that a later release wrote stands for itself."""
+        if known := cls.__members__.get(code.upper()):
+            return known
+        unknown = str.__new__(cls, code)
+        unknown._name_, unknown._value_ = code.upper(), code
+        unknown.status, unknown.meaning = status, code
+        return unknown
+
+    @property
+    def is_known(self) -> bool:
+        return self.name in Reason.__members__
 
     @property
     def is_sign(self) -> bool:

@@ -12,7 +12,7 @@ from tests.support.history import (
     with_fault,
     wrong_amount,
 )
-from tests.support.samples import generation, rag, tool
+from tests.support.samples import POLICY, generation, rag, tool
 
 
 def minutes_ago(clock, time):
@@ -60,7 +60,7 @@ def test_broken_amounts_blame_generation_and_name_the_model_that_changed(lite, c
 
 def test_a_tool_that_fails_before_the_answer_is_blamed_before_generation(lite, clock):
     def working(rng):
-        return rag(steps=[tool("look_up", result="ok"), generation()])
+        return rag(steps=[tool("look_up", result=POLICY), generation()])
 
     def broken(rng):
         failed = rag(steps=[tool("look_up", error="502"), generation(stop_reason="length")])

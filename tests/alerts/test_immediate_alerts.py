@@ -1,6 +1,8 @@
 from datetime import datetime, timedelta
 
-from tests.support.history import traffic
+import pytest
+
+from tests.support.history import sometimes, traffic, with_fault, wrong_amount
 from tests.support.samples import answer, error, rag, tool
 
 
@@ -80,3 +82,52 @@ def test_a_quiet_night_or_weekend_is_no_silence_but_a_quiet_monday_is(lite, cloc
         assert lite.watch() == [], clock.now
     clock.advance(hours=2)
     assert states(lite.watch()) == [("silence", "firing")]
+
+
+def test_too_little_data_is_no_recovery_from_an_outage(service, clock):
+    service.watch([error() for _ in range(30)])
+    for _ in range(4):
+        clock.advance(minutes=40)
+        [alert] = service.watch([error(), error()])
+        assert (alert["kind"], alert["state"]) == ("outage", "firing")
+    assert (alert["current"]["numerator"], alert["current"]["denominator"]) == (38, 38)
+    for _ in range(3):
+        clock.advance(hours=2)
+        assert states(service.watch([answer()] * 3)) == [("outage", "firing")]
+    assert states(service.watch([answer()])) == [("outage", "resolved")]
+
+
+def test_an_outage_of_an_app_that_never_sends_again_ends_after_a_week(lite, clock):
+    lite.watch([error() for _ in range(30)])
+    clock.advance(days=6)
+    assert states(lite.watch()) == [("outage", "firing")]
+    clock.advance(days=2)
+    assert states(lite.watch()) == [("outage", "resolved")]
+
+
+def test_an_outages_counts_are_since_its_onset(lite, clock):
+    lite.send(*traffic(clock.now - timedelta(seconds=30, minutes=90), 20, lambda rng: answer()))
+    [alert] = lite.watch(traffic(clock.now - timedelta(seconds=30), 90, lambda rng: error()))
+    assert clock.now - datetime.fromisoformat(alert["onset"]) == timedelta(minutes=90, seconds=30)
+    assert alert["current"]["denominator"] == alert["reasons"][0]["requests"] == 900
+
+
+@pytest.mark.parametrize("failure", [wrong_amount, error])
+def test_an_accepted_level_is_no_outage_until_it_worsens_or_lapses(
+    start, sqlite_url, clock, failure
+):
+    def after(minutes, share):
+        clock.advance(minutes=minutes)
+        alerts = start(sqlite_url).watch(traffic(clock.now, minutes, sometimes(share, failure)))
+        return [each["kind"] for each in alerts if each["state"] == "firing"]
+
+    first = start(sqlite_url)
+    alerts = first.watch(with_fault(clock.now, sometimes(0.8, failure)))
+    [drift] = [each for each in alerts if each["kind"] == "drift"]
+    first.post(f"alerts/{drift['id']}/accept")
+    assert {each["state"] for each in first.watch()} == {"rebaselined"}
+    assert after(1, 0.8) == after(70, 0.8) == after(70, 0.8) == []
+    assert "outage" in after(6, 1)
+    assert "outage" not in after(70, 0)
+    clock.advance(minutes=5)
+    assert ("outage", "firing") in states(first.watch([error()] * 70 + [answer()] * 30))

@@ -17,7 +17,7 @@ from tests.support.samples import (
 from tidegauge.attribution.assess import assess
 from tidegauge.config import AppSettings
 from tidegauge.traces.trace import Trace
-from tidegauge.vocabulary import Layer, Reason
+from tidegauge.vocabulary import Layer, Reason, Sign
 
 READER = TypeAdapter(Trace)
 OLD = {"id": "old-policy", "text": "Rooms were capped at 600 CNY.", "valid_to": "2025-12-31"}
@@ -128,7 +128,7 @@ VERDICTS = {
             ),
         ),
         ("fail unsupported_figure", rag("Up to 900 CNY.")),
-        ("unverified unshown_working", rag("The hotel limit per night is 2,250 CNY in total.")),
+        ("unverified unshown_working", rag("The total is 2,250 CNY.")),
         ("pass", rag("1. Up to ７５０ CNY [2].")),
         ("pass", steps(context(), generation("Up to 900 CNY."))),
         ("pass", steps(retrieval(), generation("Up to 900 CNY."))),
@@ -202,7 +202,8 @@ def test_an_apps_settings_tighten_its_checks(layer, verdict, trace, settings):
 
 def test_every_reason_has_a_case():
     covered = {word for case in VERDICT_CASES + SETTINGS_CASES for word in case[1].split()[1:]}
-    assert covered == {reason for reason in Reason if not reason.is_sign}
+    elsewhere = {Reason.CHECK_CRASHED, Reason.UNCHECKED_EXPECTATION, *(s.reason for s in Sign)}
+    assert covered == set(Reason) - elsewhere
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from tidegauge.alerts.alert import Alert, Kind
 from tidegauge.alerts.blame import blame
@@ -37,7 +38,7 @@ class _Incident:
     @property
     def last_to_end(self) -> Episode | None:
         """None while any is firing."""
-        if any(episode.ended is None for episode in self.episodes.values()):
+        if not self.episodes or any(episode.ended is None for episode in self.episodes.values()):
             return None
         return max(self.episodes.values(), key=lambda episode: episode.ended or 0)
 
@@ -68,7 +69,31 @@ def drift_alerts(
             incident.episodes[series] = episode
     # An effect can fire a minute before its cause, so the cause need only be well on its way.
     rising = {s: e for s in SERIES if (e := watch.detectors[s.name].suspicion(settings))}
-    return [_described(scene, each, rising, watch.minute) for each in incidents]
+    # An alert without episodes is of a series that only a later release watches.
+    return [_described(scene, each, rising, watch.minute) for each in incidents if each.episodes]
+
+
+def replayed_alerts(
+    scene: Scene, watch: Watch, told: Sequence[Alert], settings: DriftSettings
+) -> list[Alert]:
+    """The alerts of a watch that began again. One that was `told` already keeps its id."""
+    found, unmatched = [], list(told)
+    for alert in drift_alerts(scene, watch, watch.began, [], settings):
+        same_time = [each for each in unmatched if _overlap(each, alert, scene.now)]
+        same_time = [each for each in same_time if each.is_firing or not alert.is_firing]
+        old = min(same_time, key=lambda each: each.layer is not alert.layer, default=None)
+        if old is None:
+            found.append(alert)
+            continue
+        unmatched.remove(old)
+        if old.is_firing:
+            found.append(replace(alert, id=old.id, labels=old.labels))
+    withdrawn = (each for each in unmatched if each.is_firing)
+    return found + [replace(e, state=AlertState.RESOLVED, resolved_at=scene.now) for e in withdrawn]
+
+
+def _overlap(one: Alert, other: Alert, now: datetime) -> bool:
+    return one.onset < (other.resolved_at or now) and other.onset < (one.resolved_at or now)
 
 
 def _described(

@@ -14,16 +14,17 @@ from sqlalchemy import Connection
 from tidegauge.alerts import alert as alerts
 from tidegauge.alerts.alert import Alert, Kind
 from tidegauge.alerts.announcing import announce
-from tidegauge.alerts.incidents import drift_alerts
+from tidegauge.alerts.incidents import drift_alerts, replayed_alerts
 from tidegauge.alerts.invariants import invariant_alert
-from tidegauge.alerts.outage import outage_alert
+from tidegauge.alerts.outage import levels_to_accept, outage_alert, still_accepted
 from tidegauge.alerts.scene import Scene
 from tidegauge.alerts.silence import silence_alert
-from tidegauge.clock import Clock, Window
+from tidegauge.clock import MINUTE, Clock, Window
 from tidegauge.config import Settings
 from tidegauge.drift import watch as watches
-from tidegauge.drift.series import SERIES
-from tidegauge.drift.watch import Watch
+from tidegauge.drift.detector import LONGEST_EPISODE
+from tidegauge.drift.series import SERIES, Direction
+from tidegauge.drift.watch import Progress, Watch
 from tidegauge.errors import ConflictError, InputError, UnavailableError
 from tidegauge.ingest import breaches
 from tidegauge.store.database import Database
@@ -65,9 +66,13 @@ class Monitor:
         if alert.kind is not Kind.DRIFT or not alert.is_firing:
             raise ConflictError("only a drift alert that is firing has a new level", "not_drifting")
 
-        def accept(watch: Watch) -> None:
-            for name in alert.series:
-                watch.detectors[name].accept()
+        def accept(watch: Watch, scene: Scene) -> None:
+            # Series on their way to firing would do so later. So would the other outcomes' shares.
+            rates = (alert.rate, *alert.consequences)
+            affected = (s.name for s in SERIES if s.rate in rates or s.direction is Direction.FALL)
+            quiet = (name for name in affected if not watch.detectors[name].firing)
+            watch.accept({*alert.series, *quiet}, alert.onset)
+            watch.accepted = levels_to_accept(scene, alert.onset)
 
         self._alter(Scope(alert.app, alert.environment), accept)
         with self.database.read() as connection:
@@ -80,7 +85,7 @@ class Monitor:
             watched = ", ".join(dict.fromkeys(series.rate for series in SERIES))
             raise InputError(f"rate: must be one of {watched}", "unknown_rate")
 
-        def pin(watch: Watch) -> None:
+        def pin(watch: Watch, _scene: Scene) -> None:
             for name in names:
                 watch.detectors[name].pinned = pinned
 
@@ -90,18 +95,30 @@ class Monitor:
         now, settings = self.clock(), self.settings.app(scope.app).drift
         with self.database.read() as connection:
             scene, watch = Scene(connection, scope, now), watches.load(connection, scope)
-            firing, began, since = _firing(connection, scope), watch.began, watch.minute
-            drifts = [alert for alert in firing if alert.kind is Kind.DRIFT]
-            if moved := watch.catch_up(connection, scope, seen, settings, now):
-                since = since if watch.began == began else watch.began
-                drifts = drift_alerts(scene, watch, since, drifts, settings)
+            firing, since, accepted = _firing(connection, scope), watch.minute, watch.accepted
             of_kind = {alert.kind: alert for alert in firing}
-            is_drifting = any(alert.is_firing for alert in drifts)
+            drifts = [alert for alert in firing if alert.kind is Kind.DRIFT]
+            progress = watch.catch_up(connection, scope, seen, settings, now)
+            if progress is Progress.REPLAYED:
+                told = alerts.search(
+                    connection, app=scope.app, environment=scope.environment, kind=Kind.DRIFT
+                )
+                drifts = replayed_alerts(scene, watch, told, settings)
+            elif progress is Progress.ADVANCED:
+                drifts = drift_alerts(scene, watch, since, drifts, settings)
+            for alert in drifts:
+                if _has_outlasted(alert) and Kind.OUTAGE not in of_kind:
+                    watch.accepted = levels_to_accept(scene, alert.onset)
+            watch.accepted = still_accepted(scene, watch.accepted)
+            # History that is still to be evaluated may show that the failures are a drift.
+            is_drifting = any(alert.is_firing for alert in drifts) or watch.arrears.is_growing
             found = [
                 *drifts,
                 invariant_alert(scene, of_kind.get(Kind.INVARIANT), queued),
-                outage_alert(scene, of_kind.get(Kind.OUTAGE), is_drifting=is_drifting),
-                silence_alert(scene, of_kind.get(Kind.SILENCE), seen),
+                outage_alert(
+                    scene, of_kind.get(Kind.OUTAGE), watch.accepted, is_drifting=is_drifting
+                ),
+                silence_alert(scene, of_kind.get(Kind.SILENCE), seen, watch.latest_noticed_at),
             ]
         changed = [alert for alert in found if alert and alert not in firing]
 
@@ -109,17 +126,17 @@ class Monitor:
             if self._write(connection, scope, watch, firing, changed, now):
                 breaches.notice(connection, queued, now)
 
-        if moved or changed or queued:
+        if progress is not Progress.NONE or changed or queued or watch.accepted != accepted:
             self.database.transact(write)
 
-    def _alter(self, scope: Scope, change: Callable[[Watch], None]) -> None:
+    def _alter(self, scope: Scope, change: Callable[[Watch, Scene], None]) -> None:
         def attempt(connection: Connection) -> bool:
             now, watch = self.clock(), watches.load(connection, scope)
             if not watch.detectors:
                 raise ConflictError(f"no minute of {scope.app} has been watched yet", "not_watched")
             firing = [each for each in _firing(connection, scope) if each.kind is Kind.DRIFT]
-            change(watch)
             scene, settings = Scene(connection, scope, now), self.settings.app(scope.app).drift
+            change(watch, scene)
             changed = drift_alerts(scene, watch, watch.minute, firing, settings)
             return self._write(connection, scope, watch, firing, changed, now)
 
@@ -149,3 +166,9 @@ def _firing(connection: Connection, scope: Scope) -> list[Alert]:
     return alerts.search(
         connection, app=scope.app, environment=scope.environment, state=AlertState.FIRING
     )
+
+
+def _has_outlasted(alert: Alert) -> bool:
+    """Whether its level was accepted for having lasted so long, and not for a change of checks."""
+    lasted = (alert.resolved_at or alert.fired_at) - alert.fired_at
+    return alert.state is AlertState.REBASELINED and lasted >= LONGEST_EPISODE * MINUTE

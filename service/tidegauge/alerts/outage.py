@@ -1,32 +1,45 @@
 """An outage: most requests are surely failing. It needs no baseline."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
 from tidegauge.alerts.alert import Alert, Kind
 from tidegauge.alerts.scene import Scene
-from tidegauge.clock import HOUR, MINUTE, Window
+from tidegauge.clock import DAY, HOUR, MINUTE, Window
 from tidegauge.rates.definitions import rate, total
 from tidegauge.stats.rate import Tally
 from tidegauge.traces.rollups import Measure, moment_of
 from tidegauge.traces.totals import Totals, totals_by
-from tidegauge.vocabulary import AlertState, Layer
+from tidegauge.vocabulary import AlertState, Layer, Status
 from tidegauge.wording import in_full, moment
 
+# By rate, the high level that an operator has accepted as this app's usual one.
+Accepted = Mapping[str, float]
+
 _FAILED = "failure.end_to_end"
+_ERROR = "error"
 _WINDOWS = (5 * MINUTE, 15 * MINUTE, HOUR)
 _ENOUGH = 10
 _MOST = 0.5
+_NEARLY_MOST = 0.4
+_RETIRED = 7 * DAY
 
 
-def outage_alert(scene: Scene, firing: Alert | None, *, is_drifting: bool) -> Alert | None:
+def outage_alert(
+    scene: Scene, firing: Alert | None, accepted: Accepted, *, is_drifting: bool
+) -> Alert | None:
     """Where a drift alert already tells of the failures, only errors make it an outage too."""
     window, patterns = _latest(scene)
-    failed = rate(_FAILED, patterns)
-    if firing and (failed.value or 0) <= _MOST:
-        return replace(firing, state=AlertState.RESOLVED, resolved_at=scene.now)
-    is_down = (rate("error", patterns).low or 0) > _MOST
-    if not (firing or is_down or ((failed.low or 0) > _MOST and not is_drifting)):
+    if not patterns:
+        return firing and _without_enough_requests(scene, firing)
+    failed, errors = rate(_FAILED, patterns), rate(_ERROR, patterns)
+    most_failed, most_errors = _most(accepted.get(_FAILED)), _most(accepted.get(_ERROR))
+    if firing and (failed.value or 0) <= most_failed and (errors.value or 0) <= most_errors:
+        state = AlertState.RESOLVED if (failed.value or 0) <= _MOST else AlertState.REBASELINED
+        return replace(firing, state=state, resolved_at=scene.now)
+    is_down = (errors.low or 0) > most_errors
+    if not (firing or is_down or ((failed.low or 0) > most_failed and not is_drifting)):
         return None
     alert = firing or Alert(
         kind=Kind.OUTAGE,
@@ -35,7 +48,39 @@ def outage_alert(scene: Scene, firing: Alert | None, *, is_drifting: bool) -> Al
         onset=_onset(scene, window.start),
         fired_at=scene.now,
     )
-    name = "error" if is_down else _FAILED
+    return _measured(scene, alert, _ERROR if is_down else _FAILED)
+
+
+def levels_to_accept(scene: Scene, since: datetime) -> dict[str, float]:
+    """Those of the present rates that would otherwise be an outage."""
+    patterns = scene.totals(Window(max(since, scene.now - HOUR), scene.now + MINUTE))
+    levels = {name: rate(name, patterns).value or 0 for name in (_FAILED, _ERROR)}
+    return {name: level for name, level in levels.items() if level > _NEARLY_MOST}
+
+
+def still_accepted(scene: Scene, accepted: Accepted) -> dict[str, float]:
+    """Once an app has surely recovered, its next outage is one again."""
+    patterns = scene.totals(Window.trailing(HOUR, scene.now)) if accepted else {}
+    return {n: level for n, level in accepted.items() if (rate(n, patterns).high or 1) > level / 2}
+
+
+def _most(accepted: float | None) -> float:
+    """After a level was accepted, most of the requests that still worked must fail too."""
+    return accepted + _MOST * (1 - accepted) if accepted else _MOST
+
+
+def _without_enough_requests(scene: Scene, firing: Alert) -> Alert:
+    """Too little data is not recovery. A thin stream shows it by enough successes in a row."""
+    latest = scene.latest(_ENOUGH)
+    failed = [each for each in latest if each.pattern.status(Layer.END_TO_END) is Status.FAIL]
+    is_retired = not any(each.time and each.time > scene.now - _RETIRED for each in latest)
+    if is_retired or (len(latest) == _ENOUGH and not failed):
+        return replace(firing, state=AlertState.RESOLVED, resolved_at=scene.now)
+    return _measured(scene, firing, firing.rate or _FAILED)
+
+
+def _measured(scene: Scene, alert: Alert, name: str) -> Alert:
+    window = Window(alert.onset, Window.trailing(MINUTE, scene.now).end)
     current = rate(name, scene.totals(window))
     return replace(
         alert,
@@ -62,9 +107,9 @@ def _latest(scene: Scene) -> tuple[Window, Totals]:
 
 
 def _onset(scene: Scene, onset: datetime) -> datetime:
-    """The start of the stretch of the last hour in which failures most outweigh the rest."""
-    hour = Window.trailing(HOUR, scene.now)
-    minutes = totals_by(scene.connection, scene.scope, hour, Measure.PATTERN, "minute", step=MINUTE)
+    """The start of the stretch of the last day in which failures most outweigh the rest."""
+    day = Window.trailing(DAY, scene.now)
+    minutes = totals_by(scene.connection, scene.scope, day, Measure.PATTERN, "minute", step=MINUTE)
     balance = best = 0
     for (minute,), patterns in sorted(minutes.items(), reverse=True):
         failed = rate(_FAILED, patterns, interval=False)

@@ -12,6 +12,7 @@ from tidegauge.clock import HOUR, MINUTE, Window
 from tidegauge.rates.definitions import RATES, rate, split, total
 from tidegauge.rates.traffic import Cause, causes, of_kind
 from tidegauge.traces import search
+from tidegauge.traces.entry import Entry
 from tidegauge.traces.rollups import Measure
 from tidegauge.traces.totals import Scope, Totals, merge, totals, totals_by, widen
 from tidegauge.vocabulary import Layer
@@ -45,6 +46,10 @@ class Scene:
             given | dict(RATES[rate_name].filter if rate_name else {})
         )
         return [each.id for each in search.page(self.connection, wanted, self.now, EXAMPLES)[0]]
+
+    def latest(self, requests: int) -> list[Entry]:
+        wanted = search.TraceFilter(**asdict(self.scope), suite="")
+        return search.page(self.connection, wanted, self.now, requests)[0]
 
     def focus(
         self, by: Literal["segment", "version"], name: str, window: Window, usual: Sequence[Window]

@@ -1,29 +1,33 @@
 """A silence: an app should by now have sent traces, going by the same hours of earlier days."""
 
 from dataclasses import replace
+from datetime import datetime
 from statistics import median
 
 from tidegauge.alerts.alert import Alert, Kind
 from tidegauge.alerts.scene import Scene
-from tidegauge.clock import DAY, HOUR, MINUTE, Window, floor
+from tidegauge.clock import DAY, HOUR, MINUTE, SECOND, Window, floor
 from tidegauge.rates.definitions import total
 from tidegauge.vocabulary import AlertState
 from tidegauge.wording import amount, moment
 
 _SHORTEST = 10 * MINUTE
+_BETWEEN_BATCHES = 12 * SECOND  # While history is arriving, its end is no silence.
 _RETIRED = 7 * DAY
 _MISSED = 20  # By chance alone, none in place of twenty happens twice in a billion.
 _WEEK = 7
 
 
-def silence_alert(scene: Scene, firing: Alert | None, seen: Window) -> Alert | None:
-    """`seen` is from the app's first request to its last."""
+def silence_alert(
+    scene: Scene, firing: Alert | None, seen: Window, noticed_at: datetime
+) -> Alert | None:
+    """`seen` is from the app's first request to its last, which first showed at `noticed_at`."""
     quiet = scene.now - seen.end
     if firing:
         is_over = quiet < _SHORTEST or quiet > _RETIRED
         ended = replace(firing, state=AlertState.RESOLVED, resolved_at=scene.now)
         return ended if is_over else firing
-    if not _SHORTEST <= quiet <= _RETIRED:
+    if not _SHORTEST <= quiet <= _RETIRED or scene.now - noticed_at < _BETWEEN_BATCHES:
         return None
     last_hour = Window.trailing(HOUR, seen.end)
     sent = total(scene.totals(last_hour).values())

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from tidegauge.attribution import context, end_to_end, generation, retrieval, selection, tool
+from tidegauge.attribution.crashes import Guard
 from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
-from tidegauge.attribution.outcome import decide
+from tidegauge.attribution.expectations import unchecked_expectations
+from tidegauge.attribution.outcome import Decision, decide
 from tidegauge.attribution.signs import look_for_signs
 from tidegauge.config import AppSettings
-from tidegauge.traces.assessment import LAYERS, Assessment, Finding, Pattern
+from tidegauge.traces.assessment import LAYERS, Assessment, Basis, Finding, Pattern
 from tidegauge.traces.reasoning import without_reasoning
 from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
@@ -50,16 +52,24 @@ def assess(
 ) -> Assessment:
     """`receipts` are those that this trace's idempotency keys were first seen with."""
     trace = without_reasoning(trace)
-    outcome, basis, phrase = decide(trace, settings)
-    evidence = Evidence(trace, settings, outcome, receipts or {})
+    guard = Guard(trace.id)
+    decision = Decision(Outcome.UNDETERMINED, Basis.NO_CONTENT)
+    with guard.around("outcome"):
+        decision = decide(trace, settings)
+    evidence = Evidence(trace, settings, decision.outcome, receipts or {})
     ran = {step.layer for step in evidence.work.values()}
-    checked = [found for at, check in _CHECKS.items() if at in ran for found in check(evidence)]
+    checked = [
+        f for at, check in _CHECKS.items() if at in ran for f in guard.run(at, check(evidence))
+    ]
     findings = _settle(evidence, checked, _CHECKS.keys())
     idle = _idle_layers(evidence, findings)
     if idle:
         findings = [f for f in findings if f.layer not in idle or _stands_when_idle(f)]
     failures = _failures(findings)
-    findings += _settle(evidence, end_to_end.check(evidence, failures), {Layer.END_TO_END})
+    overall = guard.run(Layer.END_TO_END, end_to_end.check(evidence, failures))
+    findings += _settle(evidence, overall, {Layer.END_TO_END})
+    if not failures:  # Not even the app's own verdict makes up for these.
+        findings += guard.run(Layer.END_TO_END, unchecked_expectations(evidence, findings))
 
     statuses = _AT_FIRST | dict.fromkeys(ran, Status.PASS)
     statuses |= dict.fromkeys(idle | (_cut_off(evidence, failures) - ran), Status.NOT_REACHED)
@@ -68,7 +78,9 @@ def assess(
             statuses[finding.layer] = finding.reason.status
     first = next(iter(failures or _failures(findings)), None)
 
-    sightings = look_for_signs(evidence)
+    sightings = {}
+    with guard.around("signs"):
+        sightings = look_for_signs(evidence)
     signs = [sign for sign, sighting in sightings.items() if sighting.is_shown]
     sole_doubts = [sign for sign in signs if statuses[sign.layer] is Status.PASS]
     for sign in signs:
@@ -78,7 +90,7 @@ def assess(
             statuses[sign.layer] = Status.UNVERIFIED
 
     pattern = Pattern(
-        outcome=outcome,
+        outcome=decision.outcome,
         statuses=tuple(statuses.values()),
         first_failure=first.layer if first else None,
         empty_retrieval=retrieval.is_empty(evidence),
@@ -86,7 +98,10 @@ def assess(
         signs=frozenset(signs),
         sole_doubts=frozenset(sole_doubts),
     )
-    return Assessment(pattern, basis, phrase, tuple(findings), checks_version(settings))
+    version = checks_version(settings)
+    return Assessment(
+        pattern, decision.basis, decision.phrase, tuple(findings), version, tuple(guard.crashed)
+    )
 
 
 def checks_version(settings: AppSettings) -> str:

@@ -24,6 +24,7 @@ from tidegauge.traces.entry import State, entries
 from tidegauge.traces.fragments import fragments, load
 from tidegauge.traces.ledger import Ledger
 from tidegauge.traces.packing import Fragment
+from tidegauge.traces.removed_cases import keep_places
 from tidegauge.traces.trace import new_id
 
 BATCH = 200
@@ -63,6 +64,7 @@ def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> E
 
 def remove(connection: Connection, trace_ids: Sequence[str]) -> None:
     """The traces' own rows."""
+    keep_places(connection, trace_ids)
     connection.execute(delete(entries).where(entries.c.id.in_(trace_ids)))
     for table in (fragments, feedback_table, breaches, judgements, candidates):
         connection.execute(delete(table).where(table.c.trace_id.in_(trace_ids)))

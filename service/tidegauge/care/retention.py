@@ -23,9 +23,10 @@ from tidegauge.feedback.record import drop_comments, feedback_table
 from tidegauge.revisits.labels import labels
 from tidegauge.shadow.judgements import judgements
 from tidegauge.store.database import Database
-from tidegauge.traces.entry import entries
+from tidegauge.traces.entry import State, entries
 from tidegauge.traces.fragments import fragments
 from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.removed_cases import forget_places
 
 # A comment may come after its trace's content has expired, or for a trace that never does.
 _HAS_CONTENT = or_(
@@ -41,7 +42,9 @@ _HAS_CONTENT = or_(
 def expire(database: Database, retention: Retention, now: datetime) -> None:
     """The rollups stay, and so do revisits' verdicts: past rates can still be read."""
     if retention.traces:
-        _sweep(database, _delete, entries.c.time < now - retention.traces)
+        before = now - retention.traces
+        _sweep(database, _delete, (entries.c.time < before) & (entries.c.state != State.REMOVED))
+        database.transact(lambda connection: forget_places(connection, before))
     if retention.content:
         _sweep(database, _strip, (entries.c.time < now - retention.content) & _HAS_CONTENT)
 

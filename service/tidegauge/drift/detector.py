@@ -96,11 +96,14 @@ class Detector:
                 end = self._next_fit() if self.firing else max(self._next_fit(), ahead.minute[0])
                 self._watch(ahead, int(min(end, until)), settings)
 
-    def accept(self) -> None:
-        """Take the level since the onset for the usual one."""
+    def accept(self, onset: int | None = None) -> None:
+        """Take the level since its own onset, or if it has not fired yet this one, as usual."""
         if episode := self.firing:
             self._end(episode, self.minute, AlertState.REBASELINED)
-            self.baseline, self.since, self.refit_at = None, episode.onset, self.minute
+            onset = episode.onset
+        if onset is not None:
+            self.change, self.large_change = Cusum(), Cusum()
+            self.baseline, self.since, self.refit_at = None, onset, self.minute
 
     def learn_again(self, since: int) -> None:
         self.accept()

@@ -1,21 +1,26 @@
 """All the detectors of one app in one environment, kept up with its traces' own time."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from enum import Enum, auto
 
 from pydantic import TypeAdapter
 from sqlalchemy import Column, Connection, Integer, Table, insert, select, update
 
-from tidegauge.clock import MINUTE, Window
+from tidegauge.clock import EPOCH, MINUTE, Window, ceil
 from tidegauge.config.apps import DriftSettings
+from tidegauge.drift.arrears import Arrears
 from tidegauge.drift.baseline import DAY
 from tidegauge.drift.counts import Period
-from tidegauge.drift.detector import LEARNING, TRAINING, Detector
+from tidegauge.drift.detector import TRAINING, Detector
 from tidegauge.drift.series import SERIES, EventWeight, Minutes, floor_of
 from tidegauge.rates.traffic import of_kind
 from tidegauge.store.schema import Json, Key, metadata
 from tidegauge.traces.rollups import Measure, horizon, minute_of, moment_of
 from tidegauge.traces.totals import Scope, totals, totals_by
+
+_STALE = 10  # Minutes.
 
 watches = Table(
     "watches",
@@ -27,15 +32,26 @@ watches = Table(
 )
 
 
+class Progress(Enum):
+    NONE = auto()
+    NOTED = auto()  # Its state changed, but it evaluated no minute.
+    ADVANCED = auto()
+    REPLAYED = auto()  # It began again from its first minute, so all its episodes are new.
+
+
 @dataclass
 class Watch:
     began: int = 0
     minute: int = 0  # The first that has not been evaluated.
     checks: str | None = None
-    backfilled: int = 0  # Requests from before it began, when last counted.
     detectors: dict[str, Detector] = field(default_factory=dict)
     weights: dict[str, EventWeight] = field(default_factory=dict)
     revision: int = 0
+    arrears: Arrears = field(default_factory=Arrears)
+    latest: int = 0  # The minute of the app's latest request,
+    latest_noticed_at: datetime = EPOCH  # and when that first showed.
+    accepted_from: int = 0  # The onset of the last level that was accepted.
+    accepted: dict[str, float] = field(default_factory=dict)  # Levels that are no outage.
 
     def catch_up(
         self,
@@ -44,28 +60,61 @@ class Watch:
         seen: Window,
         settings: DriftSettings,
         now: datetime,
-    ) -> bool:
-        """Evaluate the minutes that ended over a minute ago. Returns whether anything changed.
+    ) -> Progress:
+        """Evaluate the minutes that ended over a minute ago.
 
         `seen` is from the app's first request to its last. The watch waits at the last for up to
         a day, so that a backlog which arrives late is still evaluated.
         """
-        first, current = minute_of(max(seen.start, horizon(now))), minute_of(now)
-        until = max(min(current - 1, minute_of(seen.end) + 1), current - DAY)
-        if first < self.began and self._is_learning:
-            earlier = totals(connection, scope, window_of((first, self.began)), Measure.PATTERN)
-            before, self.backfilled = self.backfilled, sum(each.n for each in earlier.values())
-            if before != self.backfilled:  # History is still being imported.
-                return True
-            self.detectors.clear()
-        if not self.detectors:
-            self.began = self.minute = first
-            self.checks, self.backfilled = None, 0
-            self.detectors = {series.name: Detector(first) for series in SERIES}
+        before = replace(self, arrears=replace(self.arrears))
+        current, latest = minute_of(now), minute_of(seen.end)
+        first = max(minute_of(max(seen.start, horizon(now))), self.accepted_from)
+        if latest != self.latest:
+            self.latest, self.latest_noticed_at = latest, now
+            if current - latest > _STALE:  # An import is under way, and its incidents may be over.
+                return Progress.NOTED
+        # Whole days, so that the count starts afresh once a day and not once an hour.
+        counted_from = minute_of(ceil(horizon(now), timedelta(days=1)))
+        is_replay = not self.detectors or self.arrears.has_history(
+            connection, scope, (counted_from, self.minute), current
+        )
+        if is_replay:
+            self._begin(first)
+            self.arrears.count(connection, scope, (counted_from, first))
+        until = max(min(current - 1, latest + 1), current - DAY)
         if until <= self.minute:
-            return not self.revision
-        self._follow_checks(connection, scope, (first, until))
-        start = min(detector.needs(until) for detector in self.detectors.values())
+            return (
+                Progress.REPLAYED
+                if is_replay
+                else Progress.NONE
+                if self == before
+                else Progress.NOTED
+            )
+        self.arrears.add(connection, scope, (max(self.minute, counted_from), until))
+        self._advance(connection, scope, (first, until), settings)
+        return Progress.REPLAYED if is_replay else Progress.ADVANCED
+
+    def accept(self, names: Collection[str], onset: datetime) -> None:
+        """Take the level of these series since the onset for their usual one."""
+        self.accepted_from = minute_of(onset)
+        for name in self.detectors.keys() & names:
+            self.detectors[name].accept(self.accepted_from)
+
+    def _begin(self, first: int) -> None:
+        """A pinned baseline stays."""
+        self.began, self.minute, self.checks = first, first, None
+        for series in SERIES:
+            old = self.detectors.get(series.name, Detector(first))
+            if not (old.pinned and old.baseline):
+                self.detectors[series.name] = Detector(first, pinned=old.pinned)
+        self.weights = {}
+
+    def _advance(
+        self, connection: Connection, scope: Scope, known: Period, settings: DriftSettings
+    ) -> None:
+        until = known[1]
+        self._follow_checks(connection, scope, known)
+        start = min(self.detectors[series.name].needs(until) for series in SERIES)
         minutes = Minutes(connection, scope, (start, until))
         for series in SERIES:
             if start < self.minute or series.name not in self.weights:
@@ -78,11 +127,6 @@ class Watch:
             counts = minutes.counts(series, self.weights[series.name])
             detector.advance(counts, until, settings, opposite, floor_of(series.name, settings))
         self.minute = until
-        return True
-
-    @property
-    def _is_learning(self) -> bool:
-        return self.minute - self.began <= LEARNING
 
     def _follow_checks(self, connection: Connection, scope: Scope, known: Period) -> None:
         """Rates under other checks are other rates, so learning starts where those ended."""

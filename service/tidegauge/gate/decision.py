@@ -146,11 +146,15 @@ def _suite(db: Connection, query: RateQuery, criterion: Criterion, now: datetime
     frame, observed = reading.frame, reading.rates[criterion.rate]
     doubts = list(_unseen(criterion.rate, reading.rates))
     if frame.missing:
-        doubts.append(f"{frame.missing} of {frame.cases} cases sent no trace")
+        erased = ", or had one erased" if frame.erased else ""
+        doubts.append(f"{frame.missing} of {frame.cases} cases sent no trace{erased}")
     if criterion.max_age and frame.end and now - frame.end > criterion.max_age:
         doubts.append(f"the run ended at {moment(frame.end)}, before `max_age`")
-    exact = None if observed.value is None else (observed.value, observed.value)
-    return _Evidence(frame, observed, exact, doubts)
+    if observed.value is None:
+        return _Evidence(frame, observed, None, doubts)
+    # A case whose expectation went unchecked is no success, and may be a failure.
+    open_cases = frame.unchecked / observed.denominator if "failure." in criterion.rate else 0
+    return _Evidence(frame, observed, (observed.value, min(observed.value + open_cases, 1)), doubts)
 
 
 def _revisit(db: Connection, query: RateQuery, criterion: Criterion, now: datetime) -> _Evidence:

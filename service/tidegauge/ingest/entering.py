@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import structlog
@@ -11,6 +12,7 @@ from tidegauge.attribution.gaps import gaps_in
 from tidegauge.config import AppSettings, Settings
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, enter_feedback
+from tidegauge.health import CHECK_CRASHES
 from tidegauge.ingest import breaches, receipts
 from tidegauge.ingest.repeats import find_repeats
 from tidegauge.traces.assessment import Assessment
@@ -34,9 +36,13 @@ def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: date
         app, before = settings.app(trace.app), ledger.get(trace.id)
         try:
             assessment = assess(trace, app, first_receipts.get(trace.id))
-        except Exception:  # A fault in a check must cost neither the batch, nor the count.
+        except Exception:  # A fault of ours must cost neither the batch, nor the count.
             log.exception("could not check a trace", trace_id=trace.id)
-            assessment = assess(Trace(app=trace.app, error=trace.error), app)
+            assessment = replace(
+                assess(Trace(app=trace.app, error=trace.error), app), crashed=("all",)
+            )
+        for check in assessment.crashed:
+            CHECK_CRASHES.labels(check).inc()
         ledger.put(_entry(before, trace, assessment, app, repeats.get(trace.id, before.repeat)))
     breaches.queue(ledger.connection, (ledger.get(trace.id) for trace in traces))
     enter_feedback(ledger, [Received(score, now) for t in traces for score in _model_verdicts(t)])

@@ -45,7 +45,9 @@ def overlay(subject: Subject, stated: dict[str, Any], faults: list[str]) -> Subj
         try:
             given = {name: stated[name]}
             if isinstance(subject, Trace):
-                changes[name] = getattr(read_fields({"app": subject.app} | given), name)
+                read, unknown = read_fields({"app": subject.app} | given)
+                changes[name] = getattr(read, name)
+                faults += (f"{PREFIX}{part}: there is no such field" for part in unknown)
             else:
                 changes[name] = getattr(read_step({"layer": subject.layer} | given), name)
         except ValidationError as error:

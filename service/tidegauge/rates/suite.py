@@ -13,7 +13,8 @@ from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
 from tidegauge.traces import catalog
 from tidegauge.traces.assessment import LAYERS, Pattern
 from tidegauge.traces.codes import encode
-from tidegauge.traces.entry import IN_A_SUITE, Entry, entries
+from tidegauge.traces.entry import IN_A_SUITE, Entry, State, entries
+from tidegauge.traces.removed_cases import case_digest
 from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import FrameKind, Layer, Outcome, Reason, Status
 
@@ -28,8 +29,10 @@ class SuiteFrame(Frame):
     suite: str | None
     run: str | None
     cases: int
-    missing: int  # Cases that sent no trace. They stay in the denominators, as undetermined.
+    missing: int  # Cases with no trace, or with one erased. They stay in the denominators.
     missing_cases: list[str]  # Those of them whose names other runs reveal.
+    erased: int  # Those of them that had a trace erased.
+    unchecked: int  # Cases with an expectation that could not be checked.
     traces: int
     checks: list[str]
 
@@ -65,14 +68,13 @@ def read_suite(
     suite = suite or _only_suite(connection, scope)
     runs = _runs(connection, scope, suite)
     chosen = next((r for r in runs if scope.version in (None, r[0]) and run in (None, r[1])), None)
-    sent = _entries(connection, scope, suite, *chosen) if chosen else []
-    repeats: dict[str, list[Entry]] = {}
-    for entry in sent:
-        repeats.setdefault(entry.case, []).append(entry)
+    stored = _entries(connection, scope, suite, *chosen) if chosen else []
+    repeats, gone = _cases(stored)
+    sent = [entry for entry in stored if entry.state is State.ASSESSED]
 
-    size, names = len(repeats), []
-    if sent:
-        size = max(size, max(entry.suite_size or 0 for entry in sent) or max(runs.values()))
+    size, names = len(repeats) + gone, []
+    if stored:
+        size = max(size, max(entry.suite_size or 0 for entry in stored) or max(runs.values()))
     if missing := size - len(repeats):
         names = _missing_names(connection, scope, suite, runs, {*repeats}, missing)
 
@@ -96,11 +98,34 @@ def read_suite(
         cases=size,
         missing=missing,
         missing_cases=names,
+        erased=gone,
+        unchecked=sum(Reason.UNCHECKED_EXPECTATION in e.reasons(Layer.END_TO_END) for e in worst),
         traces=len(sent),
         checks=sorted({entry.trait("checks") or "" for entry in sent}),
     )
     cases = [_result(entry, repeats[entry.case]) for entry in worst]
     return SuiteReading(frame, rates, status_counts(patterns), cases)
+
+
+def _cases(stored: Sequence[Entry]) -> tuple[dict[str, list[Entry]], int]:
+    """The repeats of each case of a run, and how many more cases have had their traces removed.
+
+    A case cannot pass on its other repeats once one that did not pass is gone.
+    """
+    repeats: dict[str, list[Entry]] = {}
+    for entry in stored:
+        if entry.state is State.ASSESSED:
+            repeats.setdefault(entry.case, []).append(entry)
+    places = [entry for entry in stored if entry.state is State.REMOVED]
+    if not places:
+        return repeats, 0
+    spoiled = {place.case for place in places if _status(place) is not Status.PASS}
+    repeats = {
+        case: left
+        for case, left in repeats.items()
+        if case_digest(case) not in spoiled or any(_status(each) is Status.FAIL for each in left)
+    }
+    return repeats, len({place.case for place in places} - set(map(case_digest, repeats)))
 
 
 def suite_names(connection: Connection, scope: Scope) -> list[str]:
@@ -119,7 +144,7 @@ def _runs(connection: Connection, scope: Scope, suite: str | None) -> dict[tuple
     """The number of cases in each version's each run, the latest run first."""
     c = entries.c
     query = (
-        select(c.version, c.run, func.count(c.case.distinct()))
+        select(c.version, c.run, func.count(c.case.distinct()).filter(c.state == State.ASSESSED))
         .where(IN_A_SUITE, c.app == scope.app, c.environment == scope.environment, c.suite == suite)
         .group_by(c.version, c.run)
         .order_by(
@@ -150,7 +175,8 @@ def _missing_names(
     """Asks the fullest runs first, and stops once every missing case has a name."""
     names: set[str] = set()
     for each in sorted(runs, key=lambda each: -runs[each])[:_RUNS_SEARCHED]:
-        names |= {entry.case for entry in _entries(connection, scope, suite, *each)} - sent
+        stored = _entries(connection, scope, suite, *each)
+        names |= {entry.case for entry in stored if entry.state is State.ASSESSED} - sent
         if len(names) >= missing:
             break
     return sorted(names)

@@ -1,7 +1,9 @@
 """The traffic frame: every request received in a window, weighted by 1 / its sample rate."""
 
 from dataclasses import asdict, dataclass
+from typing import Annotated
 
+from pydantic import BeforeValidator
 from sqlalchemy import Connection
 
 from tidegauge.clock import Window
@@ -37,7 +39,7 @@ class TokenCount:
 @dataclass(frozen=True)
 class Cause:
     layer: Layer
-    reason: Reason
+    reason: Annotated[Reason, BeforeValidator(lambda code: Reason.stored(code))]
     requests: int
 
 
@@ -89,7 +91,7 @@ def causes(counts: Totals) -> list[Cause]:
     for key, tally in sorted(counts.items(), key=lambda item: (-item[1].n, item[0])):
         layer, _, reason = key.partition(":")
         if reason != Reason.LAYER_FAILED:
-            found.append(Cause(Layer(layer), Reason[reason.upper()], tally.n))
+            found.append(Cause(Layer(layer), Reason.stored(reason), tally.n))
     return found
 
 

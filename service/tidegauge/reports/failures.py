@@ -44,7 +44,7 @@ def first_failures(
     for code, causes, n in connection.execute(query.group_by(c.code, c.causes)):
         for layer, _, reason in (cause.partition(":") for cause in causes.split()):
             if layer == decode(code).first_failure:
-                counts[Layer(layer), Reason[reason.upper()]] += n
+                counts[Layer(layer), Reason.stored(reason)] += n
     groups = []
     for (layer, reason), n in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         wanted = among.model_copy(update={"first_failure": layer, "layer": layer, "reason": reason})

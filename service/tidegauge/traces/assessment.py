@@ -55,3 +55,4 @@ class Assessment:
     phrase: str | None  # The words that decided the outcome, where words did.
     findings: tuple[Finding, ...]
     checks: str  # The version of the checks, and of the app's settings for them.
+    crashed: tuple[str, ...] = ()  # The checks that raised an exception.

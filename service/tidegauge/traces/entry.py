@@ -20,7 +20,7 @@ from sqlalchemy import (
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.assessment import Basis, Finding, Pattern
 from tidegauge.traces.codes import decode
-from tidegauge.vocabulary import Layer, Reason, Word
+from tidegauge.vocabulary import Layer, Reason, Status, Word
 
 
 class State(Word):
@@ -28,6 +28,7 @@ class State(Word):
     OPEN = "open"  # Spans have, but not the root.
     IGNORED = "ignored"  # Spans that are no request, such as a health check's.
     ASSESSED = "assessed"
+    REMOVED = "removed"  # The place of a suite's trace that was erased, or that expired.
 
 
 class Entry(NamedTuple):
@@ -66,10 +67,7 @@ class Entry(NamedTuple):
     @classmethod
     def of(cls, row: Row[Any]) -> "Entry":
         stored = cls(*row)
-        findings = tuple(
-            Finding(Layer(each["layer"]), Reason[each["reason"].upper()], *_place(each))
-            for each in row.findings or ()
-        )
+        findings = tuple(_finding(each, row.causes) for each in row.findings or ())
         return stored._replace(
             state=State(stored.state), basis=Basis(stored.basis), findings=findings or None
         )
@@ -92,7 +90,11 @@ class Entry(NamedTuple):
         """The reasons for the layer's status, and its signs."""
         status = self.pattern.status(layer)
         found = (f.reason for f in self.findings or () if f.layer is layer)
-        return list(dict.fromkeys(each for each in found if each.status is status or each.is_sign))
+        return list(
+            dict.fromkeys(
+                each for each in found if each.status is status or each.is_sign or not each.is_known
+            )
+        )
 
     def evidence(self, layer: Layer, reason: Reason) -> str:
         found = (f for f in self.findings or () if f.layer is layer and f.reason is reason)
@@ -103,8 +105,12 @@ class Entry(NamedTuple):
         return next((value for name, _, value in lines if name == kind), None)
 
 
-def _place(finding: dict[str, Any]) -> tuple[str, int | None]:
-    return finding["evidence"], finding["step"]
+def _finding(stored: dict[str, Any], causes: str) -> Finding:
+    layer, code = Layer(stored["layer"]), stored["reason"]
+    # Of a later release's code, nothing else says whether it is a failure.
+    is_doubt = f" {layer}:{code} " not in causes
+    reason = Reason.stored(code, Status.UNVERIFIED if is_doubt else Status.FAIL)
+    return Finding(layer, reason, stored["evidence"], stored["step"])
 
 
 # Queries share these with the partial indexes: SQLite uses one only for the very same condition.

@@ -53,8 +53,10 @@ def read_trace(
     return trace, list(unknown)
 
 
-def read_fields(given: dict[str, Any]) -> Trace:
-    return TRACE.validate_python(_sort_fields(given, Trace, "", {}))
+def read_fields(given: dict[str, Any]) -> tuple[Trace, list[str]]:
+    """A trace of these fields, and the names of those of their parts that are unknown."""
+    unknown: dict[str, Any] = {}
+    return TRACE.validate_python(_sort_fields(given, Trace, "", unknown)), list(unknown)
 
 
 def read_step(given: dict[str, Any]) -> Step:

@@ -37,5 +37,5 @@ def traces_url(frame: Where, rate: str | None = None, **more: object) -> str:
     """The frame's live requests, or only those in the numerator of one of its rates."""
     names = "app", "environment", "version", "segment", "start", "end"
     scope = {name: getattr(frame, name, None) for name in names}
-    counted: Mapping[str, object] = RATES[rate].filter if rate else {}
+    counted: Mapping[str, object] = RATES[rate].filter if rate in RATES else {}
     return url("/traces", **{**scope, "suite": "", **counted, **more})

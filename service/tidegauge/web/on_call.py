@@ -16,7 +16,7 @@ from tidegauge.drift.series import Direction
 from tidegauge.drift.status import Phase, statuses
 from tidegauge.errors import NotFoundError
 from tidegauge.ingest.rebuild import contents
-from tidegauge.rates.definitions import rate
+from tidegauge.rates.definitions import RATES, rate
 from tidegauge.rates.feedback import read_feedback_rates
 from tidegauge.rates.frame import RateQuery
 from tidegauge.rates.series import align, points
@@ -158,7 +158,14 @@ def alert_page(request: Request, service: Service, alert_id: str) -> Response:
             request,
             "alert",
             alert=alert,
-            charts=_charts(db, scope, window, baselines | charted, [alert], now),
+            charts=_charts(
+                db,
+                scope,
+                window,
+                {n: b for n, b in (baselines | charted).items() if n in RATES},
+                [alert],
+                now,
+            ),
             examples=examples,
             contents=contents(db, alert.examples, service.settings),
         )

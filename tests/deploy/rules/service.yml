@@ -62,6 +62,20 @@ tests:
               summary: Tidegauge keeps rejecting span input as bad
               runbook_url: docs/runbook.md#tidegaugerejectinginput
 
+  - name: one crash of a check is told of
+    interval: 1m
+    input_series:
+      - {series: 'tidegauge_check_crashes_total{check="tool"}', values: 0x5 1x25}
+    alert_rule_test:
+      - {alertname: TidegaugeCheckCrashing, eval_time: 4m}
+      - alertname: TidegaugeCheckCrashing
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {check: tool, severity: warning}
+            exp_annotations:
+              summary: Tidegauge's check of tool crashed
+              runbook_url: docs/runbook.md#tidegaugecheckcrashing
+
   - name: lasting overload pages, and one burst does not
     interval: 1m
     input_series:

@@ -29,7 +29,9 @@ from tidegauge.config.section import secret
 from tidegauge.errors import InputError
 from tidegauge.jobs.runner import Job, Runner
 from tidegauge.runtime import Runtime
-from tidegauge.web import metrics, on_call, reviewing, signing_in
+from tidegauge.web import judges as judge_pages
+from tidegauge.web import metrics, on_call, responding, reviewing, signing_in
+from tidegauge.web import revisits as revisit_pages
 from tidegauge.web import traces as trace_pages
 from tidegauge.web.guard import Guard, is_loopback
 from tidegauge.web.rendering import not_found
@@ -58,7 +60,8 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     app.state.runtime, app.state.notice = runtime, notice
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
-    for routes in (otlp, metrics, on_call, trace_pages, reviewing, signing_in):
+    pages = on_call, trace_pages, revisit_pages, reviewing, responding, judge_pages, signing_in
+    for routes in (otlp, metrics, *pages):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("tidegauge.web", "static")]))
     problems.install(app)

@@ -7,6 +7,7 @@ from tests.support.command import cli
 from tests.support.receiver import receiving
 from tests.support.revisits import PLANS, draw, label, labelled, population
 from tests.support.samples import answer, counts, error
+from tidegauge.revisits.labels import labels
 
 FAILURE = "failure.end_to_end"
 
@@ -130,3 +131,38 @@ def test_the_app_is_sent_a_link_for_each_user(start, sqlite_url):
         ("two", "u2"),
     ]
     assert len({each["link"] for each in sent}) == 2
+    assert {*sent[0]} == {"revisit", "trace_id", "user", "question", "link", "expires_at"}
+    assert answer()["output"] not in str(sent)
+
+
+def test_a_name_in_another_case_corrects_its_own_label_and_keeps_the_comment(desk):
+    revisit, ids = draw(desk)
+    path = f"revisits/{revisit['id']}"
+    assert {desk.post(f"{path}/next", {"labeller": n})["trace_id"] for n in "aAa"} == {ids[0]}
+    desk.post(f"{path}/labels", [label(ids[0], "fail", comment="wrong city")])
+    reply = desk.post(f"{path}/labels", [label(ids[0], "pass", labeller="A")])
+    assert reply["warnings"] == ["a label replaced the earlier verdict of 'a'"]
+    [kept] = desk.trace(ids[0])["labels"]
+    assert (kept["labeller"], kept["verdict"], kept["comment"]) == ("a", "pass", "wrong city")
+
+
+def test_stored_labels_whose_names_differ_in_case_both_stay(desk, clock):
+    revisit, ids = draw(desk)
+    rows = [(ids[0], revisit["id"], n, "human", t, clock(), "fail") for t, n in enumerate("aA", 1)]
+    for row in rows:
+        desk.runtime.database.transact(lambda db, row=row: db.execute(labels.insert().values(row)))
+    desk.post(f"revisits/{revisit['id']}/labels", [label(ids[0], "pass", labeller="A")])
+    kept = [(each["labeller"], each["verdict"]) for each in desk.trace(ids[0])["labels"]]
+    assert kept == [("a", "fail"), ("A", "pass")]
+
+
+def test_a_new_draw_leaves_the_gauges_until_it_has_labels(desk, clock):
+    labelled(desk)
+    clock.advance(minutes=1)
+    revisit, ids = draw(desk)
+    desk.post(f"revisits/{revisit['id']}/next", {"labeller": "a"})
+    assert desk.gauge("revisit_failure_denominator", layer="end_to_end") == [40]
+    assert desk.rates(frame="revisit")[FAILURE]["value"] is None
+    desk.post(f"revisits/{revisit['id']}/labels", [label(ids[0])])
+    clock.advance(minutes=1)
+    assert desk.gauge("revisit_failure_denominator", layer="end_to_end") == [1]

@@ -46,6 +46,7 @@ class PlanSettings(Section):
     size: int = Field(100, ge=2, le=10_000)
     stratify_by: tuple[Annotated[str, AfterValidator(_stratifier)], ...] = ()
     respondent: Annotated[Literal["reviewer", "user"], Lowered] = "reviewer"
+    respondent_sees: Annotated[Literal["stated", "inferred"], Lowered] = "stated"
     question: str | None = None
     deadline: Duration = 7 * DAY
     double_review: float = Field(0, ge=0, le=1)

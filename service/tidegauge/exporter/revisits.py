@@ -1,4 +1,4 @@
-"""The gauges of each plan's latest revisit."""
+"""The gauges of each plan's latest revisit that has labels, so that a new draw blanks none."""
 
 from datetime import datetime
 
@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from tidegauge.exporter.frames import NAME_LIMIT, describe_frame, labels_of
 from tidegauge.exporter.sheet import Sheet
 from tidegauge.revisits import revisit as revisits
-from tidegauge.revisits.reading import FAILURE, SELECTION, Responses
+from tidegauge.revisits.reading import FAILURE, SELECTION, Responses, latest_labelled
 from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import FrameKind, Layer
 
@@ -16,7 +16,7 @@ def revisit_gauges(sheet: Sheet, connection: Connection, scope: Scope, now: date
     found = revisits.latest(connection, scope)[:NAME_LIMIT]
     if found:
         describe_frame(sheet, scope, FrameKind.REVISIT, SELECTION)
-    for latest in found:
+    for latest in (latest_labelled(connection, each) for each in found):
         rates = Responses.load(connection, latest).rates()
         labels = labels_of(scope, FrameKind.REVISIT, plan=latest.plan)
         sheet.gauge("revisit_age_seconds", latest.age(now).total_seconds(), labels)

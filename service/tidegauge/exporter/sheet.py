@@ -18,7 +18,7 @@ GAUGES = {
     "tokens": "Tokens used in the window, weighted.",
     "suite_missing_cases": "Cases that sent no trace in the run.",
     "last_trace_timestamp_seconds": "When the app's latest request ended.",
-    "revisit_age_seconds": "Time since the end of the window of a plan's latest revisit.",
+    "revisit_age_seconds": "Time since the end of the window of a plan's latest labelled revisit.",
     "shadow_judge_calibrated": "Whether this version of a judge has been compared with people.",
     "alert_firing": "Whether an alert of a kind is firing. One incident is one alert.",
     "drift_firing": "Whether a rate is away from its baseline, as cause or as consequence.",

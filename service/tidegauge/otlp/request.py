@@ -80,7 +80,7 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
     top = next((node for node in work.nodes if node.role in STEP_ROLES), None)
     lead = top or root or tree.nodes[0]
     service = lead.span.service
-    stated = stated_on(service.attributes) | _stated_of_request(tree, work)
+    stated = stated_on(service.attributes) | stated_of_request(tree, work)
     app = settings.app(as_name(as_text(stated["app"])) if "app" in stated else service.name)
     steps = work.steps(app.retriever_tools, faults)
     start, end = (root.span.start, root.span.end) if root else _extent(tree)
@@ -125,7 +125,7 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
     return Request(trace, has_work, [_route(n.span) for n in entries if n.span.is_entry][:8])
 
 
-def _stated_of_request(tree: Tree, work: Work) -> dict[str, Any]:
+def stated_of_request(tree: Tree, work: Work) -> dict[str, Any]:
     """From any span, the outermost winning. On a step, `output` and `error` are the step's."""
     stated: dict[str, Any] = {}
     for node in reversed(tree.nodes):

@@ -1,7 +1,7 @@
 """Who was given which item, what they said of exactly which content, and which verdict counts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, replace
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -14,6 +14,7 @@ from tidegauge.config import Settings
 from tidegauge.config.section import Lowered
 from tidegauge.errors import ConflictError, InputError
 from tidegauge.ingest.rebuild import contents, traces_by_id
+from tidegauge.revisits.reviewers import person
 from tidegauge.revisits.revisit import Item, Revisit, items_of
 from tidegauge.store.bulk import upsert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
@@ -25,6 +26,10 @@ from tidegauge.vocabulary import Layer
 from tidegauge.wording import moment
 
 _HELD = 30 * MINUTE  # An item that was opened and left goes to someone else after this.
+RESPONDENT = "respondent"  # The labeller of a user's own answer.
+SECOND_OPINION = (
+    "an item had gone to someone else: the label is kept as a second opinion, and theirs counts"
+)
 
 Verdict = Literal["pass", "fail", "unsure"]
 
@@ -94,14 +99,33 @@ def by_people(given: Sequence[Label]) -> list[Label]:
     return [label for label in given if label.labeller_kind == "human" and label.verdict]
 
 
+def own(given: Sequence[Label], name: str, kind: str = "human") -> Label | None:
+    """An old database may hold one under each of two spellings, and then the spelling decides."""
+    same = [e for e in given if e.labeller_kind == kind and person(e.labeller) == person(name)]
+    return min(same, key=lambda each: each.labeller != name, default=None)
+
+
+def wants(item: Item, given: Sequence[Label], name: str) -> bool:
+    """Whether this reviewer holds the item, or it has room for them."""
+    if held := own(given, name):
+        return held.verdict is None
+    return len({person(e.labeller) for e in given if e.labeller_kind == "human"}) < 1 + item.twice
+
+
+def users_answer(connection: Connection, revisit: Revisit, item: Item) -> Label | None:
+    given = load(connection, revisit=revisit.id, trace_id=item.trace_id, labeller=RESPONDENT)
+    return next(iter(by_people(given[item.trace_id])), None)
+
+
 def record(
     connection: Connection,
     revisit: Revisit,
     given: Sequence[Given],
     settings: Settings,
     now: datetime,
+    warn: Callable[[str], None],
 ) -> list[Stored | InputError]:
-    """A labeller's later verdict corrects their earlier one, and keeps its turn."""
+    """A labeller's later verdict corrects their earlier one, and keeps its turn and its comment."""
     _refuse_if_closed(revisit, now)
     drawn = {item.trace_id for item in items_of(connection, revisit.id, lock=True)}
     shown = contents(connection, sorted(drawn & {each.trace_id for each in given}), settings)
@@ -119,11 +143,16 @@ def record(
         else:
             others = known[each.trace_id]
             before = _turn(others, each.trace_id, revisit, each.labeller, each.labeller_kind, now)
+            kinds = {other.labeller_kind for other in others}
+            if before not in others and each.labeller_kind == "human" and "human" in kinds:
+                warn(SECOND_OPINION)
+            if before.verdict not in (None, each.verdict):
+                warn(f"a label replaced the earlier verdict of {before.labeller!r}")
             label = replace(
                 before,
                 verdict=each.verdict,
                 layer=each.layer,
-                comment=Masker(settings.mask).value(each.comment) or None,
+                comment=Masker(settings.mask).value(each.comment) or before.comment,
                 content=content.digest if content else None,
             )
             results.append(Stored(each.trace_id, duplicate=label == before))
@@ -131,6 +160,19 @@ def record(
             written[astuple(label)[:4]] = label if label == before else replace(label, at=now)
     upsert_rows(connection, labels, [astuple(label) for label in written.values()])
     return results
+
+
+def record_answer(
+    connection: Connection, revisit: Revisit, item: Item, verdict: str, digest: str, now: datetime
+) -> Label:
+    """A user's first answer is final, and takes the turn before any of the staff's."""
+    _refuse_if_closed(revisit, now)
+    items_of(connection, revisit.id, lock=True)
+    if earlier := users_answer(connection, revisit, item):
+        return earlier
+    label = Label(item.trace_id, revisit.id, RESPONDENT, "human", 0, now, verdict, content=digest)
+    upsert_rows(connection, labels, [astuple(label)])
+    return label
 
 
 def assign(
@@ -141,13 +183,11 @@ def assign(
     drawn = items_of(connection, revisit.id, lock=True)
     lapsed = labels.c.revisit == revisit.id, labels.c.verdict.is_(None), labels.c.at < now - _HELD
     connection.execute(delete(labels).where(*lapsed))
-    known = load(connection, revisit=revisit.id)
-    for item in drawn:
-        people = {e.labeller: e for e in known[item.trace_id] if e.labeller_kind == "human"}
-        own = people.get(labeller)
-        is_wanted = own.verdict is None if own else len(people) < 1 + item.twice
-        if is_wanted and (found := traces_by_id(connection, [item.trace_id], settings)):
-            turn = _turn(known[item.trace_id], item.trace_id, revisit, labeller, "human", now)
+    known, name = load(connection, revisit=revisit.id), _staff(labeller, revisit)
+    wanting = [item for item in drawn if wants(item, known[item.trace_id], name)]
+    for item in sorted(wanting, key=lambda item: own(known[item.trace_id], name) is None):
+        if found := traces_by_id(connection, [item.trace_id], settings):
+            turn = _turn(known[item.trace_id], item.trace_id, revisit, name, "human", now)
             upsert_rows(connection, labels, [astuple(turn)])
             return item, found[item.trace_id]
     return None
@@ -156,9 +196,14 @@ def assign(
 def _turn(
     others: Sequence[Label], trace_id: str, revisit: Revisit, who: str, kind: str, now: datetime
 ) -> Label:
-    own = (each for each in others if (each.labeller, each.labeller_kind) == (who, kind))
-    last = max((each.turn for each in others), default=0)
-    return next(own, Label(trace_id, revisit.id, who, kind, last + 1, now))
+    who, last = _staff(who, revisit), max((each.turn for each in others), default=0)
+    return own(others, who, kind) or Label(trace_id, revisit.id, who, kind, last + 1, now)
+
+
+def _staff(name: str, revisit: Revisit) -> str:
+    """Only a user's link speaks for that user."""
+    is_reserved = revisit.respondent == "user" and person(name) == RESPONDENT
+    return f"{name} (by staff)" if is_reserved else name
 
 
 def _refuse_if_closed(revisit: Revisit, now: datetime) -> None:

@@ -1,8 +1,9 @@
 """Drawing a plan's revisits: on demand, or once for each time on its schedule."""
 
+import hashlib
 import secrets
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, time
 
 import structlog
@@ -15,7 +16,7 @@ from tidegauge.errors import InputError, NotFoundError
 from tidegauge.outbox import queue
 from tidegauge.revisits.drawing import Auxiliary, draw, scope_of
 from tidegauge.revisits.invitations import invitations
-from tidegauge.revisits.revisit import Item, Revisit, store
+from tidegauge.revisits.revisit import Item, Revisit, search, store
 from tidegauge.store.database import Database
 from tidegauge.store.schema import Instant, Key, metadata
 from tidegauge.traces.totals import Scope
@@ -41,8 +42,14 @@ class Planner:
     bands: Bands
 
     def draw_now(
-        self, name: str, start: datetime | None = None, end: datetime | None = None
+        self,
+        name: str,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        *,
+        once: str = "",
     ) -> Revisit:
+        """Calls with the same `once` share one revisit: it decides the id, which is unique."""
         if name not in self.settings.plans:
             known = ", ".join(self.settings.plans) or "none"
             raise NotFoundError(
@@ -51,8 +58,18 @@ class Planner:
         plan = self.settings.plans[name]
         window = Window.of(start, end, plan.window, self.clock())
         revisit, items = self._draw(name, plan, window)
-        self.database.transact(lambda connection: self._store(connection, revisit, items))
-        return revisit
+        if once:
+            named = hashlib.blake2b(f"{name}:{once}".encode(), digest_size=16).hexdigest()
+            revisit = replace(revisit, id=named)
+            items = [item._replace(revisit=named) for item in items]
+
+        def write(connection: Connection) -> Revisit:
+            if earlier := search(connection, id=revisit.id):
+                return earlier[0]
+            self._store(connection, revisit, items)
+            return revisit
+
+        return self.database.transact(write)
 
     def draw_due(self) -> None:
         """Of several times that were missed, only the latest is drawn, over its own window."""

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, exists, select
 
 from tidegauge.errors import InputError, NotFoundError
 from tidegauge.rates.frame import Frame, RateQuery, Reading
@@ -106,6 +106,18 @@ class Responses:
         facts = {name: getattr(revisit, name) for name in frozen}
         frame = replace(frame, revisit=revisit.id, drawn=len(self.items), **facts)
         return RevisitReading(frame, self.rates(version, segment))
+
+
+def latest_labelled(connection: Connection, latest: Revisit) -> Revisit:
+    """The plan's latest revisit in which a person passed or failed an item; else its latest."""
+    given, drawn = labels.labels.c, revisits.revisits.c
+    is_labelled = exists().where(
+        given.revisit == drawn.id, given.labeller_kind == "human", given.verdict != "unsure"
+    )
+    where = {"plan": latest.plan, "app": latest.app, "environment": latest.environment}
+    query = select(drawn.id).filter_by(**where).where(is_labelled)
+    found = connection.scalar(query.order_by(drawn.drawn_at.desc(), drawn.id).limit(1))
+    return revisits.find(connection, found) if found else latest
 
 
 def read_revisit(connection: Connection, query: RateQuery) -> RevisitReading:

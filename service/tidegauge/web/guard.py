@@ -2,8 +2,9 @@
 
 import ipaddress
 import re
+from collections.abc import Mapping
 from functools import lru_cache
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -14,9 +15,11 @@ from tidegauge.access.keys import Key, KeyScope
 from tidegauge.api.problems import error_reply
 from tidegauge.errors import InputError, UnavailableError
 from tidegauge.runtime import Runtime
-from tidegauge.web.rendering import page
+from tidegauge.web.rendering import FORM_LIMIT, page
 
 COOKIE = "tidegauge_session"
+REVIEW_PAGE = re.compile(r"/revisits/\w+/review", re.ASCII)
+_LABEL_FIELDS = ("labeller", "trace_id", "content", "answer", "comment")
 _SAFE = ("GET", "HEAD")
 # No id has one, and a router's `$` may overlook a last line break that the rules below do not.
 _CONTROL = re.compile(r"[\x00-\x1f]")
@@ -65,13 +68,13 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
         if scope["type"] == "http":
-            request = Request(scope)
+            request = Request(scope, receive)
             try:
                 request.state.key = await self._admit(request)
             except InputError as error:
-                answer = _refusal(request, error.status, error.code, str(error))
+                answer = await _refusal(request, error.status, error.code, str(error))
             except UnavailableError as error:
-                answer = _refusal(request, 503, "unavailable", str(error))
+                answer = await _refusal(request, 503, "unavailable", str(error))
         await answer(scope, receive, send)
 
     async def _admit(self, request: Request) -> Key | None:
@@ -118,15 +121,31 @@ class Guard:
         return await run_in_threadpool(self._keyring.signed_in, token)
 
 
-def _refusal(request: Request, status: int, code: str, detail: str) -> Response:
+def label_among(form: Mapping[str, object]) -> dict[str, object]:
+    """The label in a form, which the sign-in page carries until it can be saved."""
+    return {name: form[name] for name in _LABEL_FIELDS if name in form}
+
+
+async def _label_in(request: Request) -> dict[str, object]:
+    length = request.headers.get("content-length", "")
+    is_small = length.isdecimal() and int(length) <= FORM_LIMIT
+    is_whole = is_small and "transfer-encoding" not in request.headers
+    if request.method == "POST" and is_whole and REVIEW_PAGE.fullmatch(request.scope["path"]):
+        return label_among(dict(parse_qsl((await request.body()).decode(errors="replace"))))
+    return {}
+
+
+async def _refusal(request: Request, status: int, code: str, detail: str) -> Response:
     is_otlp = request.scope["path"].startswith("/v1/")
     is_browser = "html" in request.headers.get("accept", "") and not is_otlp
     if is_browser and code in ("unauthenticated", "wrong_scope"):
         here = f"{request.scope['raw_path'].decode('latin-1')}?{request.url.query}".rstrip("?")
         fault = detail if code == "wrong_scope" else None
-        reply = page(
-            request, "sign_in", status, then=here if request.method in _SAFE else "/", fault=fault
-        )
+        unsaved = await _label_in(request)
+        if request.method not in _SAFE and not unsaved:
+            here, fault = "/", f"nothing was changed: {fault or 'sign in, and do it again'}"
+        then = request.scope["path"] if unsaved else here
+        reply = page(request, "sign_in", status, then=then, fault=fault, unsaved=unsaved)
     else:
         reply = error_reply(request, status, code, detail)
     if status == 401:

@@ -28,7 +28,7 @@ HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
-_FORM_LIMIT = 2**16
+FORM_LIMIT = 2**16
 _TEXT_LIMIT = 20_000
 
 
@@ -55,7 +55,7 @@ class PageRoute(APIRoute):
         async def handle_or_explain(request: Request) -> Response:
             try:
                 is_unbounded = "transfer-encoding" in request.headers
-                if is_unbounded or int(request.headers.get("content-length", 0)) > _FORM_LIMIT:
+                if is_unbounded or int(request.headers.get("content-length", 0)) > FORM_LIMIT:
                     raise TooLargeError("a form is at most 64 KiB, and states its length")
                 return await handle(request)
             except InputError as error:

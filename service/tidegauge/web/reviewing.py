@@ -1,91 +1,73 @@
-"""The pages of revisits, of those who label them, and of the judges that they calibrate."""
+"""The page on which a reviewer labels one item after another."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
+from pydantic import TypeAdapter
 
 from tidegauge.api.context import Service
-from tidegauge.clock import DAY, HOUR, Window
-from tidegauge.errors import ConflictError, InputError, NotFoundError
+from tidegauge.errors import ConflictError, InputError
 from tidegauge.files.records import Record
-from tidegauge.ingest.rebuild import contents, traces_by_id
-from tidegauge.rates.frame import RateQuery
-from tidegauge.reports.judges import look_up_judge
-from tidegauge.reports.readings import read_series
-from tidegauge.revisits import labels
+from tidegauge.ingest.rebuild import traces_by_id
+from tidegauge.revisits import reviewers
 from tidegauge.revisits import revisit as revisits
-from tidegauge.revisits.invitations import invited
-from tidegauge.revisits.reading import Responses
-from tidegauge.revisits.results import results
-from tidegauge.runtime import Runtime
-from tidegauge.shadow import versions
-from tidegauge.shadow.reading import sampled
+from tidegauge.revisits.labels import SECOND_OPINION
+from tidegauge.revisits.progress import Progress
+from tidegauge.revisits.reviewers import NameTakenError, person
+from tidegauge.revisits.revisit import Revisit
+from tidegauge.traces import fields
 from tidegauge.traces.content import Content
-from tidegauge.traces.totals import Scope
-from tidegauge.vocabulary import FrameKind
-from tidegauge.web.charts import chart
+from tidegauge.web.browsers import Browser
 from tidegauge.web.links import url
 from tidegauge.web.rendering import PageRoute, page, see
 
-_RESPONDENT = "respondent"
+_NAME: TypeAdapter[str] = TypeAdapter(fields.Name)
 
 Field = Annotated[str, Form()]
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
 
-@router.get("/revisits")
-def revisits_page(request: Request, service: Service) -> Response:
-    with service.database.read() as db:
-        readings = [Responses.load(db, each).reading() for each in revisits.search(db, 50)]
-    return page(request, "revisits", readings=readings, plans=service.settings.plans)
-
-
-@router.post("/revisits")
-def draw(service: Service, plan: Field) -> Response:
-    return see(url("/revisits", service.planner.draw_now(plan).id))
-
-
-@router.get("/revisits/{revisit_id}")
-def revisit_page(request: Request, service: Service, revisit_id: str) -> Response:
-    with service.database.read() as db:
-        revisit = revisits.find(db, revisit_id)
-        found, responses = results(db, revisit, service.clock()), Responses.load(db, revisit)
-    return page(request, "revisit", revisit=revisit, results=found, responses=responses)
-
-
 @router.get("/revisits/{revisit_id}/review")
 def review(
-    request: Request, service: Service, revisit_id: str, labeller: str = "", again: str = ""
+    request: Request,
+    service: Service,
+    revisit_id: str,
+    labeller: str | None = None,
+    again: str = "",
+    mine: bool = False,
+    second: bool = False,
 ) -> Response:
-    """`again` is an item that the reviewer has labelled, and wants to see once more."""
-    labeller = labeller.strip()
+    """`again` is an item that the reviewer has labelled, and wants to see once more.
+
+    `mine` confirms a name that has labels from no browser. `second` tells of a late label.
+    """
+    browser = Browser.of(request)
     with service.database.read() as db:
         revisit = revisits.find(db, revisit_id)
-        given = labels.load(db, revisit=revisit_id)
-        own = [each for some in given.values() for each in labels.by_people(some)]
-        own = sorted((each for each in own if each.labeller == labeller), key=lambda each: each.at)
-        is_own = any(each.trace_id == again for each in own)
-        trace = traces_by_id(db, [again], service.settings).get(again) if is_own else None
+        usual = reviewers.name_of(db, revisit_id, browser.id)
+        name = usual if labeller is None else labeller.strip() and _NAME.validate_python(labeller)
+        is_owned = person(name) in reviewers.browsers(db, revisit_id)
+        earlier = 0 if is_owned else len(Progress.load(db, revisit_id, name).own)
     if revisit.respondent != "reviewer":
         raise ConflictError("this revisit asks the requests' own users")
-    if labeller and not trace and (found := service.desk.next_for(revisit_id, labeller)):
-        trace = found[1]
-    return page(
-        request,
-        "review",
-        revisit=revisit,
-        labeller=labeller,
-        trace=trace,
-        content=Content.of(trace) if trace else None,
-        done=sum(bool(labels.by_people(some)) for some in given.values()),
-        drawn=sum(stratum.drawn for stratum in revisit.strata),
-        last=own[-1] if own else None,
-    )
+    asking = {"revisit": revisit, "name": usual, "taken": None, "earlier": 0, "unsaved": {}}
+    if not name:
+        reply = page(request, "reviewer", **asking)
+    elif earlier and browser.id and not mine:
+        reply = page(request, "reviewer", **asking | {"name": name, "earlier": earlier})
+    else:
+        try:
+            service.desk.take_name(revisit_id, name, browser.id)
+            reply = _item_page(request, service, revisit, name, again, second=second)
+        except NameTakenError:
+            reply = page(request, "reviewer", **asking | {"taken": name})
+    return browser.remembered(request, reply)
 
 
 @router.post("/revisits/{revisit_id}/review")
 def label(
+    request: Request,
     service: Service,
     revisit_id: str,
     labeller: Field,
@@ -94,68 +76,46 @@ def label(
     answer: Field,
     comment: Field = "",
 ) -> Response:
+    browser, name = Browser.of(request), _NAME.validate_python(labeller)
+    said = {"trace_id": trace_id, "content": content, "comment": comment}
+    try:
+        service.desk.take_name(revisit_id, name, browser.id)
+    except NameTakenError:
+        with service.database.read() as db:
+            revisit = revisits.find(db, revisit_id)
+        asking = {"revisit": revisit, "name": "", "taken": name, "earlier": 0}
+        return page(request, "reviewer", 409, **asking, unsaved=said | {"answer": answer})
     verdict, _, layer = answer.partition(":")
-    said = {"verdict": verdict, "layer": layer, "comment": comment, "content": content}
-    _label(service, revisit_id, trace_id, labeller, said)
-    return see(url(f"/revisits/{revisit_id}/review", labeller=labeller))
+    given = said | {"verdict": verdict, "layer": layer, "labeller": name, "labeller_kind": "human"}
+    intake = service.desk.label(revisit_id, [Record(1, given, None)])
+    if intake.rejected:
+        raise InputError(f"your label was not saved: {intake.rejected[0].error}")
+    second = 1 if SECOND_OPINION in intake.warnings else None
+    reply = see(url(f"/revisits/{revisit_id}/review", labeller=name, second=second))
+    return browser.remembered(request, reply) if browser.id else reply
 
 
-@router.get("/respond/{token}")
-def invitation(request: Request, service: Service, token: str) -> Response:
-    with service.database.read() as db:
-        revisit, item = invited(db, token)
-        given = labels.load(db, revisit=revisit.id, trace_id=item.trace_id)[item.trace_id]
-        content = contents(db, [item.trace_id], service.settings).get(item.trace_id)
-    if content is None or service.clock() > revisit.deadline:
-        raise NotFoundError("this link has expired")
-    exchange = Content(content.input, content.output)  # Never what the app retrieved or was told.
-    is_done = bool(labels.by_people(given))
-    return page(request, "respond", question=revisit.question, content=exchange, is_done=is_done)
-
-
-@router.post("/respond/{token}")
-def respond(service: Service, token: str, answer: Field) -> Response:
-    with service.database.read() as db:
-        revisit, item = invited(db, token)
-    _label(service, revisit.id, item.trace_id, _RESPONDENT, {"verdict": answer})
-    return see(url("/respond", token))
-
-
-@router.get("/judges")
-def judges_page(request: Request, service: Service) -> Response:
-    with service.database.read() as db:
-        names = [each.judge for each in versions.current(db)]
-        judges = [look_up_judge(db, name, None, None, service.clock()) for name in names]
-    return page(request, "judges", judges=judges)
-
-
-@router.get("/judges/{name:path}")
-def judge_page(
-    request: Request,
-    service: Service,
-    name: str,
-    version: str | None = None,
-    environment: str | None = None,
+def _item_page(
+    request: Request, service: Service, revisit: Revisit, name: str, again: str, *, second: bool
 ) -> Response:
-    now = service.clock()
     with service.database.read() as db:
-        judge = look_up_judge(db, name, version, environment, now)
-        frame = judge.reading.frame
-        where = {"app": frame.app, "environment": frame.environment, "window": DAY}
-        query = RateQuery(
-            **where, frame=FrameKind.JUDGE, judge=name, judge_version=frame.judge_version
-        )
-        [of] = versions.search(db, judge=name, version=frame.judge_version)
-        sample = sampled(db, of, Scope(frame.app, frame.environment), Window.trailing(DAY, now))
-        over_time = chart("pass", read_series(db, query, HOUR, now).points)
-    doubted = [each for each in sample if each.verdict == "fail" or each.unscored]
-    latest = sorted(doubted, key=lambda each: each.time, reverse=True)[:10]
-    return page(request, "judge", judge=judge, chart=over_time, doubted=latest)
-
-
-def _label(
-    service: Runtime, revisit_id: str, trace_id: str, who: str, said: dict[str, str]
-) -> None:
-    given = said | {"trace_id": trace_id, "labeller": who, "labeller_kind": "human"}
-    if rejected := service.desk.label(revisit_id, [Record(1, given, None)]).rejected:
-        raise InputError(rejected[0].error)
+        progress = Progress.load(db, revisit.id, name)
+        before = next((each for each in progress.own if each.trace_id == again), None)
+        trace = traces_by_id(db, [again], service.settings).get(again) if before else None
+    if trace is None:
+        before, found = None, service.desk.next_for(revisit.id, name)
+        trace = found[1] if found else None
+        with service.database.read() as db:  # Holds may have lapsed, and one was taken.
+            progress = Progress.load(db, revisit.id, name)
+    return page(
+        request,
+        "review",
+        revisit=revisit,
+        labeller=name,
+        trace=trace,
+        content=Content.of(trace) if trace else None,
+        own=progress.own,
+        left=progress.left if trace else 0,
+        before=before,
+        second=second,
+    )

@@ -1,14 +1,16 @@
 """Signing a browser in with a key, and out."""
 
 import re
+from http import HTTPStatus
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi.responses import RedirectResponse
 
 from tidegauge.access.keyring import SESSION
 from tidegauge.access.keys import KeyScope
 from tidegauge.api.context import Service
-from tidegauge.web.guard import COOKIE
+from tidegauge.web.guard import COOKIE, REVIEW_PAGE, label_among
 from tidegauge.web.rendering import PageRoute, page, see
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
@@ -16,9 +18,13 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
 
+async def _unsaved(request: Request) -> dict[str, object]:
+    return label_among(await request.form())
+
+
 @router.get("/sign-in")
 def sign_in_page(request: Request) -> Response:
-    return page(request, "sign_in", then="/", fault=None)
+    return page(request, "sign_in", then="/", fault=None, unsaved={})
 
 
 @router.post("/sign-in")
@@ -26,14 +32,18 @@ def sign_in(
     request: Request,
     service: Service,
     key: Annotated[str, Form()],
+    unsaved: Annotated[dict[str, object], Depends(_unsaved)],
     then: Annotated[str, Form()] = "/",
 ) -> Response:
     service.keyring.refresh()
     found = service.keyring.key(key.strip())
     if found is None or not found.scope.allows(KeyScope.READ):
         fault = "an ingest key cannot read pages" if found else "that is not a valid key"
-        return page(request, "sign_in", 403 if found else 401, then=then, fault=fault)
+        status = 403 if found else 401
+        return page(request, "sign_in", status, then=then, fault=fault, unsaved=unsaved)
     reply = see(then if _OWN_PATH.fullmatch(then) else "/")
+    if unsaved and REVIEW_PAGE.fullmatch(then):  # The browser posts the form again, to there.
+        reply = RedirectResponse(then, HTTPStatus.TEMPORARY_REDIRECT)
     reply.set_cookie(
         COOKIE,
         service.keyring.sign_in(key.strip()),

@@ -22,6 +22,7 @@ from tidegauge.traces.entry import Entry
 from tidegauge.traces.steps import Retrieval, Step
 from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import Reason, Status
+from tidegauge.web.browsers import withheld_revisits
 from tidegauge.web.rendering import PageRoute, given, page
 
 STEPS_A_PAGE = 100
@@ -86,6 +87,7 @@ def trace_page(
         request,
         "trace",
         trace=trace,
+        withheld=withheld_revisits(request, service, trace.labels),
         failures=failures,
         failed_at=at,
         content=Content.of(trace),

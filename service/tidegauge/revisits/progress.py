@@ -1,0 +1,50 @@
+"""A revisit as one reviewer stands in it: what they did, what is left, what they may not see."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from tidegauge.revisits import labels
+from tidegauge.revisits.labels import Label
+from tidegauge.revisits.revisit import Item, items_of
+
+
+@dataclass(frozen=True)
+class Progress:
+    """With an empty name, it is that of someone who has not begun."""
+
+    name: str
+    items: list[Item]
+    given: Mapping[str, list[Label]]
+
+    @classmethod
+    def load(cls, connection: Connection, revisit_id: str, name: str) -> "Progress":
+        items = [item for item in items_of(connection, revisit_id) if not item.is_erased]
+        return cls(name, items, labels.load(connection, revisit=revisit_id))
+
+    @property
+    def own(self) -> list[Label]:
+        """Their verdicts, the latest last."""
+        found = (labels.own(self.given[item.trace_id], self.name) for item in self.items)
+        return sorted((each for each in found if each and each.verdict), key=lambda each: each.at)
+
+    @property
+    def left(self) -> int:
+        return sum(labels.wants(item, self.given[item.trace_id], self.name) for item in self.items)
+
+    @property
+    def awaited(self) -> list[str]:
+        """The items that may yet come to them, if whoever holds one lets it go."""
+        return [item.trace_id for item in self.items if self._may_come(item)]
+
+    @property
+    def withheld(self) -> set[str]:
+        """Those of them that someone else has judged."""
+        return {key for key in self.awaited if labels.by_people(self.given[key])}
+
+    def _may_come(self, item: Item) -> bool:
+        given = self.given[item.trace_id]
+        if own := labels.own(given, self.name):
+            return own.verdict is None
+        return labels.wants(item, labels.by_people(given), self.name)

@@ -54,6 +54,7 @@ def test_a_result_that_says_it_failed_is_an_error_in_any_envelope(wrap):
         ("payments", [{"id": "P1", "status": "failed"}]),
         ("get_payment", {"id": "P1", "status": "failed", "error": "card declined"}),
         ("paymentStatus", '{"amount": 49.9, "status": "FAILED"}'),
+        ("poll_job", {"id": "J1", "status": "failed"}),
         ("run_tests", "The word error appears 3 times"),
     ],
 )

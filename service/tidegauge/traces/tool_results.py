@@ -21,7 +21,8 @@ _ERROR_TEXT = re.compile(
 )
 _LOOK_UP = re.compile(
     r"(?<![a-z])(?:get|look_?up|find|list|search|fetch|read|retrieve|query|check|show|view|track"
-    r"|describe|status|details?|info|history)(?![a-z])"
+    r"|describe|status|details?|info|history|poll|verify|inspect|load|consult\w*|obten\w+|buscar"
+    r"|chercher|suche\w*|abrufen)(?![a-z])|查询|获取|取得|照会"
 )
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # The keys with which a call speaks of itself, and not of a record that it found.

@@ -36,7 +36,7 @@ def witnessed(
         return None
     is_stopped = _is_stopped(trace, settings)
     if kept[0].encoding is Encoding.NATIVE:
-        stated = read_fields(orjson.loads(kept[0].unpack()))
+        stated, _ = read_fields(orjson.loads(kept[0].unpack()))
     else:
         tree = Tree(pieces_of(kept))
         question, answer = at_entry(tree)

@@ -57,6 +57,8 @@ class Rules:
     """Like "it is not included": a gap only beside another gap or talk of working."""
     working: Rule
     """Talks of method or of the sources."""
+    hedge: Rule
+    """Says that only the exact words are missing, so what the sources do hold may answer."""
     dead_end: Rule
     """Concludes that the answer cannot be worked out."""
     request: Rule

@@ -52,7 +52,10 @@ def gives_up(sentences: Sequence[str], gaps: Gaps, language: Language, *, caveat
         return False
     if first and all(rules.aside.search(sentences[index]) for index in gaps):
         return False
-    if caveat and not explains:
+    of_sources = rules.working.search(sentences[first]) is not None
+    if of_sources and len(gaps) > 1 and _ends_on_gap(sentences, gaps, rules):
+        return True
+    if caveat and not explains and (not of_sources or rules.hedge.search(sentences[first])):
         return _only_describes(sentences[first + 1 :], language) and not _turn(gaps[first], rules)
     return not _goes_on(sentences, gaps, language)
 
@@ -90,6 +93,14 @@ def _concludes(last: str, rules: Rules) -> bool:
     """A reply that ends on an amount of its own has arrived at it."""
     others = (rules.description, rules.supposition, rules.request, rules.filler)
     return _AMOUNT.search(last) is not None and not any(rule.search(last) for rule in others)
+
+
+def _ends_on_gap(sentences: Sequence[str], gaps: Gaps, rules: Rules) -> bool:
+    """A reply that comes back to what it lacks has not got past it."""
+    last = max(gaps)
+    return not (rules.aside.search(sentences[last]) or _turn(gaps[last], rules)) and all(
+        map(rules.filler.search, sentences[last + 1 :])
+    )
 
 
 def _dead_ends(sentences: Sequence[str], gaps: Gaps, rules: Rules) -> list[int]:

@@ -5,7 +5,22 @@ import textwrap
 
 import pytest
 
-from tidegauge.attribution.passages import cut_figure, quotes, reached
+from tidegauge.attribution import passages
+from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.searching import Searchable
+
+
+def reached(passage, context):
+    return passages.arrival(passage, Searchable(context, Allowance())).reached
+
+
+def cut_figure(passage, context):
+    return passages.arrival(passage, Searchable(context, Allowance())).cut
+
+
+def quotes(source, quote):
+    return passages.quotes(Searchable(source, Allowance()), quote)
+
 
 HOTEL = "The hotel limit is 750 CNY per night."
 CHINESE = "住宿限额为每晚750元，超出部分由员工自理。"
@@ -108,9 +123,9 @@ def test_a_quote_keeps_the_words_and_their_order(source, quote, found):
 
 
 def test_many_passages_are_told_apart_in_one_long_prompt():
-    passages = [f"Branch {n} may spend {n * 7} CNY per night." for n in range(2000)]
-    context = prompt("\n".join(passages[::2]))
-    assert [passage for passage in passages if reached(passage, context)] == passages[::2]
+    rules = [f"Branch {n} may spend {n * 7} CNY per night." for n in range(2000)]
+    context = Searchable(prompt("\n".join(rules[::2])), Allowance())
+    assert [rule for rule in rules if passages.arrival(rule, context).reached] == rules[::2]
 
 
 def test_a_cut_is_reported_only_for_a_passage_that_reached():

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.evidence import Evidence, excerpt
-from tidegauge.attribution.passages import cut_figure, verbatim
 from tidegauge.traces.assessment import Finding
 from tidegauge.vocabulary import Layer, Reason
 
@@ -18,7 +18,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     last = max(evidence.contexts)
     # A prompt that came before the search, such as one that rewrites the query, dropped nothing.
     if any(step.documents for index, step in evidence.retrievals.items() if index < last):
-        yield from _compare(evidence, last)
+        yield from within_allowance(_compare(evidence, last), Layer.CONTEXT, "the documents", last)
     elif evidence.all_prompts_known:
         yield _finding(Reason.NO_DOCUMENTS, "no documents came before the prompt", last)
     else:
@@ -27,8 +27,6 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 def _compare(evidence: Evidence, index: int) -> Iterator[Finding]:
     """Using a few of the documents is normal; using none, or losing an expected one, is not."""
-    if all(verbatim(document.text or "", evidence.prompt) for document in evidence.documents):
-        return
     arrivals = [evidence.arrived(document) for document in evidence.documents]
     if all(arrival is False for arrival in arrivals):
         sources = ", ".join(evidence.by_id) or evidence.documents[0].text
@@ -40,7 +38,7 @@ def _compare(evidence: Evidence, index: int) -> Iterator[Finding]:
         passages = evidence.by_id.get(source)
         if passages and all(evidence.arrived(passage) is False for passage in passages):
             yield _finding(Reason.SOURCE_LOST, excerpt(source), index)
-    for document, arrived in zip(evidence.documents, arrivals, strict=True):
-        if arrived is not False and (cut := cut_figure(document.text or "", evidence.prompt)):
+    for document in evidence.documents:
+        if cut := evidence.arrival(document).cut:
             source = f" in {excerpt(document.id)}" if document.id else ""
             yield _finding(Reason.FIGURE_CUT, f"{excerpt(cut)}{source}", index)

@@ -4,13 +4,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.calls import Call, call_of, digest
 from tidegauge.attribution.evidence import Evidence
+from tidegauge.traces.fields import as_text
 from tidegauge.traces.shapes import mapping, parsed
 from tidegauge.traces.steps import Selection, Tool
 
 _READ_OF_AN_ERROR = 2_000
 _MOST_CORRECTIONS = 20
+_ERROR_PRICE = 250  # Of a character.
 _BLAMES_THE_ARGUMENTS = re.compile(
     r"invalid|validation|malformed|argument|param|format|schema|syntax|pars(?:e|ing)|missing|required"
     r"|unknown|unrecogni[sz]ed|unsupported|unexpected (?:key|field|value|token)|expected |ambiguous"
@@ -45,7 +48,7 @@ def uncured_errors(evidence: Evidence) -> list[tuple[int, Tool]]:
             succeeded |= same_call
             later[step.name].append(index)
         elif succeeded.isdisjoint(same_call) and not any(
-            _corrects(evidence.tools[each], step)
+            _corrects(evidence.tools[each], step, evidence.allowance)
             for each in later[step.name][-_MOST_CORRECTIONS:]
             if batches[each] != batches[index]
         ):
@@ -64,13 +67,15 @@ def _batches(evidence: Evidence) -> Iterator[tuple[int, int]]:
             waiting[step.name] -= 1
 
 
-def _corrects(success: Tool, failure: Tool) -> bool:
+def _corrects(success: Tool, failure: Tool, allowance: Allowance) -> bool:
     if success.arguments is None or failure.arguments is None:
         # Without arguments, only their keys can tell the two calls apart.
         return not (success.idempotency_key and failure.idempotency_key)
     error = (failure.error or "")[:_READ_OF_AN_ERROR].lower()
+    allowance.spend(_ERROR_PRICE * (len(error) + 10))
     if _BLAMES_THE_SERVICE.search(error) or not _BLAMES_THE_ARGUMENTS.search(error):
         return False
+    allowance.read(map(as_text, (failure.arguments, success.arguments)), _ERROR_PRICE)
     # "Invalid amount" for order A is not corrected by a good amount for order B.
     old, new = mapping(failure.arguments), mapping(success.arguments)
     ids = [key for key in old if _ID.search(key)]

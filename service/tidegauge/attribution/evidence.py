@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from tidegauge.attribution.passages import reached
+from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.passages import Arrival, arrival
+from tidegauge.attribution.searching import Searchable
 from tidegauge.attribution.work import work_of
 from tidegauge.config import AppSettings
 from tidegauge.traces.fields import as_text
@@ -16,6 +18,8 @@ from tidegauge.vocabulary import Outcome, Reason, Status
 
 _NOTHING_EXPECTED = Expected()
 _NAME = re.compile(r"[\w./:#-]+", re.ASCII)
+_LOOK_UP, _NAMING = 3_000, 60  # The prices of a document, and of a character.
+_CALL, _ARGUMENTS = 20_000, 150  # Of a call, and of a character.
 
 
 class Receipt(NamedTuple):
@@ -49,6 +53,9 @@ class Evidence:
         prompts = [step.text for step in self.contexts.values()]
         self.all_prompts_known = None not in prompts
         self.prompt = "\n".join(filter(None, prompts))
+        self.allowance = Allowance()
+        self._searchables: dict[str, Searchable] = {}
+        self._arrivals: dict[str, Arrival] = {}
 
     @property
     def found_nothing(self) -> bool:
@@ -76,17 +83,37 @@ class Evidence:
         texts = (self.prompt, self.trace.input, *turns, *self.tool_results, *errors)
         return list(dict.fromkeys(filter(None, texts)))
 
+    def pay_for_calls(self) -> None:
+        """For telling the tools' calls apart, which spells out their arguments several times."""
+        self.allowance.spend(_CALL * len(self.tools))
+        arguments = (as_text(each.arguments) for each in self.tools.values() if each.arguments)
+        self.allowance.spend(_ARGUMENTS * sum(map(len, arguments)))
+
     def checks_for(self, reason: Reason) -> bool:
         """A failure or a sign can be switched off. A doubt cannot, or it would pass."""
         if reason not in self.settings.disabled_checks:
             return True
         return reason.status is not Status.FAIL and not reason.is_sign
 
+    def searchable(self, text: str) -> Searchable:
+        """The same one each time, so that a text is respelled once however often it is cited."""
+        if text not in self._searchables:
+            self._searchables[text] = Searchable(text, self.allowance)
+        return self._searchables[text]
+
+    def arrival(self, document: Document) -> Arrival:
+        """What the prompt shows of the document's text."""
+        self.allowance.spend(_LOOK_UP)
+        text = document.text or ""
+        if text not in self._arrivals:
+            self._arrivals[text] = arrival(text, self.searchable(self.prompt))
+        return self._arrivals[text]
+
     def arrived(self, document: Document) -> bool | None:
         """Whether the model was given the document; None where the evidence cannot say."""
-        has_text = bool(document.text and document.text.strip())
-        if has_text and reached(document.text or "", self.prompt):
+        if self.arrival(document).reached:
             return True
+        has_text = bool(document.text and not document.text.isspace())
         if self.names(document.id):
             return None if has_text else True  # Named without its text, it may be summarised.
         if not self.contexts or not self.all_prompts_known:
@@ -97,14 +124,16 @@ class Evidence:
         """Whether the prompt mentions a source's id. A bare `1` or `a` is no mention."""
         if not source:
             return False
+        prompt = self.searchable(self.prompt)
         if len(source) < 4 or source.isalpha() or source.isdigit():
-            return f"[{source}]" in self.prompt
+            return prompt.locate(f"[{source}]") >= 0
         if _NAME.fullmatch(source):
             return source in self._names_in_prompt
-        return source in self.prompt
+        return prompt.locate(source) >= 0
 
     @cached_property
     def _names_in_prompt(self) -> set[str]:
+        self.allowance.spend(_NAMING * len(self.prompt))
         words = set(_NAME.findall(self.prompt))
         return words | {part for word in words for part in (word.strip(".:#-"), *word.split(":"))}
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from tidegauge.attribution import signals
+from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.evidence import Evidence, excerpt
-from tidegauge.attribution.figures import check_figures, mentions
+from tidegauge.attribution.figures import check_figures, unmentioned
 from tidegauge.attribution.passages import quotes
 from tidegauge.attribution.structure import check_structure
 from tidegauge.traces.assessment import Finding
@@ -14,6 +15,7 @@ from tidegauge.traces.steps import Citation, Generation
 from tidegauge.vocabulary import Layer, Outcome, Reason
 
 _finding = partial(Finding, Layer.GENERATION)
+_CITATION, _STRUCTURE = 10_000, 100  # The prices of a citation, and of a character.
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -27,19 +29,21 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if fault and evidence.checks_for(fault[0]):
             yield _finding(*fault, index)
             continue
-        for citation in step.citations:
-            if fault := _check_citation(citation, evidence):
-                yield _finding(*fault, index)
+        yield from _bounded(_check_citations(step, index, evidence), "the citations", index)
         if output is None:
             yield _finding(Reason.NO_CONTENT, "the output was not captured", index)
         elif refused:
             yield _finding(Reason.REFUSAL, "the request was refused", index)
         else:
-            if step.schema is not None and (fault := check_structure(output, step.schema)):
-                yield _finding(*fault, index)
+            yield from _bounded(_check_schema(output, index, evidence), "the structure", index)
             # Earlier calls rewrite queries or grade passages; their numbers are not claims.
             if index == last:
-                yield from _check_answer(output, index, evidence)
+                yield from _bounded(_check_figures(output, index, evidence), "the figures", index)
+                yield from _bounded(_check_texts(output, index, evidence), "the texts", index)
+
+
+def _bounded(findings: Iterator[Finding], what: str, index: int) -> Iterator[Finding]:
+    return within_allowance(findings, Layer.GENERATION, what, index)
 
 
 def _check_delivery(step: Generation, output: str | None) -> tuple[Reason, str] | None:
@@ -61,6 +65,20 @@ def _is_part_of_refusal(reason: Reason, evidence: Evidence) -> bool:
     return reason is Reason.EMPTY_OUTPUT
 
 
+def _check_schema(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
+    if (schema := evidence.generations[index].schema) is not None:
+        evidence.allowance.spend(_STRUCTURE * (len(output) + 10 * len(as_text(schema))))
+        if fault := check_structure(output, schema):
+            yield _finding(*fault, index)
+
+
+def _check_citations(step: Generation, index: int, evidence: Evidence) -> Iterator[Finding]:
+    for citation in step.citations:
+        evidence.allowance.spend(_CITATION + 300 * len(evidence.by_id.get(citation.source, ())))
+        if fault := _check_citation(citation, evidence):
+            yield _finding(*fault, index)
+
+
 def _check_citation(citation: Citation, evidence: Evidence) -> tuple[Reason, str] | None:
     source, day = excerpt(citation.source), evidence.trace.day
     if passages := evidence.by_id.get(citation.source):
@@ -71,30 +89,41 @@ def _check_citation(citation: Citation, evidence: Evidence) -> tuple[Reason, str
         texts = [passage.text or evidence.prompt for passage in passages]
     elif evidence.names(citation.source):
         texts = [evidence.prompt]
-    elif not (texts := [text for text in evidence.tool_results if citation.source in text]):
+    elif not (texts := _results_naming(citation.source, evidence)):
         sources_known = evidence.by_id or evidence.found_nothing
         if sources_known or (evidence.prompt and not evidence.documents):
             return Reason.UNKNOWN_CITATION, f"{source} was not in the context"
-    if citation.quote and any(texts) and not any(quotes(text, citation.quote) for text in texts):
+    sources = map(evidence.searchable, texts)
+    if citation.quote and any(texts) and not any(quotes(each, citation.quote) for each in sources):
         return Reason.MISQUOTE, f"{source} does not say: {excerpt(citation.quote)}"
     return None
 
 
-def _check_answer(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
+def _results_naming(source: str, evidence: Evidence) -> list[str]:
+    return [each for each in evidence.tool_results if evidence.searchable(each).locate(source) >= 0]
+
+
+def _check_figures(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
     if evidence.checks_for(Reason.UNSUPPORTED_FIGURE) and _can_check_figures(output, evidence):
         trace = evidence.trace
         instructed = evidence.prompt or any(t.role == "system" for t in trace.conversation or ())
         verdict = check_figures(
-            output, _sources(evidence), trace.input or "", instructions_known=bool(instructed)
+            output,
+            _sources(evidence),
+            trace.input or "",
+            instructions_known=bool(instructed),
+            allowance=evidence.allowance,
         )
         if verdict.unsupported:
             figures = excerpt(", ".join(verdict.unsupported))
             yield _finding(Reason.UNSUPPORTED_FIGURE, figures, index)
         elif verdict.unshown:
             yield _finding(Reason.UNSHOWN_WORKING, excerpt(", ".join(verdict.unshown)), index)
-    for text in evidence.expected.contains:
-        if not mentions(output, text):
-            yield _finding(Reason.TEXT_MISSING, excerpt(text), index)
+
+
+def _check_texts(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
+    for text in unmentioned(evidence.searchable(output), evidence.expected.contains):
+        yield _finding(Reason.TEXT_MISSING, excerpt(text), index)
 
 
 def _can_check_figures(output: str, evidence: Evidence) -> bool:
@@ -108,7 +137,10 @@ def _can_check_figures(output: str, evidence: Evidence) -> bool:
         return bool(evidence.prompt)
     if not (tools or has_tool_turns) or trace.partial or any(s.incomplete for s in trace.steps):
         return False
-    if trace.output and not (quotes(trace.output, output) or quotes(output, trace.output)):
+    if trace.output and not any(
+        quotes(evidence.searchable(one), other)
+        for one, other in ((trace.output, output), (output, trace.output))
+    ):
         return False  # The last call graded the answer, and its score is no claim.
     # A sender of steps states the input. Spans without the model's messages hide part of it.
     stated = trace.conversation is None and trace.input is not None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tidegauge.attribution import signals
+from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.calls import call_of
 from tidegauge.attribution.evidence import Evidence, excerpt
 from tidegauge.traces.assessment import Finding
@@ -16,7 +17,7 @@ _finding = partial(Finding, Layer.SELECTION)
 def check(evidence: Evidence) -> Iterator[Finding]:
     for index, step in evidence.selections.items():
         yield from _check_step(step, index, evidence.expected.choice is not None)
-    yield from _check_budget(evidence)
+    yield from within_allowance(_check_budget(evidence), Layer.SELECTION, "the calls")
     chosen = [choice for step in evidence.selections.values() for choice in step.choices]
     expected = evidence.expected.choice
     if chosen and expected is not None and expected not in chosen:
@@ -48,6 +49,7 @@ def _check_budget(evidence: Evidence) -> Iterator[Finding]:
     """`max_calls` is the request's budget. Retrying a call does not spend it again."""
     budgets = [(s.max_calls, i) for i, s in evidence.selections.items() if s.max_calls is not None]
     if budgets:
+        evidence.pay_for_calls()
         budget, index = min(budgets)
         chosen = sum(len(step.choices) for step in evidence.selections.values())
         made = len({call_of(step) for step in evidence.tools.values()})

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.calls import Call, call_of, digest
 from tidegauge.attribution.cures import uncured_errors
 from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
@@ -15,10 +16,15 @@ _finding = partial(Finding, Layer.TOOL)
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    yield from _check_errors(evidence)
+    yield from within_allowance(_check_calls(evidence), Layer.TOOL, "the calls")
+    yield from _check_receipts(evidence)
+
+
+def _check_calls(evidence: Evidence) -> Iterator[Finding]:
+    evidence.pay_for_calls()
+    yield from within_allowance(_check_errors(evidence), Layer.TOOL, "the errors")
     yield from _check_approvals(evidence)
     yield from _check_attempts(evidence)
-    yield from _check_receipts(evidence)
 
 
 def receipts_in(steps: Iterable[Step]) -> Iterator[tuple[int, str, str]]:

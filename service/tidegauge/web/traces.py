@@ -1,5 +1,6 @@
 """The pages of traces, and of a suite's cases."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
 from tidegauge.api.context import Service
+from tidegauge.attribution.allowance import ExhaustedError
 from tidegauge.attribution.evidence import Evidence
 from tidegauge.attribution.signs.overlap import Texts
 from tidegauge.clock import HOUR
@@ -92,8 +94,8 @@ def trace_page(
         failed_at=at,
         content=Content.of(trace),
         signs=[finding for finding in findings if finding.reason.is_sign],
-        lacking=_lacking(evidence),
         steps=_steps(evidence, findings, start),
+        lacking=_lacking(evidence),
         start=start,
         a_page=STEPS_A_PAGE,
         turns=turns,
@@ -115,7 +117,18 @@ def suite_page(
 
 def _lacking(evidence: Evidence) -> list[str]:
     is_on = evidence.checks_for(Reason.UNGROUNDED) and not evidence.trace.suite
-    return Texts(evidence).lacking_sentences() if is_on else []
+    try:
+        return Texts(evidence).lacking_sentences() if is_on else []
+    except ExhaustedError:
+        return []
+
+
+def _arrived(evidence: Evidence, step: Step) -> list[bool | None]:
+    documents = step.documents or () if isinstance(step, Retrieval) else ()
+    known: list[bool | None] = []
+    with suppress(ExhaustedError):
+        known.extend(map(evidence.arrived, documents))
+    return known + [None] * (len(documents) - len(known))
 
 
 def _steps(evidence: Evidence, findings: list[Finding], start: int) -> list[ShownStep]:
@@ -124,7 +137,7 @@ def _steps(evidence: Evidence, findings: list[Finding], start: int) -> list[Show
             index,
             step,
             [finding for finding in findings if finding.step == index],
-            [*map(evidence.arrived, step.documents or ())] if isinstance(step, Retrieval) else [],
+            _arrived(evidence, step),
         )
         for index, step in enumerate(evidence.trace.steps[start : start + STEPS_A_PAGE], start)
     ]

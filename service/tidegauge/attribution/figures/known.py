@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from tidegauge.attribution import numerals
+from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.figures.notation import narrow, plain
 from tidegauge.attribution.figures.reading import Figure, Role, Value, figures_in, role_of
 from tidegauge.attribution.figures.scales import stated_scales
-from tidegauge.attribution.passages import unescaped
+from tidegauge.attribution.spelling import unescaped
 
 _MAX_HITS = 24  # Past this, one reading of the whole evidence is cheaper than more searches.
+_HIT_PRICE = 500
 _MAX_ROUNDING = 0.05  # 1.4 million is not "1 million".
 
 _MID_NUMBER = re.compile(r"(?<=\d)|(?<=\d[.,:/'’])|(?<=\d{4}-)|(?<=-\d\d-)|(?<=百分之)")
@@ -39,9 +41,10 @@ _IDIOMS: dict[str, tuple[Value, ...]] = {
 }
 
 
-def is_copied(numeral: str, evidence: Sequence[str]) -> bool:
+def is_copied(numeral: str, evidence: Sequence[str], allowance: Allowance) -> bool:
     """Whether the evidence has this very numeral as an amount, which spares reading all of it."""
     for text in evidence:
+        allowance.spend(len(text) + _MAX_HITS * _HIT_PRICE)
         at = text.find(numeral)
         for _ in range(_MAX_HITS):
             if at < 0:

@@ -1,21 +1,37 @@
 """Whether a text says what was expected of it."""
 
 import re
+from collections.abc import Iterable, Iterator
+from functools import cache
 
+from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.figures.notation import narrow
+from tidegauge.attribution.figures.prices import pay_for_reading
 from tidegauge.attribution.figures.reading import Role, figures_in, spelled_amounts
-from tidegauge.attribution.passages import compact, unescaped
+from tidegauge.attribution.searching import Searchable
+from tidegauge.attribution.spelling import compact, unescaped
+
+
+def unmentioned(text: Searchable, expected: Iterable[str]) -> Iterator[str]:
+    """What the text lacks of what is expected, with figures matched whole and by value."""
+
+    @cache
+    def by_value() -> Searchable:
+        pay_for_reading([text.text], text.allowance)
+        return Searchable(_by_value(text.text), text.allowance)
+
+    for each in expected:
+        pay_for_reading([each, each], text.allowance)
+        wanted = narrow(each)
+        is_prose = not re.search(r"\d", wanted) and not spelled_amounts(wanted)
+        if is_prose and (text.locate(each) >= 0 or text.compact.locate(compact(each)) >= 0):
+            continue
+        if (is_prose and not any(figures_in(wanted))) or by_value().locate(_by_value(each)) < 0:
+            yield each
 
 
 def mentions(text: str, expected: str) -> bool:
-    """Whether the text contains what is expected, with figures matched whole and by value."""
-    wanted = narrow(expected)
-    if not re.search(r"\d", wanted) and not spelled_amounts(wanted):
-        if expected in text or compact(expected) in compact(text):
-            return True
-        if not any(figures_in(wanted)):
-            return False
-    return _by_value(expected) in _by_value(text)
+    return not list(unmentioned(Searchable(text, Allowance()), [expected]))
 
 
 def _by_value(text: str) -> str:

@@ -16,7 +16,7 @@ from tidegauge.attribution.figures.notation import narrow, plain
 from tidegauge.attribution.figures.reading import Figure
 from tidegauge.attribution.figures.words import AND, LEVEL, RESULT, Sense
 from tidegauge.attribution.figures.working import is_for_each
-from tidegauge.attribution.passages import unescaped
+from tidegauge.attribution.spelling import unescaped
 
 _REACH = 300  # Of a sentence, on each side of its figure.
 _ASIDE = 12  # From a figure to its restatement.

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tidegauge.attribution import numerals
+from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.figures import prices
 from tidegauge.attribution.figures.known import Known, is_copied
 from tidegauge.attribution.figures.notation import narrow, plain
 from tidegauge.attribution.figures.reading import (
@@ -36,15 +38,23 @@ class Verdict(NamedTuple):
 
 
 def check_figures(
-    answer: str, evidence: Sequence[str], question: str = "", *, instructions_known: bool = True
+    answer: str,
+    evidence: Sequence[str],
+    question: str = "",
+    *,
+    instructions_known: bool = True,
+    allowance: Allowance | None = None,
 ) -> Verdict:
     """Judge the answer's figures. `question` says what was asked for, and supports none of them."""
+    allowance = allowance or Allowance()
+    prices.pay_for_reading([answer], allowance)
     answer = plain(answer)
     text = narrow(answer)
-    doubtful = _not_copied(text, evidence)
+    doubtful = _not_copied(text, evidence, allowance)
     has_equation = ("=" in text or "≈" in text) and _EQUATION.search(text)
     if not doubtful and not has_equation:
         return Verdict()
+    prices.pay_for_reading(evidence, allowance)
     known = Known(evidence)
     missing = [figure for figure in doubtful if not known.supports(figure)]
     if not instructions_known:
@@ -52,15 +62,17 @@ def check_figures(
     if not missing and not has_equation:
         return Verdict()
 
+    prices.pay_for_reading([text], allowance)
     figures = sorted(figures_in(text), key=_start)
     counted = _counts(text, question, figures, missing)
-    working = Working(text, figures, known)
+    working = Working(text, figures, known, allowance)
     left = working.unexplained([figure for figure in missing if figure.start not in counted])
     wrong = list(working.miscalculated())
     if wrong and not missing:
         wrong = [each for each in wrong[:_MAX_SEARCHES] if not _is_quoted(text, each, known)]
     unshown = []
     if 0 < len(left) <= _MAX_UNSHOWN and not wrong:
+        allowance.spend(prices.CHARACTER * sum(map(len, evidence)) + prices.RESULT * len(left))
         starts = set(map(_start, left))
         sound = [figure for figure in figures if figure.start not in starts]
         claims = Claims(text, question, sound, left, known)
@@ -71,16 +83,17 @@ def check_figures(
             and figure.start not in working.operands
             and claims.is_unshown(figure)
         ]
-    failed = [figure for figure in (*left, *wrong) if figure not in unshown]
+    excused = set(map(_start, unshown))
+    failed = [figure for figure in (*left, *wrong) if figure.start not in excused]
     return Verdict(_spelled(answer, failed), _spelled(answer, unshown))
 
 
-def _not_copied(text: str, evidence: Sequence[str]) -> list[Figure]:
+def _not_copied(text: str, evidence: Sequence[str], allowance: Allowance) -> list[Figure]:
     figures = [
         from_digits(text, number)
         for count, number in enumerate(numerals.IN_DIGITS.finditer(text))
         if not numerals.is_mark(text, *number.span())
-        and not (count < _MAX_SEARCHES and is_copied(number[0], evidence))
+        and not (count < _MAX_SEARCHES and is_copied(number[0], evidence, allowance))
         and not numerals.is_name(text, *number.span())
     ]
     return sorted(figures + spelled_amounts(text), key=_start)

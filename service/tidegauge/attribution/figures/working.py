@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, permutations
 from typing import TypeVar
 
+from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.figures import prices
 from tidegauge.attribution.figures.equations import Side, equations
 from tidegauge.attribution.figures.known import Known
 from tidegauge.attribution.figures.reading import Figure
@@ -34,12 +36,15 @@ Item = TypeVar("Item")
 class Working:
     """The arithmetic of one answer. A figure is known here by where it starts."""
 
-    def __init__(self, text: str, figures: Sequence[Figure], known: Known) -> None:
-        self._text, self._known = text, known
+    def __init__(
+        self, text: str, figures: Sequence[Figure], known: Known, allowance: Allowance
+    ) -> None:
+        self._text, self._known, self._allowance = text, known, allowance
         if len(figures) > _MAX_FIGURES:
             # Whole lines only, so that no equation is cut short.
             text = text[: figures[_MAX_FIGURES].start].rpartition("\n")[0]
             figures = [figure for figure in figures if figure.end <= len(text)]
+        allowance.spend(prices.OPERAND * len(figures) + 4 * prices.CHARACTER * len(text))
         self._figures = [figure for figure in figures if figure.written]
         self._equations = list(equations(text, figures))
         self._sums = [side for sides in self._equations for side in sides if side.calculates]
@@ -59,6 +64,7 @@ class Working:
 
     def unexplained(self, missing: Sequence[Figure]) -> list[Figure]:
         """Those of the figures that the evidence lacks which no working leads to."""
+        self._allowance.spend(prices.FIGURE * len(missing))
         left = [figure for figure in missing if not self._needs_no_working(figure)]
         pending = {figure.start for figure in left}
         for _ in range(_PASSES):
@@ -94,6 +100,7 @@ class Working:
     def _follows(self, figure: Figure, operands: list[Figure], pending: set[int]) -> bool:
         if not figure.written:
             return False
+        self._allowance.spend(prices.RESULT)
         at = bisect_left(self._sums, figure.start, key=_first_operand)
         sound = (side for side in _around(self._sums, at) if _is_sound(side, pending))
         if self._is_among(figure, (v for side in sound for steps in side.steps for v in steps)):

@@ -17,6 +17,7 @@ _ANSWER_APART = 0.25
 _UNGROUNDED = 0.64
 _FEWEST_TERMS = 3
 _MOST_SENTENCES = 300  # More than a page shows.
+_SPLITTING_PRICE = 40
 _SENTENCE_END = re.compile(r"(?<=[.!?।؟])\s+|(?<=[。！？\n])")
 
 
@@ -24,7 +25,7 @@ class Texts:
     """A request's question, answer and evidence, each read into words at most once."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
+        self._evidence, self._allowance = evidence, evidence.allowance
         self._passages = [
             each.text for each in evidence.documents if each.text and each.text.strip()
         ]
@@ -36,7 +37,7 @@ class Texts:
         if not self._passages:
             return None
         documents = self._documents
-        question = documents.without_stop_words(words_of(self._question))
+        question = documents.without_stop_words(words_of(self._question, self._allowance))
         found, asked = documents.compare(question)
         if asked and found >= _QUESTION_APART * asked:
             return NOT_SHOWN
@@ -62,8 +63,10 @@ class Texts:
 
     def lacking_sentences(self) -> list[str]:
         """The sentences of the answer that would each be ungrounded."""
-        sentences = _SENTENCE_END.split(self._answer or "") if self._can_be_grounded else []
-        return [each.strip() for each in sentences[:_MOST_SENTENCES] if self._lack(words_of(each))]
+        answer = self._answer if self._answer and self._can_be_grounded else ""
+        self._allowance.read([answer], _SPLITTING_PRICE)
+        sentences = _SENTENCE_END.split(answer, _MOST_SENTENCES)[:_MOST_SENTENCES] if answer else []
+        return [each.strip() for each in sentences if self._lack(words_of(each, self._allowance))]
 
     def _lack(self, words: Set[str]) -> tuple[int, int] | None:
         """The terms that the evidence lacks and all the terms, where the lack is too great."""
@@ -94,17 +97,18 @@ class Texts:
 
     @cached_property
     def _answer_words(self) -> Set[str]:
-        return words_of(self._answer or "")
+        return words_of(self._answer or "", self._allowance)
 
     @cached_property
     def _documents(self) -> Vocabulary:
-        return Vocabulary.of(self._passages)
+        return Vocabulary.of(self._passages, self._allowance)
 
     @cached_property
     def _everything(self) -> Vocabulary:
+        self._evidence.pay_for_calls()
         tools = self._evidence.tools.values()
         calls = (f"{step.name or ''} {step.arguments or ''}" for step in tools)
-        return Vocabulary.of([*self._passages, *self._evidence.given, *calls])
+        return Vocabulary.of([*self._passages, *self._evidence.given, *calls], self._allowance)
 
 
 def _is_grounded(found: int, terms: int) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.calls import Call, call_of
 from tidegauge.attribution.evidence import Evidence, excerpt
 from tidegauge.attribution.signs.sighting import NOT_SHOWN, Sighting
@@ -16,6 +17,7 @@ _NEARLY_ALL = 0.81  # Of one turn's terms, in the other.
 _MUCH = 0.4  # Of the longer turn's.
 _FEWEST_TERMS = 2
 _FEWEST_WORDS = 3
+_RESULT_PRICE = 50
 _NUMBER = re.compile(r"\d+")
 
 
@@ -25,6 +27,8 @@ def looping(evidence: Evidence) -> Sighting | None:
         return None
     if len(evidence.tools) + len(searches) < _LOOP:
         return NOT_SHOWN
+    evidence.pay_for_calls()
+    evidence.allowance.read(evidence.tool_results, _RESULT_PRICE)
     for ((name, _), _), times in Counter(_calls_and_results(evidence)).most_common(1):
         if times >= _LOOP:
             seen = f"{excerpt(name or 'a tool')} was called {times} times alike"
@@ -45,14 +49,14 @@ def _calls_and_results(evidence: Evidence) -> Iterator[tuple[Call, str]]:
             yield (search.name, search.query or ""), repr(search.documents)
 
 
-def asked_again(trace: Trace) -> Sighting | None:
+def asked_again(trace: Trace, allowance: Allowance) -> Sighting | None:
     turns = [turn.text for turn in trace.conversation or () if turn.role == "user"]
     if len(turns) < 2:
         return None
     before, last = turns[-2:]
     if trace.input and trace.input in last:  # The app may have wrapped it in a prompt.
         last = trace.input
-    old, new = Vocabulary.of([before]), Vocabulary.of([last])
+    old, new = Vocabulary.of([before], allowance), Vocabulary.of([last], allowance)
     if min(len(old.words), len(new.words)) < _FEWEST_WORDS:  # "Yes", and "yes" again.
         return NOT_SHOWN
     both = Vocabulary(old.words | new.words)

@@ -12,9 +12,11 @@ from itertools import chain, repeat
 
 import regex
 
-from tidegauge.attribution.passages import normalised
+from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.spelling import normalised
 
 _STEM = 5
+_CHARACTER_PRICE, _WORD_PRICE = 40, 1_500
 _IN_PAIRS = r"\p{Han}\p{Katakana}ー\p{Hangul}"
 _IN_FOURS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # These are grammar, and stand between words as a space would.
@@ -44,13 +46,17 @@ _ENOUGH_OF_A_SCRIPT = 0.2
 _ONE_SCRIPT = {"KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
 
 
-def words_of(text: str) -> set[str]:
+def words_of(text: str, allowance: Allowance) -> set[str]:
+    allowance.read([text], _CHARACTER_PRICE)
     text = normalised(text).casefold()
     if text.isascii():
-        return set(text.translate(_ASCII).split())
+        plain = set(text.translate(_ASCII).split())
+        allowance.spend(_WORD_PRICE * len(plain))
+        return plain
     words = set[str]()
     # Most of a text's words are plain, and the pattern is slow.
     for token in set(text.translate(_ASCII).split()):
+        allowance.spend(_WORD_PRICE * (1 if token.isascii() else len(token)))
         if token.isascii():
             words.add(token)
             continue
@@ -69,8 +75,8 @@ class Vocabulary:
         self._terms = {word[:_STEM] for word in words}
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Vocabulary":
-        return cls(words_of("\n".join(texts)))
+    def of(cls, texts: Iterable[str], allowance: Allowance) -> "Vocabulary":
+        return cls(words_of("\n".join(texts), allowance))
 
     def compare(self, words: Set[str]) -> tuple[int, int]:
         """How many of these words' terms it has, and how many they are."""

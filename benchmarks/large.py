@@ -74,7 +74,7 @@ SHAPES: dict[str, Callable[[int], Json]] = {
 
 
 def measure(sent: Json) -> str:
-    trace, settings = read_fields(sent), AppSettings()
+    trace, settings = read_fields(sent)[0], AppSettings()
     began = time.process_time()
     findings = assess(trace, settings).findings
     seconds = time.process_time() - began

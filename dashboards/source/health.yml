@@ -25,7 +25,7 @@ rows:
         database: min(tidegauge_database_up)
 
     - title: Undelivered messages
-      description: Messages in the outbox. They are retried until delivered.
+      description: Messages in the outbox. They are retried until delivered or refused.
       unit: short
       type: stat
       width: 6

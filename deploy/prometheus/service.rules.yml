@@ -76,6 +76,15 @@ groups:
           summary: A message from Tidegauge has waited {{ $value | humanizeDuration }} for delivery
           runbook_url: docs/runbook.md#tidegaugedeliverystalled
 
+      - alert: TidegaugeMessageGivenUp
+        expr: sum by (receiver) (increase(tidegauge_outbox_given_up_total[15m])) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: The receiver {{ $labels.receiver }} refused a message from Tidegauge
+          runbook_url: docs/runbook.md#tidegaugemessagegivenup
+
       # The share keeps an import into a roomy disk from reading as a trend.
       - alert: TidegaugeDiskFilling
         expr: |

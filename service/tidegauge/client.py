@@ -5,11 +5,13 @@ This module runs inside other people's processes, so it imports the standard lib
 
 import atexit
 import dataclasses
+import io
 import json
 import logging
 import math
 import os
 import random
+import socket
 import threading
 import time
 import urllib.request
@@ -21,7 +23,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 from enum import Enum
-from http.client import HTTPException, InvalidURL
+from http.client import HTTPException, HTTPResponse, IncompleteRead, InvalidURL
 from typing import Any, NamedTuple, Self
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -34,6 +36,7 @@ _LINGER = 0.2
 _LONGEST_BACKOFF = 30.0
 _LONGEST_RETRY_AFTER = 300.0
 _DEEPEST = 64
+_LARGEST_REPLY = 4 << 20
 
 
 class Client:
@@ -292,11 +295,13 @@ def _post(settings: _Settings, route: str, lines: list[bytes]) -> _Reply:
     request = urllib.request.Request(url, b"".join(lines), {"Content-Type": "application/x-ndjson"})
     if settings.api_key:
         request.add_unredirected_header("Authorization", f"Bearer {settings.api_key.strip()}")
+    opener = urllib.request.build_opener(_NoRedirects, _Deadline(settings.timeout))
     try:
-        with urllib.request.build_opener(_NoRedirects).open(
-            request, timeout=settings.timeout
-        ) as response:
-            return _read_receipt(response.read())
+        with opener.open(request, timeout=settings.timeout) as response:
+            body = response.read(_LARGEST_REPLY)
+            if response.length and len(body) < _LARGEST_REPLY:
+                raise IncompleteRead(body)
+            return _read_receipt(body)
     except HTTPError as refusal:
         with refusal:
             if refusal.code == 422:
@@ -316,6 +321,46 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 
     def redirect_request(self, *_: object, **__: object) -> None:
         return None
+
+
+class _Deadline(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
+    """urllib's timeout applies to each read, so a server that drips bytes would never meet it."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self._deadline = time.monotonic() + (seconds or threading.TIMEOUT_MAX / 2)
+
+    def do_open(self, http_class: Any, req: urllib.request.Request, **options: Any) -> HTTPResponse:
+        def connection(*arguments: Any, **named: Any) -> Any:
+            made = http_class(*arguments, **named)
+            made.response_class = self._response
+            return made
+
+        return super().do_open(connection, req, **options)
+
+    def _response(self, sock: socket.socket, *arguments: Any, **named: Any) -> HTTPResponse:
+        response = HTTPResponse(sock, *arguments, **named)
+        response.fp.close()
+        response.fp = io.BufferedReader(_ReaderUntil(sock, self._deadline))
+        return response
+
+
+class _ReaderUntil(io.RawIOBase):
+    def __init__(self, sock: socket.socket, deadline: float) -> None:
+        self._socket, self._stream, self._deadline = sock, sock.makefile("rb", 0), deadline
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        self._socket.settimeout(left)
+        return self._stream.readinto(buffer)
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
 
 
 def _read_receipt(body: bytes) -> _Reply:

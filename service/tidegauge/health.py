@@ -40,6 +40,12 @@ class Health:
         self.queue_depth = Gauge(
             "tidegauge_ingest_queue_depth", "Items waiting to be written.", registry=self.registry
         )
+        self.given_up = Counter(
+            "tidegauge_outbox_given_up",
+            "Messages that a receiver refused, and that will not be sent again.",
+            ["receiver"],
+            registry=self.registry,
+        )
         self.commit_seconds = Histogram(
             "tidegauge_commit_duration_seconds",
             "Time to assess and commit one group of writes.",

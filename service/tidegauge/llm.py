@@ -1,5 +1,6 @@
 """A client for any OpenAI-compatible chat server, and the one place where calls are retried."""
 
+import json
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -7,9 +8,9 @@ from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
-import httpx
 import orjson
 
+from tidegauge import outgoing
 from tidegauge.config.judges import JudgeSettings
 from tidegauge.config.section import secret
 from tidegauge.errors import InputError, UnavailableError
@@ -21,6 +22,7 @@ Schema = dict[str, Any]
 
 _WAITS = (0.25, 1.0, 2.0)  # In seconds, between attempts.
 _LONGEST_WAIT = 10
+_LARGEST_REPLY = 4 << 20
 _REFUSES_THIS_REQUEST = (400, 413, 422)
 # A prompt that is too long is also blamed on `max_tokens`, but not in these words.
 _UNSUPPORTED = re.compile(r"unsupported|not support|unrecogni[sz]ed|unknown", re.IGNORECASE)
@@ -53,7 +55,6 @@ class Model:
             raise InputError("this judge has no `base_url` and `model`", "invalid_settings")
         self.settings, self.name = settings, settings.model
         self._url = f"{str(settings.base_url).rstrip('/')}/chat/completions"
-        self._http = httpx.Client(timeout=settings.timeout.total_seconds())
 
     def ask(self, prompt: Messages, schema: Schema) -> Call:
         """A reply that is meant to fit the schema. Whether it does is for the caller to find."""
@@ -63,7 +64,7 @@ class Model:
         body = {"model": self.name, "messages": prompt, **decoding}
         reply = self._post(body if kind == "text" else body | {"response_format": wanted})
         try:
-            answer = orjson.loads(reply.content)
+            answer = orjson.loads(reply.body)
             choice, usage = answer["choices"][0], answer.get("usage") or {}
             text = choice["message"].get("content") or choice["message"].get("refusal") or ""
             tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
@@ -73,34 +74,47 @@ class Model:
         counts = (count if isinstance(count, int) else None for count in tokens)
         return Call(prompt, str(text), stop and str(stop), str(served), decoding, *counts)
 
-    def _post(self, body: dict[str, Any]) -> httpx.Response:
+    def _post(self, body: dict[str, Any]) -> outgoing.Reply:
+        """The judge's `timeout` covers every attempt, and the waits between them."""
         variable = self.settings.api_key_env
         key = secret(variable) if variable else None
         headers = {"authorization": f"Bearer {key}"} if key else {}
+        deadline = time.monotonic() + self.settings.timeout.total_seconds()
         for wait in (*_WAITS, None):
             try:
-                reply = self._http.post(self._url, json=body, headers=headers)
-            except httpx.ReadTimeout as error:
-                late = f"{self.name} did not answer in {self.settings.timeout.total_seconds():g} s"
-                advice = "raise the judge's `timeout`, or lower its `concurrency`"
-                raise ModelTimeoutError(f"{late}: {advice}") from error
-            except httpx.HTTPError as error:
-                cause, asked = f"{type(error).__name__}: {error}", ""
+                reply = self._attempt(body, headers, deadline - time.monotonic())
+            except outgoing.NoReplyError as error:
+                cause, asked = str(error), None
             else:
-                said = _complaint(reply, key) if reply.is_client_error else ""
+                said = _complaint(reply, key) if 400 <= reply.status < 500 else ""
                 if setting := self._refused_setting(said):
                     advice = f"{self.name} needs another `{setting}` in the judge's settings"
                     raise ModelDownError(f"{advice}: {said}")
-                if reply.is_success or reply.status_code in _REFUSES_THIS_REQUEST:
+                if reply.is_success or reply.status in _REFUSES_THIS_REQUEST:
                     return reply
-                cause = f"its server answered {reply.status_code} {reply.reason_phrase}"
-                cause += f": {said}" if said else ""
-                asked = reply.headers.get("retry-after", "")
-                if not (reply.is_server_error or reply.status_code in (408, 409, 429)):
+                cause = f"its server answered {reply.headline}" + (f": {said}" if said else "")
+                asked = reply.retry_after
+                if not (reply.status >= 500 or reply.status in (408, 409, 429)):
                     break
-            if wait:
-                time.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
+            pause = (wait or 0) if asked is None else min(asked, _LONGEST_WAIT)
+            if wait is None or time.monotonic() + pause >= deadline:
+                break
+            time.sleep(pause)
         raise ModelDownError(f"{self.name} is unavailable: {cause}")
+
+    def _attempt(self, body: object, headers: dict[str, str], seconds: float) -> outgoing.Reply:
+        content = json.dumps(body).encode()
+        try:
+            reply = outgoing.post(
+                self._url, content, headers, seconds=seconds, limit=_LARGEST_REPLY
+            )
+            if reply.is_success and reply.cut_by:
+                raise reply.cut_by
+        except outgoing.LateError as error:
+            late = f"{self.name} did not answer in {self.settings.timeout.total_seconds():g} s"
+            advice = "raise the judge's `timeout`, or lower its `concurrency`"
+            raise ModelTimeoutError(f"{late}: {advice}") from error
+        return reply
 
     def _refused_setting(self, complaint: str) -> str | None:
         """Such a refusal is no verdict on one request: every other would get it too."""
@@ -110,10 +124,10 @@ class Model:
         return "response_format" if "response_format" in named else None
 
 
-def _complaint(reply: httpx.Response, key: str | None) -> str:
+def _complaint(reply: outgoing.Reply, key: str | None) -> str:
     """The server's own words for an error, fit for a log."""
     try:
-        body = orjson.loads(reply.content)
+        body = orjson.loads(reply.body)
         error = body.get("error", body)
         said = error if isinstance(error, str) else error["message"]
         return " ".join((said.replace(key, "…") if key else said).split())[:300].rstrip(".")

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -30,9 +31,45 @@ def receiving(answer=lambda request: (200, {})):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.handle_error = lambda *_: None  # A client that timed out has hung up.
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        state.url = f"http://127.0.0.1:{server.server_port}"
+    with _serving(Handler) as state.url:
         yield state
+
+
+# How each reply starts, what it then repeats without end, and the pause between.
+_MANNERS = {
+    "slow headers": (b"X-Slow: ", b"a", 0.02),
+    "slow body": (b"Content-Length: 999999\r\n\r\n", b" ", 0.02),
+    "endless body": (b"\r\n", b" " * 65536, 0),
+}
+
+
+@contextmanager
+def misbehaving(manner, status=200):
+    """The URL of a server that never finishes a reply."""
+    opening, piece, pause = _MANNERS[manner]
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            self.wfile.write(b"HTTP/1.1 %d Well\r\n" % status + opening)
+            while True:
+                self.wfile.write(piece)
+                time.sleep(pause)
+
+    with _serving(Handler) as url:
+        yield url
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def handle_error(self, *_):
+        """A client that timed out has hung up."""
+
+
+@contextmanager
+def _serving(handler):
+    with _Server(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from tidegauge.alerts import alert as alerts
 from tidegauge.alerts.alert import Alert, Kind
-from tidegauge.alerts.messages import FORMS
+from tidegauge.alerts.messages import KINDS
 from tidegauge.clock import HOUR
 from tidegauge.config import Settings
 from tidegauge.outbox import queue
@@ -42,19 +42,21 @@ def announce(
         return
     for receiver in settings.notify:
         if receiver.wants(alert.app, alert.environment):
-            queue.post(connection, receiver.key, alert.id, FORMS[receiver.kind](alert), now)
+            queue.post(connection, receiver.key, alert.id, KINDS[receiver.kind].form(alert), now)
 
 
 def remind(connection: Connection, settings: Settings, now: datetime) -> None:
-    """Alertmanager forgets an alert that is not sent again."""
+    """Some receivers forget an alert that is not sent again."""
     for alert in alerts.search(connection, state=AlertState.FIRING, lock=True):
         for receiver in settings.notify:
             if (
-                receiver.kind == "alertmanager"
+                KINDS[receiver.kind].forgets
                 and receiver.wants(alert.app, alert.environment)
                 and not queue.latest(connection, receiver.key, alert.id)
             ):
-                queue.post(connection, receiver.key, alert.id, FORMS[receiver.kind](alert), now)
+                queue.post(
+                    connection, receiver.key, alert.id, KINDS[receiver.kind].form(alert), now
+                )
 
 
 def rehearsal(settings: Settings, now: datetime) -> Alert:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tidegauge.alerts.announcing import rehearsal
-from tidegauge.alerts.messages import FORMS
+from tidegauge.alerts.messages import KINDS, destination
 from tidegauge.cli.options import (
     AsJson,
     ConfigFile,
@@ -19,7 +19,7 @@ from tidegauge.clock import system_clock
 from tidegauge.config.apps import DriftSettings
 from tidegauge.drift import backtest as replay
 from tidegauge.errors import InputError
-from tidegauge.outbox.delivery import DeliveryError, send
+from tidegauge.outbox.sending import DeliveryError, send
 from tidegauge.store.migrations import open_database
 from tidegauge.traces.catalog import resolve_environment, streams
 from tidegauge.traces.totals import Scope
@@ -83,7 +83,7 @@ def send_test(config: ConfigFile = None) -> None:
     alert = rehearsal(settings, now)
     for receiver in settings.notify:
         try:
-            send(receiver, alert.id, FORMS[receiver.kind](alert), now)
+            send(destination(receiver), alert.id, KINDS[receiver.kind].form(alert), now)
             say(f"{receiver.key}: delivered")
         except DeliveryError as error:
             say(f"{receiver.key}: failed: {error}")

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from functools import partial
 
 from tidegauge.alerts import announcing
+from tidegauge.alerts.messages import destination
 from tidegauge.care.retention import expire
 from tidegauge.clock import HOUR, SECOND
 from tidegauge.ingest import admission, rejections, repeats
 from tidegauge.jobs.runner import Job
 from tidegauge.judges.judge import Scorer
-from tidegauge.outbox.delivery import deliver
+from tidegauge.outbox.delivery import Delivery
 from tidegauge.runtime import Runtime
 from tidegauge.shadow.panel import Shadow, scorer_for
 from tidegauge.traces import catalog, rollups
@@ -39,8 +40,10 @@ def roster(runtime: Runtime, scorers: Mapping[str, Scorer] = {}) -> list[Job]:
             )
         )
     if receivers := settings.receivers:
+        to = map(destination, receivers)
+        delivery = Delivery(runtime.database, to, runtime.clock, runtime.health.given_up)
         jobs += [
-            Job("deliver", SECOND, partial(deliver, runtime.database, receivers, runtime.clock)),
+            Job("deliver", SECOND, delivery.run),
             Job("remind", 30 * SECOND, partial(remind, runtime)),
         ]
     return jobs

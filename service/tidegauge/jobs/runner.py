@@ -1,6 +1,7 @@
 """Running each job when it is due, on one replica at a time."""
 
 import threading
+import time
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from tidegauge.store.database import Database
 
 log = structlog.get_logger(__name__)
 
-_GRACE_SECONDS = 3
+_GRACE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,10 @@ class Runner:
         self.wait(_GRACE_SECONDS)
 
     def wait(self, seconds: float | None = None) -> None:
+        """For the running jobs, and no longer than `seconds` for all of them together."""
+        started = time.monotonic()
         for thread in self._running.values():
-            thread.join(seconds)
+            thread.join(seconds and started + seconds - time.monotonic())
 
     def tick(self) -> None:
         """Keep the leases of the running jobs, and start those that are due."""

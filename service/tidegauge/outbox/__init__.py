@@ -1,1 +1,1 @@
-"""Messages to other systems, delivered at least once."""
+"""Messages to other systems, delivered at least once unless they are refused."""

@@ -1,90 +1,124 @@
-"""Sending what is due. Whatever is not answered with a 2xx is tried again, without end."""
+"""Sending what is due, and the one place that decides what is tried again and what is given up."""
 
-import base64
-import hmac
-import re
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
-from functools import cache, partial
+import threading
+import time
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from functools import partial
 
-import httpx
-import orjson
 import structlog
+from prometheus_client import Counter
 
-from tidegauge.clock import Clock
-from tidegauge.config.notify import Receiver
-from tidegauge.config.section import secret
+from tidegauge.clock import HOUR, SECOND, Clock
+from tidegauge.errors import UnavailableError
 from tidegauge.outbox import queue
+from tidegauge.outbox.queue import Message
+from tidegauge.outbox.sending import DEADLINE_SECONDS, DeliveryError, Destination, send
 from tidegauge.store.database import Database
 
 log = structlog.get_logger(__name__)
 
-_TIMEOUT_SECONDS = 5
-_ALERTS_PATH = "/api/v2/alerts"
-_ENCODED_KEY = re.compile(r"whsec_((?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2,3})?)=*")
+_BUSY = (408, 425, 429)
+_MAY_BE_MENDED = (401, 403, 404, 405, 407, 409)  # As by a new key, or the end of a deployment.
+_HELD = 2 * DEADLINE_SECONDS * SECOND
+_ROUNDS = 30
 
 
-class DeliveryError(Exception):
-    """Says why, without the URL."""
+def patience(status: int | None, *, holds_up_another: bool) -> timedelta | None:
+    """How long a message may keep getting this answer before it is given up. None is for ever."""
+    if status is None or status >= 500 or status in _BUSY:
+        return None
+    if status < 400 or status in _MAY_BE_MENDED:
+        return 5 * SECOND if holds_up_another else HOUR
+    return timedelta()
 
 
-class UnreachableError(DeliveryError):
-    pass
+class Delivery:
+    """A receiver with messages due has a thread, which nothing waits for, not even a shutdown."""
 
+    def __init__(
+        self, database: Database, to: Iterable[Destination], clock: Clock, given_up: Counter
+    ) -> None:
+        self._database, self._clock = database, clock
+        self._couriers = {
+            each.key: _Courier(database, each, clock, given_up.labels(each.key)) for each in to
+        }
+        self._threads: dict[str, threading.Thread] = {}
 
-def deliver(database: Database, receivers: Sequence[Receiver], clock: Clock) -> None:
-    """Each receiver has a thread, so one that hangs does not hold up the others."""
-    with ThreadPoolExecutor() as pool:
-        distinct = {receiver.key: receiver for receiver in receivers}.values()
-        list(pool.map(partial(_deliver_to, database, clock), distinct))
-
-
-def send(receiver: Receiver, message_id: str, body: object, now: datetime) -> None:
-    url, content = str(receiver.url), orjson.dumps(body)
-    if receiver.kind == "alertmanager":
-        url = url.rstrip("/").removesuffix(_ALERTS_PATH) + _ALERTS_PATH
-    headers = {"content-type": "application/json"} | _signed(receiver, message_id, content, now)
-    try:
-        reply = _client().post(url, content=content, headers=headers)
-    except httpx.HTTPError as error:
-        raise UnreachableError(f"{type(error).__name__}: {error}") from error
-    if not reply.is_success:
-        raise DeliveryError(f"it answered {reply.status_code} {reply.reason_phrase}")
-
-
-def _deliver_to(database: Database, clock: Clock, receiver: Receiver) -> None:
-    with database.read() as connection:
-        messages = queue.due(connection, receiver.key, clock())
-    for message in messages:
-        try:
-            send(receiver, message.id, message.body, clock())
-        except DeliveryError as error:
-            log.warning("delivery failed", receiver=receiver.key, cause=str(error))
-            database.transact(partial(queue.postpone, message=message, now=clock()))
-            if isinstance(error, UnreachableError):
+    def run(self) -> None:
+        """While some receivers take their time, look each second for what is due to the others."""
+        for _ in range(_ROUNDS):
+            self._start_idle()
+            next_round = time.monotonic() + 1
+            for thread in self._threads.values():
+                thread.join(next_round - time.monotonic())
+            if not self._busy():
                 return
-        else:
-            database.transact(partial(queue.delivered, message=message))
+
+    def _busy(self) -> set[str]:
+        return {key for key, thread in self._threads.items() if thread.is_alive()}
+
+    def _start_idle(self) -> None:
+        idle = self._couriers.keys() - self._busy()
+        with self._database.read() as connection:
+            awaited = queue.receivers_due(connection, self._clock())
+        for key in idle & awaited:
+            self._threads[key] = threading.Thread(target=self._couriers[key].run, daemon=True)
+            self._threads[key].start()
 
 
-def _signed(receiver: Receiver, message_id: str, content: bytes, now: datetime) -> dict[str, str]:
-    """The headers of the Standard Webhooks specification."""
-    timestamp = str(int(now.timestamp()))
-    headers = {"webhook-id": message_id, "webhook-timestamp": timestamp}
-    if receiver.secret_env:
-        signed = f"{message_id}.{timestamp}.".encode() + content
-        digest = hmac.digest(_key(secret(receiver.secret_env)), signed, "sha256")
-        headers["webhook-signature"] = f"v1,{base64.b64encode(digest).decode()}"
-    return headers
+class _Courier:
+    """Takes one receiver's messages to it, one at a time."""
 
+    def __init__(
+        self, database: Database, to: Destination, clock: Clock, given_up: Counter
+    ) -> None:
+        self._database, self._to, self._clock, self._given_up = database, to, clock, given_up
+        # Not the message's age: one that waited out a long outage still gets its full patience.
+        self._refused_since: dict[str, datetime] = {}
 
-def _key(given: str) -> bytes:
-    """That specification's libraries write a key as `whsec_` and its base64."""
-    encoded = _ENCODED_KEY.fullmatch(given)
-    return base64.b64decode(f"{encoded[1]}==") if encoded else given.encode()
+    def run(self) -> None:
+        try:
+            with self._database.read() as connection:
+                messages = queue.due(connection, self._to.key, self._clock())
+            for message in messages:
+                if not self._attempt(message):
+                    return
+        except UnavailableError as error:
+            log.warning("delivery waits for the database", cause=str(error))
+        except Exception:
+            log.exception("delivery broke", receiver=self._to.key)
 
+    def _attempt(self, message: Message) -> bool:
+        """Returns whether to go on to the next."""
+        until = self._clock() + _HELD
+        if not self._database.transact(partial(queue.claim, message=message, until=until)):
+            return False
+        try:
+            send(self._to, message.id, message.body, self._clock())
+        except DeliveryError as error:
+            self._failed(message, error)
+            return error.status is not None and error.status not in _BUSY
+        self._remove(message)
+        return True
 
-@cache
-def _client() -> httpx.Client:
-    return httpx.Client(timeout=_TIMEOUT_SECONDS)
+    def _failed(self, message: Message, error: DeliveryError) -> None:
+        now = self._clock()
+        about = {"receiver": message.receiver, "subject": message.subject, "cause": str(error)}
+        with self._database.read() as connection:
+            latest = queue.latest(connection, message.receiver, message.subject)
+        allowed = patience(error.status, holds_up_another=latest > message.number)
+        if allowed is None:
+            self._refused_since.pop(message.id, None)
+        elif now - self._refused_since.setdefault(message.id, now) >= allowed:
+            log.error("delivery given up", **about)
+            self._given_up.inc()
+            self._remove(message)
+            return
+        log.warning("delivery failed", **about)
+        asked = (error.retry_after or 0) * SECOND if allowed is None else timedelta()
+        self._database.transact(partial(queue.postpone, message=message, now=now, asked=asked))
+
+    def _remove(self, message: Message) -> None:
+        self._database.transact(partial(queue.remove, message=message))
+        self._refused_since.pop(message.id, None)

@@ -1,11 +1,12 @@
-"""A message is a row, written with the change that it tells of and deleted only once delivered."""
+"""A message is a row, written with the change that it tells of and kept until it is settled."""
 
 import uuid
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
     Column,
+    ColumnElement,
     Connection,
     Integer,
     Table,
@@ -62,23 +63,40 @@ def latest(connection: Connection, receiver: str, subject: str) -> int:
 
 
 def due(connection: Connection, receiver: str, now: datetime) -> list[Message]:
-    """The first message of each subject, if its time has come."""
+    query = select(outbox).where(outbox.c.receiver == receiver, _is_due(now))
+    query = query.order_by(outbox.c.due_at).limit(_AT_ONCE)
+    return [Message(*row) for row in connection.execute(query)]
+
+
+def receivers_due(connection: Connection, now: datetime) -> set[str]:
+    return set(connection.scalars(select(outbox.c.receiver).where(_is_due(now)).distinct()))
+
+
+def _is_due(now: datetime) -> ColumnElement[bool]:
+    """The first message of each subject is, if its time has come."""
     c, earlier = outbox.c, outbox.alias()
     is_behind = select(earlier.c.id).where(
         earlier.c.receiver == c.receiver,
         earlier.c.subject == c.subject,
         earlier.c.number < c.number,
     )
-    query = select(outbox).where(c.receiver == receiver, c.due_at <= now, ~is_behind.exists())
-    return [Message(*row) for row in connection.execute(query.order_by(c.due_at).limit(_AT_ONCE))]
+    return (c.due_at <= now) & ~is_behind.exists()
 
 
-def delivered(connection: Connection, message: Message) -> None:
+def claim(connection: Connection, message: Message, until: datetime) -> bool:
+    """Of several replicas that try, one succeeds. If it dies, the message is due again."""
+    unclaimed = update(outbox).filter_by(**_identity(message), due_at=message.due_at)
+    return connection.execute(unclaimed.values(due_at=until)).rowcount == 1
+
+
+def remove(connection: Connection, message: Message) -> None:
     connection.execute(delete(outbox).filter_by(**_identity(message)))
 
 
-def postpone(connection: Connection, message: Message, now: datetime) -> None:
-    wait = min(2 * SECOND * 2 ** min(message.attempts, 10), MINUTE / 2)
+def postpone(connection: Connection, message: Message, now: datetime, asked: timedelta) -> None:
+    """`asked` is how long the receiver wants to be left alone."""
+    backoff = min(2 * SECOND * 2 ** min(message.attempts, 10), MINUTE / 2)
+    wait = max(backoff, min(asked, 2 * MINUTE))
     later = {"attempts": message.attempts + 1, "due_at": now + wait}
     connection.execute(update(outbox).filter_by(**_identity(message)).values(later))
 

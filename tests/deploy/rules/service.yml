@@ -122,6 +122,21 @@ tests:
               runbook_url: docs/runbook.md#tidegaugedeliverystalled
       - {alertname: TidegaugeDeliveryStalled, eval_time: 9m}
 
+  - name: a message that was given up pages
+    interval: 1m
+    input_series:
+      - {series: 'tidegauge_outbox_given_up_total{receiver="slack"}', values: 0x3 1x30}
+    alert_rule_test:
+      - {alertname: TidegaugeMessageGivenUp, eval_time: 3m}
+      - alertname: TidegaugeMessageGivenUp
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, receiver: slack}
+            exp_annotations:
+              summary: The receiver slack refused a message from Tidegauge
+              runbook_url: docs/runbook.md#tidegaugemessagegivenup
+      - {alertname: TidegaugeMessageGivenUp, eval_time: 25m}
+
   - name: a disk warns by its trend, and pages when almost full
     interval: 5m
     input_series:

@@ -27,7 +27,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: Tidegauge cannot read its database
+          summary: Tidegauge cannot use its database
           runbook_url: docs/runbook.md#tidegaugedatabasedown
 
       # Not a share of the input: one unreadable body counts once, however many spans it held.

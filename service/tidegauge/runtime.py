@@ -25,6 +25,7 @@ from tidegauge.revisits.desk import Desk
 from tidegauge.revisits.planner import Planner
 from tidegauge.shadow.reading import bands
 from tidegauge.store.database import Database
+from tidegauge.store.readiness import Readiness
 from tidegauge.store.writer import Writer
 from tidegauge.traces.masking import Masker
 from tidegauge.traces.packing import Encoding
@@ -47,6 +48,7 @@ class Runtime:
         self.assembler = Assembler(settings, clock)
         self.monitor = Monitor(database, settings, clock)
         self.planner = Planner(database, settings, clock, bands)
+        self.readiness = Readiness(database)
         self.desk = Desk(database, settings, clock)
         self._parsers, self._worker = ThreadPoolExecutor(2, "parser"), Worker()
 

@@ -1,9 +1,11 @@
 """Liveness and readiness."""
 
-from fastapi import APIRouter
-from sqlalchemy import text
+import asyncio
 
-from tidegauge.api.context import Service
+from fastapi import APIRouter, Request
+
+from tidegauge.api.context import runtime_of
+from tidegauge.errors import UnavailableError
 
 router = APIRouter(tags=["status"])
 
@@ -17,8 +19,9 @@ async def healthz() -> dict[str, str]:
 
 @router.get("/readyz")
 @router.head("/readyz", include_in_schema=False)
-def readyz(service: Service) -> dict[str, str]:
-    """The database answers."""
-    with service.database.read() as connection:
-        connection.execute(text("SELECT version_num FROM alembic_version"))
+async def readyz(request: Request) -> dict[str, str]:
+    """The database takes writes."""
+    # Not in the routes' own threads, which may all be waiting for the database.
+    if fault := await asyncio.to_thread(runtime_of(request).readiness.fault):
+        raise UnavailableError(fault)
     return {"status": "ready"}

@@ -31,20 +31,26 @@ APP_LIMIT = 100
 
 
 def scrape(runtime: Runtime) -> bytes:
-    sheet, now = Sheet(), runtime.clock()
+    is_up = runtime.readiness.fault() is None
     try:
-        with runtime.database.read() as connection:
-            _app_gauges(sheet, connection, now)
-            _health_gauges(sheet, connection, runtime.settings, now)
-        sheet.gauge("database_up", 1, {})
+        sheet = Sheet() if runtime.readiness.is_silent else _stored_gauges(runtime)
     except UnavailableError:  # The process's own counters matter most just now.
-        sheet = Sheet()
-        sheet.gauge("database_up", 0, {})
+        sheet, is_up = Sheet(), False
+    sheet.gauge("database_up", is_up, {})
     if path := runtime.database.path:
         disk = shutil.disk_usage(path.parent)
         sheet.gauge("disk_free_bytes", disk.free, {})
         sheet.gauge("disk_size_bytes", disk.total, {})
     return generate_latest(runtime.health.registry) + sheet.text()
+
+
+def _stored_gauges(runtime: Runtime) -> Sheet:
+    sheet, now = Sheet(), runtime.clock()
+    with runtime.database.read() as connection:
+        runtime.database.limit_lock_waits(connection)
+        _app_gauges(sheet, connection, now)
+        _health_gauges(sheet, connection, runtime.settings, now)
+    return sheet
 
 
 def _app_gauges(sheet: Sheet, connection: Connection, now: datetime) -> None:

@@ -29,7 +29,7 @@ GAUGES = {
     "outbox_oldest_age_seconds": "How long the oldest undelivered message has waited.",
     "disk_free_bytes": "Free space where the SQLite database is.",
     "disk_size_bytes": "The size of the file system where the SQLite database is.",
-    "database_up": "Whether this scrape could read the database.",
+    "database_up": "Whether the database can be read and written.",
     "job_last_success_timestamp_seconds": "When a background job last finished.",
     "job_overdue_seconds": "How long a background job has been due without finishing.",
 }

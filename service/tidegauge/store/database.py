@@ -40,6 +40,9 @@ class Database:
         self.url = _parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.precedence = Precedence()
+        # On the monotonic clock: when a write last failed, and since when SQLite's lock is awaited.
+        self.failed_at = -float("inf")
+        self.locked_out_since: float | None = None
         self._one_writer: AbstractContextManager[object] = nullcontext()
         if self.is_sqlite:
             self.engine = _sqlite_engine(self.url, _SQLITE_PRAGMAS)
@@ -75,10 +78,22 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends."""
-        with self._outages_named(), self._one_writer, self._writing.begin() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+        try:
+            with self._outages_named(), self._one_writer, self._writing.begin() as connection:
+                if self.is_sqlite:
+                    self.locked_out_since = self.locked_out_since or time.monotonic()
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                    self.locked_out_since = None
+                yield connection
+        except UnavailableError as error:
+            if not isinstance(error, _LostRaceError):
+                self.failed_at = time.monotonic()
+            raise
+
+    def limit_lock_waits(self, connection: Connection) -> None:
+        """For this transaction. It gives up before PostgreSQL would call a wait a deadlock."""
+        if not self.is_sqlite:
+            connection.exec_driver_sql("SET LOCAL lock_timeout = 900")
 
     def transact(self, work: Callable[[Connection], T]) -> T:
         """Run `work` in a write transaction, again if another replica got to a row first.
@@ -119,6 +134,8 @@ class Database:
             state = getattr(cause, "sqlstate", None)
             if state in _LOST_RACE:
                 raise _LostRaceError("another replica wrote the same row") from error
+            if state == _READ_ONLY:  # New connections may reach the server that took over.
+                self.engine.dispose()
             outages = driver.OperationalError, driver.InterfaceError, exc.TimeoutError
             if state == _READ_ONLY or isinstance(cause, outages):
                 headline = str(cause).partition("\n")[0]

@@ -44,7 +44,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
-              summary: Tidegauge cannot read its database
+              summary: Tidegauge cannot use its database
               runbook_url: docs/runbook.md#tidegaugedatabasedown
 
   - name: steady rejection warns, and one bad batch does not

@@ -45,3 +45,15 @@ def test_promtool_has_nothing_to_say_whatever_the_names(lite):
     )
     assert (check.returncode, check.stdout, check.stderr) == (0, b"", b"")
     assert lite.gauge("shadow_judge_pass_ratio", app=name, window="5m") == [1]
+
+
+def test_retired_apps_give_up_their_names_and_live_ones_do_not(lite, clock, monkeypatch):
+    monkeypatch.setattr("tidegauge.exporter.collector.APP_LIMIT", 2)
+    lite.send(*[answer(app=f"retired-{n}") for n in range(2)])
+    clock.advance(days=30)
+    lite.send(answer(app="today"))
+    clock.advance(minutes=1)
+    lite.send(*[answer(app=f"flood-{n}") for n in range(5)])
+    assert lite.gauge("requests", window="1h", app="today") == [1]
+    assert lite.gauge("requests", window="1h", app="_other") == [4]
+    assert lite.gauge("last_trace_timestamp_seconds", app="retired-0") == []

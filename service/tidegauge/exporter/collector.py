@@ -1,7 +1,7 @@
 """One scrape: a single snapshot of the database, with a bounded number of label values."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from prometheus_client import generate_latest
@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from tidegauge.alerts import alert as alerts
 from tidegauge.alerts.alert import Alert
-from tidegauge.clock import Window
+from tidegauge.clock import DAY, Window
 from tidegauge.config import Settings
 from tidegauge.errors import UnavailableError
 from tidegauge.exporter.alerting import alert_gauges, drift_gauges
@@ -28,6 +28,9 @@ from tidegauge.traces.trace import OVERFLOW
 from tidegauge.vocabulary import AlertState, FrameKind
 
 APP_LIMIT = 100
+_RETIRED_AFTER = 14 * DAY
+
+Stream = tuple[str, str]
 
 
 def scrape(runtime: Runtime) -> bytes:
@@ -57,9 +60,8 @@ def _app_gauges(sheet: Sheet, connection: Connection, now: datetime) -> None:
     streams = catalog.streams(connection)
     firing = alerts.search(connection, state=AlertState.FIRING)
     judges = versions.current(connection)
-    # Those that came first keep their names, so that a flood of new ones displaces none.
-    oldest = sorted(streams, key=lambda key: (min(r.first_seen for r in streams[key]), key))
-    for key in oldest[:APP_LIMIT]:
+    named, unnamed = _share_names(streams, firing, now)
+    for key in named:
         if live := [release for release in streams[key] if not release.suite]:
             live_gauges(sheet, connection, Scope(*key), live, now)
             revisit_gauges(sheet, connection, Scope(*key), now)
@@ -68,14 +70,30 @@ def _app_gauges(sheet: Sheet, connection: Connection, now: datetime) -> None:
             alert_gauges(sheet, Scope(*key), _among(firing, [Scope(*key)]))
         if in_suites := [release for release in streams[key] if release.suite]:
             suite_gauges(sheet, connection, Scope(*key), in_suites)
-    named = {environment for _, environment in oldest[:APP_LIMIT]}
+    environments = {environment for _, environment in named}
     rest: dict[str, list[Scope]] = {}
-    for app, environment in oldest[APP_LIMIT:]:
-        label = environment if environment in named else OVERFLOW
+    for app, environment in unnamed:
+        label = environment if environment in environments else OVERFLOW
         rest.setdefault(label, []).append(Scope(app, environment))
     for environment, scopes in rest.items():
         _overflow_gauges(sheet, connection, Scope(OVERFLOW, environment), scopes, now)
         alert_gauges(sheet, Scope(OVERFLOW, environment), _among(firing, scopes))
+
+
+def _share_names(
+    streams: Mapping[Stream, Sequence[catalog.Release]], firing: Sequence[Alert], now: datetime
+) -> tuple[list[Stream], list[Stream]]:
+    """Who has gauges of their own, and who shares some. The retired have none if names are short."""
+    # Those that came first keep their names, so that a flood of new ones displaces none.
+    oldest = sorted(streams, key=lambda key: (min(r.first_seen for r in streams[key]), key))
+    if len(oldest) <= APP_LIMIT:
+        return oldest, []
+    retired = {key for key in oldest if streams[key][0].last_seen < now - _RETIRED_AFTER}
+    alerting = retired & {(alert.app, alert.environment) for alert in firing}
+    # Each has its own allowance, so that alerts which nobody ends crowd out no live app.
+    live = [key for key in oldest if key not in retired]
+    silent = [key for key in oldest if key in alerting]
+    return live[:APP_LIMIT] + silent[:APP_LIMIT], live[APP_LIMIT:] + silent[APP_LIMIT:]
 
 
 def _health_gauges(sheet: Sheet, connection: Connection, settings: Settings, now: datetime) -> None:

@@ -41,7 +41,9 @@ async def post_traces(request: Request) -> Response:
 async def post_feedback(request: Request) -> Response:
     """Store ratings, or a model's scores. They may arrive before their traces."""
     runtime = runtime_of(request)
-    read = partial(Received.read, masker=runtime.masker, now=runtime.clock())
+    read = partial(
+        Received.read, masker=runtime.masker, now=runtime.clock(), scores=runtime.settings.scores
+    )
     return await _take_in(request, "feedback", read, record_feedback)
 
 

@@ -10,7 +10,8 @@ from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, InputFil
 from tidegauge.cli.output import open_with_progress, print_intake, print_json, progress, say
 from tidegauge.clock import parse_duration, system_clock
 from tidegauge.errors import InputError
-from tidegauge.ingest.importing import import_feedback, import_traces
+from tidegauge.feedback.model import parse_scale
+from tidegauge.ingest.importing import Imported, import_feedback, import_traces
 from tidegauge.ingest.reassessing import reassess
 from tidegauge.store.database import Database
 from tidegauge.store.migrations import open_database
@@ -22,16 +23,23 @@ commands = typer.Typer()
 def import_file(
     file: InputFile,
     feedback: Annotated[bool, typer.Option("--feedback", help="The file holds feedback.")] = False,
+    scale: Annotated[str | None, typer.Option(help="Of ratings that state none: 1-5, say.")] = None,
     database: DatabaseUrl = None,
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Load traces (JSON Lines or an array) or feedback (also CSV). Safe to repeat."""
+    if scale is not None and not feedback:
+        raise InputError("--scale goes with --feedback")
+    ends = None if scale is None else parse_scale(scale)
     settings = settings_from(config, database)
+    result: Imported
     store = open_database(settings.database)
     with open_with_progress(file) as stream:
         if feedback:
-            result = import_feedback(store, stream, settings, system_clock)
+            result = import_feedback(store, stream, settings, system_clock, ends)
+            if result.unmatched and not as_json:
+                say(f"{result.unmatched:,} of the ratings match no trace, and count once it comes")
         else:
             result = import_traces(store, stream, settings, system_clock)
     store.close()

@@ -2,19 +2,22 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from tidegauge.config.scores import ScoreSettings
 from tidegauge.config.section import Lowered
 from tidegauge.errors import InputError
 from tidegauge.traces.fields import Id, Name, Number, Text, Time, refuse_future
 
 _YES = {"up", "thumbs_up", "👍", "true", "yes", "pass", "like", "good"}
 _NO = {"down", "thumbs_down", "👎", "false", "no", "fail", "dislike", "bad"}
-_SCALE = re.compile(r"[\[(]?\s*(-?\d+(?:\.\d+)?)\s*(?:[-–,;]|to|\.\.)\s*(-?\d+(?:\.\d+)?)\s*[\])]?")
+_SCALE = re.compile(
+    r"[\[(]?\s*(-?\d+(?:\.\d+)?)\s*(?:[-–,;:]|to|\.\.)\s*(-?\d+(?:\.\d+)?)\s*[\])]?"
+)
 
 
 def read_value(value: object) -> object:
@@ -55,6 +58,7 @@ class Feedback(BaseModel):
     time: Time | None = None
     source: Annotated[Literal["user", "model"], BeforeValidator(_read_source), Lowered] = "user"
     name: Name | None = None
+    higher_is_better: bool = True
 
     @model_validator(mode="after")
     def _has_one_meaning(self) -> Self:
@@ -75,13 +79,13 @@ class Feedback(BaseModel):
 
     @property
     def level(self) -> float:
-        """The value on a scale from 0 to 1."""
+        """The value on a scale from 0 to 1, where 1 is best."""
         low, high = self._range
-        return (self.value - low) / (high - low)
+        return (self.value - low if self.higher_is_better else high - self.value) / (high - low)
 
     @property
     def satisfied(self) -> bool:
-        """In the top quarter of the scale."""
+        """In the best quarter of the scale."""
         return self.level >= 0.75 - 1e-9
 
     @property
@@ -90,12 +94,26 @@ class Feedback(BaseModel):
         return self.name if self.source == "model" else None
 
 
-def read_feedback(item: object, warn: Callable[[str], None], now: datetime) -> Feedback:
+def parse_scale(text: str) -> tuple[float, float]:
+    match = _SCALE.fullmatch(text.strip())
+    if not match or float(match[1]) >= float(match[2]):
+        raise InputError(f"a scale is its lowest and highest value, such as 1-5, not {text!r}")
+    return float(match[1]), float(match[2])
+
+
+def fields_of(item: Mapping[str, Any], scores: Mapping[str, ScoreSettings]) -> dict[str, Any]:
+    """What the item gives, over what the settings state for its name."""
+    given = {key.strip().lower(): value for key, value in item.items() if value not in (None, "")}
+    stated = scores.get(str(given.get("name", "")).strip())
+    return (stated.model_dump(exclude_none=True) if stated else {}) | given
+
+
+def read_feedback(
+    item: object, warn: Callable[[str], None], now: datetime, scores: Mapping[str, ScoreSettings]
+) -> Feedback:
     if not isinstance(item, dict):
         raise InputError("feedback must be a JSON object", "invalid_json")
-    given: dict[str, Any] = {
-        key.strip().lower(): value for key, value in item.items() if value not in (None, "")
-    }
+    given = fields_of(item, scores)
     for key in given.keys() - Feedback.model_fields.keys():
         warn(f"unknown field {key[:60]!r} was ignored")
     feedback = Feedback.model_validate(given)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import Column, Connection, Integer, Table, delete, select
 
+from tidegauge.config.scores import ScoreSettings
 from tidegauge.errors import InputError
 from tidegauge.feedback.model import Feedback, read_feedback
 from tidegauge.store.bulk import chunks, insert_rows
@@ -32,8 +33,15 @@ class Received(NamedTuple):
     at: datetime
 
     @classmethod
-    def read(cls, item: object, warn: Callable[[str], None], masker: Masker, now: datetime) -> Self:
-        return cls(read_feedback(masker.item(storable(item)), warn, now), now)
+    def read(
+        cls,
+        item: object,
+        warn: Callable[[str], None],
+        masker: Masker,
+        now: datetime,
+        scores: Mapping[str, ScoreSettings],
+    ) -> Self:
+        return cls(read_feedback(masker.item(storable(item)), warn, now, scores), now)
 
     @property
     def time(self) -> datetime:

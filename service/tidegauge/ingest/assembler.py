@@ -41,7 +41,10 @@ class Assembler:
         """Returns, for each arrival, how many of its items were new."""
         now = self.clock()
         scores = [
-            _as_feedback(e, now) for a in arrivals for e in a.evaluations if e.level is not None
+            _as_feedback(e, level, now)
+            for a in arrivals
+            for e in a.evaluations
+            if (level := e.level(self.settings.scores.get(e.name))) is not None
         ]
         ids = [each.trace_id for each in arrivals] + [each.feedback.trace_id for each in scores]
         ledger = Ledger(connection, ids)
@@ -182,10 +185,10 @@ def _unseen(entry: Entry, arrival: Arrival) -> bytes | InputError:
     return b"".join(ids)
 
 
-def _as_feedback(evaluation: Evaluation, now: datetime) -> Received:
+def _as_feedback(evaluation: Evaluation, level: float, now: datetime) -> Received:
     feedback = Feedback(
         trace_id=evaluation.trace_id[:32],
-        value=evaluation.level or 0.0,
+        value=level,
         scale=(0, 1),
         comment=evaluation.explanation,
         source="user" if evaluation.by_human else "model",

@@ -1,22 +1,27 @@
 """Loading a file straight into the database, a batch at a time, however large it is."""
 
-import io
-from collections.abc import Callable, Iterable, Iterator
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import BinaryIO, TypeVar
+
+from sqlalchemy import Connection, select
 
 from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, record_feedback
+from tidegauge.feedback.scales import bare_number, on_scale, unknown_scale
 from tidegauge.files.records import Record, read_records
 from tidegauge.files.table import read_table
 from tidegauge.ingest.recorder import NativeRecorder
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Recorder
+from tidegauge.traces.entry import State, entries
 from tidegauge.traces.intake import Batch, Stored
 from tidegauge.traces.masking import Masker
 
@@ -41,21 +46,61 @@ class Imported:
     warnings: list[str] = field(default_factory=list)
 
 
+@dataclass(slots=True)
+class ImportedFeedback(Imported):
+    unmatched: int = 0  # Ratings that are stored, but whose trace is not.
+
+
 def import_traces(
     database: Database, stream: BinaryIO, settings: Settings, clock: Clock
 ) -> Imported:
     recorder = NativeRecorder(settings, clock)
-    return _load(database, read_records(stream), recorder.read, recorder.record)
+    return _load(database, read_records(stream), recorder.read, recorder.record, Imported())
 
 
 def import_feedback(
-    database: Database, stream: BinaryIO, settings: Settings, clock: Clock
-) -> Imported:
-    read = partial(Received.read, masker=Masker(settings.mask), now=clock())
-    buffered = io.BufferedReader(stream)  # type: ignore[type-var]
-    is_json = buffered.peek(1024).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[")
-    records = read_records(buffered) if is_json else _feedback_rows(buffered)
-    return _load(database, records, read, record_feedback)
+    database: Database,
+    stream: BinaryIO,
+    settings: Settings,
+    clock: Clock,
+    scale: tuple[float, float] | None = None,
+) -> ImportedFeedback:
+    """`scale` is that of the numbers which have none."""
+    scores = settings.scores
+    read = partial(Received.read, masker=Masker(settings.mask), now=clock(), scores=scores)
+    with tempfile.TemporaryFile() as copy:  # It is read twice, and may be a pipe.
+        shutil.copyfileobj(stream, copy)
+        if not scale and (stray := unknown_scale(_feedback_in(copy), scores)):
+            raise InputError(
+                f"line {stray.line}: the value {bare_number(stray, scores)} has no scale, so"
+                " nothing was stored: give the file's, such as --scale 1-5",
+                "unknown_scale",
+            )
+        records = (on_scale(each, scale, scores) if scale else each for each in _feedback_in(copy))
+        total = ImportedFeedback()
+
+        def count_unmatched(items: Sequence[Received]) -> None:
+            with database.read() as connection:
+                total.unmatched += _unmatched(connection, items)
+
+        _load(database, records, read, record_feedback, total, count_unmatched)
+    return total
+
+
+def _unmatched(connection: Connection, items: Sequence[Received]) -> int:
+    c, ids = entries.c, [each.feedback.trace_id for each in items]
+    traces = select(c.id).where(c.id.in_(ids), c.state.in_([State.ASSESSED, State.OPEN]))
+    known = set(connection.scalars(traces))
+    return sum(each not in known for each in ids)
+
+
+def _feedback_in(file: BinaryIO) -> Iterator[Record]:
+    # A reader closes the stream that it is given, so each gets its own.
+    with open(file.fileno(), "rb", closefd=False) as stream:
+        file.flush()
+        stream.seek(0)
+        is_json = stream.peek(1024).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[")
+        yield from read_records(stream) if is_json else _feedback_rows(stream)
 
 
 def _feedback_rows(stream: BinaryIO) -> Iterator[Record]:
@@ -69,11 +114,14 @@ def _load(
     records: Iterable[Record],
     read: Callable[[object, Callable[[str], None]], Item],
     record: Recorder[Item, Stored | InputError],
+    total: Imported,
+    on_stored: Callable[[Sequence[Item]], None] = lambda _: None,
 ) -> Imported:
-    total, seen, pending = Imported(), 0, iter(records)
+    seen, pending = 0, iter(records)
     while chunk := list(islice(pending, _BATCH)):
         batch = Batch(chunk, read)
         intake = batch.finish(database.transact(lambda db: record(db, batch.items)))  # noqa: B023
+        on_stored(batch.items)
         total.accepted += intake.accepted
         total.duplicates += intake.duplicates
         total.rejected += [

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from opentelemetry.proto.trace.v1 import trace_pb2
 
+from tidegauge.config.scores import ScoreSettings
 from tidegauge.otlp.spans import Attributes, Event, Span, indexed
 from tidegauge.traces.fields import as_name, as_text
 from tidegauge.traces.shapes import optional_text
@@ -14,7 +15,11 @@ _GOOD = re.compile(r"pass(ed)?|correct|relevant|grounded|factual|faithful|good|(
 _BAD = re.compile(r"fail(ed)?|hallucinated|toxic|bad|(thumbs.?)?down")
 _NEGATED = re.compile(r"(?:not?n?[ _-]|un|in|ir)(.+)")
 # For these, "yes" and a high score are bad news.
-_MEASURES_HARM = re.compile(r"(?<!no.)(?<!non.)(hallucinat|toxic|harm(?!less)|bias|frustrat)")
+_MEASURES_HARM = re.compile(
+    r"(hallucinat(ions?|ed)|toxic(ity)?|harm(ful(ness)?)?|bias(ed)?|(user[ _-])?frustration)"
+    r"([ _-]score)?"
+)
+_ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 _COLLECTIONS = {
     f"{scope}{word}s.0.{word}.name": (f"{scope}{word}s.", f"{word}.")
     for scope in ("", "trace.")
@@ -23,14 +28,30 @@ _COLLECTIONS = {
 
 
 class Evaluation(NamedTuple):
-    """`level` is from 0 to 1, higher being better; None where the result has no such reading."""
-
     trace_id: str
     name: str
-    level: float | None
+    label: str
+    score: float | None
     by_human: bool
     explanation: str | None
     time: int
+
+    def level(self, stated: ScoreSettings | None) -> float | None:
+        """From 0 to 1, higher being better; None where the result has no such reading."""
+        negated = _NEGATED.fullmatch(self.label)
+        for word, is_meant in ((self.label, True), (negated[1] if negated else "", False)):
+            if _GOOD.fullmatch(word) or _BAD.fullmatch(word):
+                return float(bool(_GOOD.fullmatch(word)) == is_meant)
+        score = _ANSWERS.get(self.label, self.score)
+        low, high = (
+            stated.scale if stated and stated.scale and not isinstance(score, bool) else (0, 1)
+        )
+        if score is None or not low <= score <= high:
+            return None
+        rises = stated.higher_is_better if stated else None
+        if rises is None:
+            rises = not _MEASURES_HARM.fullmatch(self.name.lower())
+        return (score - low if rises else high - score) / (high - low)
 
 
 def evaluations_on(span: Span, trace_id: str, raw: trace_pb2.Span) -> list[Evaluation]:
@@ -61,22 +82,13 @@ def _evaluation(
     trace_id: str, given: Attributes, prefix: str, score: str, label: str, time: int
 ) -> Evaluation:
     name = as_name(as_text(given.get(f"{prefix}name", ""))) or "evaluation"
+    value = given.get(prefix + score)
     return Evaluation(
         trace_id,
         name,
-        _level(name, str(given.get(prefix + label, "")).strip().lower(), given.get(prefix + score)),
+        str(given.get(prefix + label, "")).strip().lower(),
+        value if isinstance(value, int | float) else None,
         by_human=str(given.get(f"{prefix}annotator_kind")).upper() == "HUMAN",
         explanation=optional_text(given.get(f"{prefix}explanation")),
         time=time,
     )
-
-
-def _level(name: str, label: str, score: Any) -> float | None:
-    negated = _NEGATED.fullmatch(label)
-    for word, is_meant in ((label, True), (negated[1] if negated else "", False)):
-        if _GOOD.fullmatch(word) or _BAD.fullmatch(word):
-            return float(bool(_GOOD.fullmatch(word)) == is_meant)
-    score = {"yes": 1, "true": 1, "no": 0, "false": 0}.get(label, score)
-    if not isinstance(score, int | float) or not 0 <= score <= 1:
-        return None
-    return 1.0 - score if _MEASURES_HARM.search(name.lower()) else float(score)

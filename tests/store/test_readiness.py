@@ -3,6 +3,7 @@ from contextlib import closing
 
 from tests.support.samples import answer
 from tests.support.service import eventually
+from tidegauge.traces.entry import entries
 
 
 def becomes(service, *, ready):
@@ -49,6 +50,6 @@ def test_a_locked_table_is_not_ready(start, postgres):
     service = start(postgres.new_database())
     service.send(answer())
     with service.runtime.database.write() as other:
-        other.exec_driver_sql("LOCK TABLE entries IN EXCLUSIVE MODE")
+        other.exec_driver_sql(f"LOCK TABLE {entries.name} IN EXCLUSIVE MODE")
         becomes(service, ready=False)
     becomes(service, ready=True)

@@ -83,7 +83,7 @@ def _app_gauges(sheet: Sheet, connection: Connection, now: datetime) -> None:
 def _share_names(
     streams: Mapping[Stream, Sequence[catalog.Release]], firing: Sequence[Alert], now: datetime
 ) -> tuple[list[Stream], list[Stream]]:
-    """Who has gauges of their own, and who shares some. The retired have none if names are short."""
+    """Who has gauges of their own, and who shares some. The retired have none in a shortage."""
     # Those that came first keep their names, so that a flood of new ones displaces none.
     oldest = sorted(streams, key=lambda key: (min(r.first_seen for r in streams[key]), key))
     if len(oldest) <= APP_LIMIT:

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -53,3 +54,12 @@ def test_it_does_not_outlive_a_killed_service(sqlite_url):
         assert state(child) in "RS"
         service.process.kill()
         eventually(lambda: state(child) in ("gone", "Z"))
+
+
+@pytest.mark.parametrize("body", [b"", bytes(2**23)], ids=["in the reply", "in the call"])
+def test_a_worker_that_is_stuck_is_an_outage_and_is_replaced(body):
+    with closing(Worker(deadline=3)) as worker:
+        os.kill(stuck := worker.call(os.getpid), signal.SIGSTOP)
+        with pytest.raises(UnavailableError, match="took over 3 s"):
+            worker.call(len, body)
+        assert worker.call(os.getpid) != stuck

@@ -85,7 +85,7 @@ class Runtime:
                 await asyncio.wrap_future(self.writer.submit(record_rejections, kept))
 
     def close(self) -> None:
-        self._parsers.shutdown()
-        self._worker.close()
+        self._worker.close()  # First, so that no parser is left waiting for it.
+        self._parsers.shutdown(cancel_futures=True)
         self.writer.close()
         self.database.close()

@@ -19,13 +19,15 @@ from tidegauge.errors import UnavailableError
 
 T = TypeVar("T")
 
+_DEADLINE_SECONDS = 18  # Within the time that a graceful shutdown waits.
 _PIPE_SIZE = 2**20  # Holds a usual batch, so that neither side waits for the other to read it.
 
 
 class Worker:
     """It starts when first needed, and again if it ends. Calls are answered in their order."""
 
-    def __init__(self) -> None:
+    def __init__(self, deadline: float = _DEADLINE_SECONDS) -> None:
+        self._deadline = deadline
         self._process: subprocess.Popen[bytes] | None = None
         self._sending, self._receiving = threading.Lock(), threading.Lock()
 
@@ -34,7 +36,7 @@ class Worker:
         with ExitStack() as turn:
             with self._sending:
                 process = self._running()
-                turn.enter_context(_ended_on_failure(process))
+                turn.enter_context(_ended_on_failure(process, self._deadline))
                 _send((function, arguments), cast(IO[bytes], process.stdin))
                 turn.enter_context(self._receiving)
             result = pickle.load(cast(IO[bytes], process.stdout))
@@ -57,17 +59,24 @@ class Worker:
 
 
 @contextmanager
-def _ended_on_failure(process: subprocess.Popen[bytes]) -> Iterator[None]:
+def _ended_on_failure(process: subprocess.Popen[bytes], deadline: float) -> Iterator[None]:
+    """Killing a worker that is stuck closes its pipes, which frees whoever waits on them."""
+    watchdog = threading.Timer(deadline, process.kill)
+    watchdog.daemon = True
+    watchdog.start()
     try:
         yield
     except (EOFError, OSError, pickle.UnpicklingError) as error:
         process.kill()
         process.wait()
-        raise UnavailableError("the worker process ended; memory may be short") from error
+        detail = f"the worker process ended, or took over {deadline:g} s; memory may be short"
+        raise UnavailableError(detail) from error
+    finally:
+        watchdog.cancel()
 
 
 def _send(value: object, stream: IO[bytes]) -> None:
-    stream.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    pickle.dump(value, stream, pickle.HIGHEST_PROTOCOL)
     stream.flush()
 
 

@@ -145,3 +145,17 @@ def test_the_documented_examples_are_accepted(lite, path, body):
     assert examples == body["requestBody"]["content"]["application/json"]["examples"]
     result = lite.post(path, [each["value"] for each in examples.values()])
     assert (result["accepted"], result["warnings"]) == (len(examples), [])
+
+
+def test_a_large_request_is_written_in_slices_and_answered_whole(lite, monkeypatch):
+    sizes, record = [], lite.runtime.native.record
+    monkeypatch.setattr(
+        lite.runtime.native,
+        "record",
+        lambda db, items: sizes.append(len(items)) or record(db, items),
+    )
+    sent = [{"app": "desk", "id": f"t{n % 1100}"} for n in range(1200)]
+    sent[700] = {"id": "no app"}
+    reply = lite.post("traces", sent)
+    assert (reply["accepted"], reply["duplicates"], len(reply["ids"])) == (1099, 100, 1199)
+    assert ([each["index"] for each in reply["rejected"]], sizes) == ([700], [500, 499, 200])

@@ -202,7 +202,12 @@ def test_an_apps_settings_tighten_its_checks(layer, verdict, trace, settings):
 
 def test_every_reason_has_a_case():
     covered = {word for case in VERDICT_CASES + SETTINGS_CASES for word in case[1].split()[1:]}
-    elsewhere = {Reason.CHECK_CRASHED, Reason.UNCHECKED_EXPECTATION, *(s.reason for s in Sign)}
+    elsewhere = {
+        Reason.TOO_LARGE,
+        Reason.CHECK_CRASHED,
+        Reason.UNCHECKED_EXPECTATION,
+        *(s.reason for s in Sign),
+    }
     assert covered == set(Reason) - elsewhere
 
 

@@ -66,6 +66,7 @@ LANGUAGES = {
 }
 ASKED, PASSAGE, ANSWER, OTHER = LANGUAGES["en"]
 INVENTED = "Engineers visit yearly to polish racks, replace filters and donate detergent."
+BAGGAGE = "What is the baggage limit for international economy flights"
 LOOK_UP = tool("get_order", arguments={"id": "A17"}, result={"status": "shipped"})
 TIMED_OUT = LOOK_UP | {"result": None, "error": "timed out"}
 
@@ -122,6 +123,7 @@ def test_a_sign_shows_in_a_layer_that_failed():
         (exchange(ASKED, OTHER, "I don't know."), {Sign.OFF_TOPIC}),
         (exchange(ASKED, PASSAGE, "I couldn't find anything regarding your query."), set()),
         (exchange(ASKED, PASSAGE, "Certainly, madam."), set()),
+        (exchange(ASKED, PASSAGE, "It lasts two years. Let me know if you have questions!"), set()),
         (exchange(LANGUAGES["zh"][0], PASSAGE, LANGUAGES["zh"][2]), set()),
         (exchange(ASKED, OTHER, "I don't know.", input=f"{OTHER}\n{ASKED}"), {Sign.OFF_TOPIC}),
         (exchange(ASKED, PASSAGE, f"<think>{INVENTED}</think>{ANSWER}"), set()),
@@ -133,6 +135,7 @@ def test_a_sign_shows_in_a_layer_that_failed():
         "an abstention on wrong documents",
         "an abstention on right ones",
         "two words",
+        "courtesy",
         "another script",
         "an input that is the whole prompt",
         "reasoning",
@@ -175,6 +178,8 @@ def test_looping_is_one_call_with_one_result_three_times(steps, is_shown):
         ("北京的住宿标准是多少？", "我问的是北京的住宿标准是多少", True),
         ("What is the hotel limit in Paris?", "What is the hotel limit in Rome?", False),
         ("Please cancel my big red mug order 17", "Please cancel my big red mug order 42", False),
+        (f"{BAGGAGE} from London?", f"{BAGGAGE} from Paris?", False),
+        (QUESTION, "What is the hotel limit for managers travelling to Tokyo?", False),
         (QUESTION, "And for children?", False),
         ("Yes please", "Yes please", False),
     ],

@@ -3,7 +3,7 @@
 import asyncio
 import io
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
 from itertools import islice
@@ -20,12 +20,13 @@ from tidegauge.errors import InputError, TooLargeError
 from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.files.records import Record, read_records
 from tidegauge.ingest.rejections import Rejected
-from tidegauge.store.writer import Recorder
+from tidegauge.store.writer import SLICE, Recorder
 from tidegauge.traces.intake import Batch, Intake, Stored
 
 Item = TypeVar("Item")
 
 ITEM_LIMIT = 100_000
+_SLICE_BYTES = 2**19
 
 router = APIRouter(prefix="/api/v1", tags=["ingest"])
 
@@ -55,20 +56,28 @@ async def _take_in(
 ) -> Response:
     runtime = runtime_of(request)
     now = runtime.clock()
+    intake, causes = Intake(), dict[tuple[str, str], str]()
+    counts = Counter[tuple[str, str]]()
     try:
         body = await read_body(request)
-        batch = await runtime.parse(lambda body: Batch(records_in(body), read), body)
+        slices = await runtime.parse(_slices, body)
     except InputError as error:
         await runtime.note(kind, 0, 0, [Rejected("", kind, error.code, 1, now, str(error))])
         raise
-    results = await asyncio.wrap_future(runtime.writer.submit(record, batch.items))
-    intake = batch.finish(results)
-    causes = {(batch.app_of(r), r.code): r.error for r in intake.rejected}
-    counts = Counter((batch.app_of(r), r.code) for r in intake.rejected)
+    # A slice at a time, so that other senders get their turn and little is held in memory.
+    done = 0
+    while batch := await runtime.parse(lambda _: _next_batch(slices, read), body):
+        writing = runtime.writer.submit(record, batch.items, is_under_way=done > 0)
+        part = batch.finish(await asyncio.wrap_future(writing))
+        runtime.health.count(kind, part.accepted, part.duplicates, {})
+        causes |= {(batch.app_of(each), each.code): each.error for each in part.rejected}
+        counts.update((batch.app_of(each), each.code) for each in part.rejected)
+        intake.extend(part, done)
+        done += len(batch)
     rejected = [
         Rejected(app, kind, code, n, now, causes[app, code]) for (app, code), n in counts.items()
     ]
-    await runtime.note(kind, intake.accepted, intake.duplicates, rejected)
+    await runtime.note(kind, 0, 0, rejected)
     return intake_reply(intake)
 
 
@@ -80,10 +89,34 @@ def intake_reply(intake: Intake) -> Response:
 
 
 def records_in(body: bytes) -> list[Record]:
-    if not body.strip():
+    return [record for records in _slices(body) for record in records]
+
+
+def _slices(body: bytes) -> Iterator[list[Record]]:
+    """A body past a limit is refused here, before any of it is stored."""
+    if not body or body.isspace():
         raise InputError("the body is empty; send a JSON object, array or lines", "empty_body")
     check_json_size(body)
-    records = list(islice(read_records(io.BytesIO(body)), ITEM_LIMIT + 1))
-    if len(records) > ITEM_LIMIT:
-        raise TooLargeError(f"a request holds at most {ITEM_LIMIT} items", "too_many_items")
-    return records
+    if sum(map(body.count, (b"{", b",", b"\n"))) >= ITEM_LIMIT:
+        past_limit = islice(read_records(io.BytesIO(body)), ITEM_LIMIT, None)
+        if next(past_limit, None):
+            raise TooLargeError(f"a request holds at most {ITEM_LIMIT} items", "too_many_items")
+    return _sliced(io.BytesIO(body))
+
+
+def _sliced(stream: io.BytesIO) -> Iterator[list[Record]]:
+    records, start = list[Record](), 0
+    for record in read_records(stream):
+        records.append(record)
+        if len(records) == SLICE or stream.tell() - start > _SLICE_BYTES:
+            yield records
+            records, start = [], stream.tell()
+    if records:
+        yield records
+
+
+def _next_batch(
+    slices: Iterator[list[Record]], read: Callable[[object, Callable[[str], None]], Item]
+) -> Batch[Item] | None:
+    records = next(slices, None)
+    return Batch(records, read) if records else None

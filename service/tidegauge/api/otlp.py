@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
@@ -15,10 +16,12 @@ from tidegauge.api.rpc import media_type_of, status_reply
 from tidegauge.errors import InputError, UnavailableError
 from tidegauge.ingest.rejections import Rejected
 from tidegauge.otlp import wire
-from tidegauge.otlp.arrivals import read_export
+from tidegauge.otlp.arrivals import Arrival, read_export
 from tidegauge.otlp.encodings import JSON, PROTOBUF, encode
+from tidegauge.store.writer import SLICE
 from tidegauge.traces.packing import Encoding
 
+_SLICE_BYTES = 2**19  # Compressed.
 _CONTENT = {JSON: {"schema": {"type": "object"}}, PROTOBUF: {}}
 _DOCUMENTED: dict[str, Any] = {
     "openapi_extra": {"requestBody": {"content": _CONTENT}},
@@ -68,9 +71,12 @@ async def _export(request: Request, signal: _Signal) -> Response:
         arrivals, unsound = await runtime.parse_apart(
             read_export, body, media_type, signal.encoding, runtime.settings, now
         )
-        results = await asyncio.wrap_future(
-            runtime.writer.submit(runtime.assembler.record, arrivals)
-        )
+        results: list[int | InputError] = []
+        for some in _slices(arrivals):  # So that other senders get their turn.
+            writing = runtime.writer.submit(
+                runtime.assembler.record, some, is_under_way=bool(results)
+            )
+            results += await asyncio.wrap_future(writing)
     except InputError as error:
         await runtime.note(
             signal.kind, 0, 0, [Rejected("", signal.kind, error.code, 1, now, str(error))]
@@ -99,3 +105,12 @@ async def _export(request: Request, signal: _Signal) -> Response:
         setattr(reply.partial_success, signal.rejected_field, sum(each.items for each in rejected))
         reply.partial_success.error_message = "; ".join(sorted({r.detail for r in rejected[:5]}))
     return Response(encode(reply, media_type), media_type=media_type)
+
+
+def _slices(arrivals: list[Arrival]) -> Iterator[list[Arrival]]:
+    start = size = 0
+    for end, arrival in enumerate(arrivals, 1):
+        size += len(arrival.packed)
+        if end - start == SLICE or size > _SLICE_BYTES or end == len(arrivals):
+            yield arrivals[start:end]
+            start, size = end, 0

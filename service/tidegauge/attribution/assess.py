@@ -19,12 +19,13 @@ from tidegauge.vocabulary import Layer, Outcome, Reason, Status
 # Raise this with any change that can alter an assessment.
 CHECKS_VERSION = 2
 
+# The cheap ones first, so that a long document cannot use up what they need of the allowance.
 _CHECKS = {
     Layer.SELECTION: selection.check,
+    Layer.TOOL: tool.check,
     Layer.RETRIEVAL: retrieval.check,
     Layer.CONTEXT: context.check,
     Layer.GENERATION: generation.check,
-    Layer.TOOL: tool.check,
 }
 _AT_FIRST = dict.fromkeys(LAYERS, Status.NOT_OBSERVED) | {Layer.END_TO_END: Status.PASS}
 # These failures rest on something being absent, from the step itself or from any other.

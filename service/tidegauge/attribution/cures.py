@@ -19,7 +19,8 @@ _BLAMES_THE_ARGUMENTS = re.compile(
     r"|unknown|unrecogni[sz]ed|unsupported|unexpected (?:key|field|value|token)|expected |ambiguous"
     r"|must |should be|did you mean|incorrect|wrong (?!while|when)\w|mismatch|out of range|exceeds"
     r"|too (?:long|short|large|small|high|low|big)|bad request|unprocessable|\b(?:400|404|422)\b"
-    r"|not.?found|no such|no .{1,40} (?:found|named|with|match)|insufficient|sold out|in the past"
+    r"|not.?found|no such|no .{1,40} (?:found|named|with|match)|sold out|in the past"
+    r"|insufficient (?!funds)"
     r"|(?:not|n't) (?:an? )?(?:valid|exist|match|add up|enough|available|allowed|supported|be used)"
     r"|(?:value|type|key|lookup|index|zerodivision|name)error|-32602"
     r"|ungültig|nicht gefunden|fehlt|inv[aá]lid|no válid|n[oã]o? encontrad|introuvable|manquant"
@@ -30,8 +31,14 @@ _BLAMES_THE_SERVICE = re.compile(
     r"timed? ?out|deadline|connection|unreachable|temporar|rate.?limit|too many requests|overload"
     r"|service (?:is )?(?:not |un)available|internal (?:server )?error|bad gateway|api.?key"
     r"|unauthori[sz]ed|credential|(?:http|status|code|error)\W{0,3}(?:429|5\d\d)\b|超时|タイムアウト"
+    r"|upstream|gateway|\bhost\b|\bdns\b|\bssl\b|socket|(?:invalid|malformed|unexpected).{0,20}response"
 )
-_ID = re.compile(r"(?:^|_)(?:id|ID)$|[a-z]Id$")
+_ID = re.compile(
+    r"(?i:(?:^|_)(?:id|order|booking|reservation|invoice|account|customer|user|ticket)$)|[a-z]Id$"
+)
+_PER_ATTEMPT = re.compile(
+    r"(?:request|trace|call|correlation)_?id|nonce|attempt|retry|timeout", re.I
+)
 
 
 def uncured_errors(evidence: Evidence) -> list[tuple[int, Tool]]:
@@ -43,7 +50,7 @@ def uncured_errors(evidence: Evidence) -> list[tuple[int, Tool]]:
     later: defaultdict[str | None, list[int]] = defaultdict(list)
     uncured = []
     for index, step in reversed(evidence.tools.items()):
-        same_call = {call_of(step), (step.name, digest(parsed(step.arguments)))}
+        same_call = {call_of(step), (step.name, _what_is_asked(step))}
         if not step.error:
             succeeded |= same_call
             later[step.name].append(index)
@@ -54,6 +61,17 @@ def uncured_errors(evidence: Evidence) -> list[tuple[int, Tool]]:
         ):
             uncured.append((index, step))
     return uncured[::-1]
+
+
+def _what_is_asked(step: Tool) -> str:
+    """A digest of the arguments, less those that differ from one attempt to the next."""
+    arguments = parsed(step.arguments)
+    if not isinstance(arguments, dict):
+        return digest(arguments)
+    asked = {key: value for key, value in arguments.items() if not _PER_ATTEMPT.fullmatch(key)}
+    return digest(
+        {k: int(v) if isinstance(v, float) and v.is_integer() else v for k, v in asked.items()}
+    )
 
 
 def _batches(evidence: Evidence) -> Iterator[tuple[int, int]]:

@@ -179,7 +179,7 @@ def _unseen(entry: Entry, arrival: Arrival) -> bytes | InputError:
         return b""
     if seen := entry.spans or b"":
         known = {seen[at : at + ID_SIZE] for at in range(0, len(seen), ID_SIZE)}
-        ids = [each for each in ids if each not in known]
+        ids = tuple(each for each in ids if each not in known)
     if len(seen) // ID_SIZE + len(ids) > SPAN_LIMIT:
         return InputError(f"a trace holds at most {SPAN_LIMIT} spans", "too_many_spans")
     return b"".join(ids)

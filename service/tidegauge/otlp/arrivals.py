@@ -21,10 +21,10 @@ class Arrival(NamedTuple):
     service: str
     encoding: Encoding
     packed: bytes
-    ids: list[bytes]  # Of its spans or log records.
+    ids: tuple[bytes, ...]  # Of its spans or log records.
     end: int  # Of its last span, in nanoseconds; 0 if it has none.
     has_entry: bool
-    evaluations: list[Evaluation]
+    evaluations: tuple[Evaluation, ...]
     alone: Request | None  # What it says if it is the whole trace, as it often is.
 
 
@@ -36,25 +36,26 @@ def read_export(
     request, unreadable = decode(body, media_type, kind)
     if settings.mask:
         mask(request, Masker(settings.mask))
-    export = split(request, now)
+    # The traces of a huge request are read later, a slice at a time, so as not to be held at once.
+    unread: list[Arrival] = []
+    export = split(request, now, wire.Export(set_aside=lambda p: unread.append(_arrival(p, None))))
     if unreadable:
         export.rejected["", "unreadable"] = unreadable
-    pieces = export.pieces.values()
-    packed = [pack(piece.payload) for piece in pieces]
-    return [_arrival(*each, settings) for each in zip(pieces, packed, strict=True)], export.rejected
+    rest = [_arrival(piece, None if unread else settings) for piece in export.pieces.values()]
+    return unread + rest, export.rejected
 
 
-def _arrival(piece: wire.Piece, packed: bytes, settings: Settings) -> Arrival:
+def _arrival(piece: wire.Piece, settings: Settings | None) -> Arrival:
     spans = piece.spans.values()
     has_entry = any(span.is_entry for span in spans)
     return Arrival(
         piece.trace_id,
         piece.service.name,
         piece.encoding,
-        packed,
-        [*piece.spans, *piece.logs],
+        pack(piece.payload),
+        (*piece.spans, *piece.logs),
         max([span.end for span in spans], default=0),
         has_entry,
-        piece.evaluations,
-        read_request(piece.trace_id, [piece], settings) if has_entry else None,
+        tuple(piece.evaluations),
+        read_request(piece.trace_id, [piece], settings) if has_entry and settings else None,
     )

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
+from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans
 
 from tidegauge.clock import EPOCH, SECOND
 from tidegauge.errors import TooLargeError
@@ -21,6 +22,7 @@ from tidegauge.traces.fields import CLOCK_SKEW
 from tidegauge.traces.packing import Encoding
 
 ID_SIZE = 8
+_HELD_AT_ONCE = 2_000
 ITEM_LIMIT = 100_000
 _COPY_LIMIT = 64 * 2**20
 CAUSES = {
@@ -52,7 +54,14 @@ class Piece:
 class Export:
     pieces: dict[bytes, Piece] = field(default_factory=dict)
     rejected: Counter[tuple[str, str]] = field(default_factory=Counter)  # By service and cause.
+    set_aside: Callable[[Piece], None] | None = None  # Takes the pieces of a huge request.
     _copied: int = 0
+
+    def make_room(self) -> None:
+        if self.set_aside and len(self.pieces) >= _HELD_AT_ONCE:
+            for piece in self.pieces.values():
+                self.set_aside(piece)
+            self.pieces.clear()
 
     def piece(self, trace_id: bytes, encoding: Encoding, service: Service) -> Piece:
         if trace_id not in self.pieces:
@@ -69,17 +78,15 @@ class Export:
         self.pieces[trace_id].parts.append(_field(1, _field(1, resource) + _field(2, scoped)))
 
 
-def split_spans(request: ExportTraceServiceRequest, now: datetime | None) -> Export:
+def split_spans(request: ExportTraceServiceRequest, now: datetime | None, export: Export) -> Export:
     _check_count(len(scope.spans) for each in request.resource_spans for scope in each.scope_spans)
-    export = Export()
     latest = (now + CLOCK_SKEW - EPOCH) // SECOND * 10**9 if now else 2**64
     for resource in request.resource_spans:
         service = Service.of(read_attributes(resource.resource.attributes))
         origin = resource.resource.SerializeToString()
-        for scope in resource.scope_spans:
-            tracer = scope.scope.SerializeToString()
+        for tracer, some in _in_slices(resource.scope_spans):
             sound: defaultdict[bytes, list[bytes]] = defaultdict(list)
-            for raw in scope.spans:
+            for raw in some:
                 trace_id, span = raw.trace_id, read_span(raw, service)
                 if cause := _fault(trace_id, span, latest):
                     export.rejected[service.name, cause] += 1
@@ -90,13 +97,21 @@ def split_spans(request: ExportTraceServiceRequest, now: datetime | None) -> Exp
                 sound[trace_id].append(raw.SerializeToString())
             for trace_id, spans in sound.items():
                 export.keep(trace_id, origin, tracer, spans)
+            export.make_room()
     return export
 
 
-def split_logs(request: ExportLogsServiceRequest, now: datetime | None) -> Export:
+def _in_slices(scopes: Iterable[ScopeSpans]) -> Iterator[tuple[bytes, Sequence[Any]]]:
+    """Each scope, serialised, with so many of its spans at a time."""
+    for scope in scopes:
+        tracer = scope.scope.SerializeToString()
+        for start in range(0, len(scope.spans), _HELD_AT_ONCE):
+            yield tracer, scope.spans[start : start + _HELD_AT_ONCE]
+
+
+def split_logs(request: ExportLogsServiceRequest, now: datetime | None, export: Export) -> Export:
     """Only the GenAI conventions' events are kept: an app's other logs say nothing of a layer."""
     _check_count(len(s.log_records) for each in request.resource_logs for s in each.scope_logs)
-    export = Export()
     for resource in request.resource_logs:
         service = Service.of(read_attributes(resource.resource.attributes))
         sound: defaultdict[bytes, list[bytes]] = defaultdict(list)
@@ -116,7 +131,7 @@ def split_logs(request: ExportLogsServiceRequest, now: datetime | None) -> Expor
     return export
 
 
-SIGNALS: dict[Encoding, tuple[type[Message], Callable[[Any, datetime | None], Export]]] = {
+SIGNALS: dict[Encoding, tuple[type[Message], Callable[[Any, datetime | None, Export], Export]]] = {
     Encoding.SPANS: (ExportTraceServiceRequest, split_spans),
     Encoding.LOGS: (ExportLogsServiceRequest, split_logs),
 }
@@ -125,7 +140,7 @@ SIGNALS: dict[Encoding, tuple[type[Message], Callable[[Any, datetime | None], Ex
 def reopen(encoding: Encoding, payload: bytes) -> Sequence[Piece]:
     """The piece that was stored as this payload."""
     kind, split = SIGNALS[encoding]
-    return list(split(kind.FromString(payload), None).pieces.values())
+    return list(split(kind.FromString(payload), None, Export()).pieces.values())
 
 
 def _check_count(sizes: Iterable[int]) -> None:

@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 # Writes items, and returns one result for each. It may be run again after a rollback.
 Recorder = Callable[[Connection, Sequence[Item]], list[Result]]
 
+SLICE = 500  # The most items that one request should submit at a time.
 _GROUP_LIMIT = 2_000
 # A commit costs as much as twenty traces, so a small group waits for a lull in arrivals.
 _WORTH_A_COMMIT = 50
@@ -42,7 +43,10 @@ class Writer:
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self._thread.start()
 
-    def submit(self, record: Recorder[Item, Result], items: Sequence[Item]) -> Future[list[Result]]:
+    def submit(
+        self, record: Recorder[Item, Result], items: Sequence[Item], *, is_under_way: bool = False
+    ) -> Future[list[Result]]:
+        """A request of which a part is stored already is not turned away by a full queue."""
         done: Future[list[Result]] = Future()
         done.set_running_or_notify_cancel()  # A caller that hangs up cannot cancel the group.
         if not items:
@@ -51,7 +55,7 @@ class Writer:
         with self._changed:
             if self._closed:
                 raise UnavailableError("the service is shutting down")
-            if self.depth and self.depth + len(items) > self._limit:
+            if self.depth and self.depth + len(items) > self._limit and not is_under_way:
                 raise UnavailableError(f"the write queue is full ({self._limit} items)")
             self._queue.append(_Write(record, items, done))
             self.depth += len(items)

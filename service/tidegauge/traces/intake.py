@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import ValidationError
@@ -43,6 +43,15 @@ class Intake:
         if warning not in self.warnings and len(self.warnings) < _WARNING_LIMIT:
             self.warnings.append(warning)
 
+    def extend(self, part: "Intake", first_index: int) -> None:
+        """Add what became of some later items."""
+        self.accepted += part.accepted
+        self.duplicates += part.duplicates
+        self.ids += part.ids
+        self.rejected += (replace(each, index=first_index + each.index) for each in part.rejected)
+        for warning in part.warnings:
+            self.warn(warning)
+
 
 class Batch(Generic[Item]):
     """Records read into items. One that cannot be read is rejected, and costs the rest nothing."""
@@ -65,6 +74,9 @@ class Batch(Generic[Item]):
                 self._reject(index, InputError(explain(error.errors()), "invalid_field"))
             except InputError as error:
                 self._reject(index, error)
+
+    def __len__(self) -> int:
+        return len(self._apps)
 
     def finish(self, results: Iterable[Stored | InputError]) -> Intake:
         """Add what the store made of each item."""

@@ -13,8 +13,7 @@ from tidegauge.traces.tool_results import payload
 from tidegauge.traces.trace import Trace
 
 _LOOP = 3  # Making a call twice is an ordinary check or retry.
-_NEARLY_ALL = 0.81  # Of one turn's terms, in the other.
-_MUCH = 0.4  # Of the longer turn's.
+_MOST = 0.6  # Of one turn's terms, in the other.
 _FEWEST_TERMS = 2
 _FEWEST_WORDS = 3
 _RESULT_PRICE = 50
@@ -61,12 +60,10 @@ def asked_again(trace: Trace, allowance: Allowance) -> Sighting | None:
         return NOT_SHOWN
     both = Vocabulary(old.words | new.words)
     kept, earlier = new.compare(both.without_function_words(old.words))
-    known, later = old.compare(both.without_function_words(new.words))
-    # "No, I asked…" adds words and a terser turn drops some, but another city or order swaps one.
-    is_within = max(kept / (earlier or 1), known / (later or 1)) >= _NEARLY_ALL
-    is_alike = is_within and min(kept, known) >= max(_MUCH * max(earlier, later), _FEWEST_TERMS)
-    numbers = set(_NUMBER.findall(before)), set(_NUMBER.findall(last))
-    swaps_a_number = numbers[0] - numbers[1] and numbers[1] - numbers[0]
-    if is_alike and not swaps_a_number:
+    # "No, I asked again" adds only stop words. Another city or order is a new question.
+    known, named = old.compare(both.without_stop_words(new.words))
+    brings_a_number = not set(_NUMBER.findall(last)) <= set(_NUMBER.findall(before))
+    is_alike = kept >= max(_MOST * earlier, _FEWEST_TERMS) and not brings_a_number
+    if is_alike and (known == named or (kept == earlier and known >= _MOST * named)):
         return Sighting(True, f"the turn before was: {excerpt(before)}")
     return NOT_SHOWN

@@ -4,6 +4,7 @@ A term is the start of a word, which lets "cancelled" meet "cancellation". In a 
 spaces between words, it is a few characters side by side.
 """
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
@@ -29,6 +30,8 @@ _UNSPACED = (
     (regex.compile(rf"[[{_IN_PAIRS}]--[{_PARTICLES}]]+", regex.V1), 2),
     (regex.compile(rf"[{_IN_FOURS}]+"), 4),
 )
+# Arabic and Hebrew are written with these or without. The dot is what "İ" leaves when folded.
+_VOWEL_SIGNS = re.compile("[\u064b-\u0652\u0640\u05b0-\u05bc\u0307]")
 _ASCII = str.maketrans({code: " " for code in range(128) if not chr(code).isalnum()})
 
 # The ISO list for English is so long that it holds the very words that an invented claim adds.
@@ -39,7 +42,8 @@ _ENGLISH_FUNCTION_WORDS = frozenset(
     can could may might shall should must not no yes also which who whom whose what when where why
     how s t re ll d such any some each all both more most other very just only however while because
     between through during after before including based according provided document documents
-    information context text passage please sure""".split()  # noqa: SIM905
+    information context text passage please sure let know questions happy glad help helps hope thank
+    thanks feel free anything else""".split()  # noqa: SIM905
 )
 _LONGEST_FUNCTION_WORD = 4
 _ENOUGH_OF_A_SCRIPT = 0.2
@@ -55,7 +59,7 @@ def words_of(text: str, allowance: Allowance) -> set[str]:
         return plain
     words = set[str]()
     # Most of a text's words are plain, and the pattern is slow.
-    for token in set(text.translate(_ASCII).split()):
+    for token in set(_VOWEL_SIGNS.sub("", text).translate(_ASCII).split()):
         allowance.spend(_WORD_PRICE * (1 if token.isascii() else len(token)))
         if token.isascii():
             words.add(token)

@@ -5,8 +5,7 @@ from collections.abc import Callable, Collection
 from tidegauge.drift.series import SERIES, Direction, Series
 from tidegauge.rates.definitions import RATES, total
 from tidegauge.traces.assessment import LAYERS, Pattern
-from tidegauge.traces.codes import decode
-from tidegauge.traces.totals import Totals
+from tidegauge.traces.totals import Patterns
 from tidegauge.vocabulary import Layer, Sign
 
 # A sign misses a fifth to a third of the requests that have its fault, and shows on some that have
@@ -15,7 +14,7 @@ _EXPLAINS = 0.5
 _SIGN_RATES = {sign.rate for sign in Sign}
 
 
-def blame(moved: Collection[Series], now: Totals, usual: Totals) -> Series:
+def blame(moved: Collection[Series], now: Patterns, usual: Patterns) -> Series:
     """`now` are the patterns since the onset, and `usual` those of the baseline.
 
     A series that has not fired yet is blamed too if it explains enough, since an effect can fire a
@@ -61,7 +60,7 @@ def _follows(series: Series, pattern: Pattern) -> bool:
     return first is Layer.TOOL or LAYERS.index(first) < LAYERS.index(series.layer)
 
 
-def _share(patterns: Totals, test: Callable[[Pattern], bool]) -> float:
+def _share(patterns: Patterns, test: Callable[[Pattern], bool]) -> float:
     everything = total(patterns.values()).w
-    matching = sum(tally.w for code, tally in patterns.items() if test(decode(code)))
+    matching = sum(tally.w for pattern, tally in patterns.items() if test(pattern))
     return matching / everything if everything else 0.0

@@ -104,8 +104,8 @@ def _described(
     involved |= incident.episodes
     end = (last and last.ended) or minute
     first = min(involved.values(), key=lambda episode: episode.onset)
-    before = merge(scene.totals(window_of(period)) for period in first.trained_on)
-    lead = blame(involved, scene.totals(window_of((first.onset, end))), before)
+    before = merge(scene.patterns(window_of(period)) for period in first.trained_on)
+    lead = blame(involved, scene.patterns(window_of((first.onset, end))), before)
     episode = involved.get(lead, first)
     window = window_of((episode.onset, episode.ended or end))
     usual = [window_of(period) for period in episode.trained_on]
@@ -129,8 +129,8 @@ def _described(
 def _measured(
     alert: Alert, scene: Scene, lead: Series, window: Window, usual: Sequence[Window]
 ) -> Alert:
-    baseline = rate(lead.rate, merge(map(scene.totals, usual)))
-    current = rate(lead.rate, scene.totals(window))
+    baseline = rate(lead.rate, merge(map(scene.patterns, usual)))
+    current = rate(lead.rate, scene.patterns(window))
     segment = scene.focus("segment", lead.rate, window, usual)
     is_rise = lead.direction is Direction.RISE
     return replace(

@@ -40,7 +40,9 @@ def invariant_alert(scene: Scene, firing: Alert | None, queued: Sequence[Entry])
         summary=f"{told}, since {moment(alert.onset)}",
         rate=_RATE,
         layer=Layer.TOOL,
-        current=rate(_RATE, scene.totals(Window(alert.onset, max(scene.now, recent[0][0]) + HOUR))),
+        current=rate(
+            _RATE, scene.patterns(Window(alert.onset, max(scene.now, recent[0][0]) + HOUR))
+        ),
         reasons=[Cause(Layer.TOOL, reason, n) for reason, n in counts.most_common()],
         examples=[*(entry.id for _, entry in recent), *alert.examples][:EXAMPLES],
         last_breach_at=scene.now,

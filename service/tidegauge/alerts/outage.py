@@ -9,8 +9,12 @@ from tidegauge.alerts.scene import Scene
 from tidegauge.clock import DAY, HOUR, MINUTE, Window
 from tidegauge.rates.definitions import rate, total
 from tidegauge.stats.rate import Tally
-from tidegauge.traces.rollups import Measure, moment_of
-from tidegauge.traces.totals import Totals, totals_by
+from tidegauge.traces.measures import (
+    PATTERNS,
+    REPEATS,
+)
+from tidegauge.traces.rollups import moment_of
+from tidegauge.traces.totals import Patterns, totals_by
 from tidegauge.vocabulary import AlertState, Layer, Status
 from tidegauge.wording import in_full, moment
 
@@ -53,14 +57,14 @@ def outage_alert(
 
 def levels_to_accept(scene: Scene, since: datetime) -> dict[str, float]:
     """Those of the present rates that would otherwise be an outage."""
-    patterns = scene.totals(Window(max(since, scene.now - HOUR), scene.now + MINUTE))
+    patterns = scene.patterns(Window(max(since, scene.now - HOUR), scene.now + MINUTE))
     levels = {name: rate(name, patterns).value or 0 for name in (_FAILED, _ERROR)}
     return {name: level for name, level in levels.items() if level > _NEARLY_MOST}
 
 
 def still_accepted(scene: Scene, accepted: Accepted) -> dict[str, float]:
     """Once an app has surely recovered, its next outage is one again."""
-    patterns = scene.totals(Window.trailing(HOUR, scene.now)) if accepted else {}
+    patterns = scene.patterns(Window.trailing(HOUR, scene.now)) if accepted else {}
     return {n: level for n, level in accepted.items() if (rate(n, patterns).high or 1) > level / 2}
 
 
@@ -81,7 +85,7 @@ def _without_enough_requests(scene: Scene, firing: Alert) -> Alert:
 
 def _measured(scene: Scene, alert: Alert, name: str) -> Alert:
     window = Window(alert.onset, Window.trailing(MINUTE, scene.now).end)
-    current = rate(name, scene.totals(window))
+    current = rate(name, scene.patterns(window))
     return replace(
         alert,
         summary=f"Most requests are failing: {in_full(current)}, since {moment(alert.onset)}",
@@ -94,13 +98,13 @@ def _measured(scene: Scene, alert: Alert, name: str) -> Alert:
     )
 
 
-def _latest(scene: Scene) -> tuple[Window, Totals]:
+def _latest(scene: Scene) -> tuple[Window, Patterns]:
     """The shortest window that has enough requests, each user's repeats apart."""
     for length in _WINDOWS:
         window = Window.trailing(length, scene.now)
-        everything = scene.totals(window)
-        repeats = scene.totals(window, Measure.REPEAT) if everything else {}
-        patterns = {code: t.less(repeats.get(code, Tally())) for code, t in everything.items()}
+        everything = scene.patterns(window)
+        repeats = scene.totals(window, REPEATS) if everything else {}
+        patterns = {p: tally.less(repeats.get(p, Tally())) for p, tally in everything.items()}
         if total(patterns.values()).n >= _ENOUGH:
             return window, patterns
     return window, {}
@@ -109,7 +113,7 @@ def _latest(scene: Scene) -> tuple[Window, Totals]:
 def _onset(scene: Scene, onset: datetime) -> datetime:
     """The start of the stretch of the last day in which failures most outweigh the rest."""
     day = Window.trailing(DAY, scene.now)
-    minutes = totals_by(scene.connection, scene.scope, day, Measure.PATTERN, "minute", step=MINUTE)
+    minutes = totals_by(scene.connection, scene.scope, day, PATTERNS, "minute", step=MINUTE)
     balance = best = 0
     for (minute,), patterns in sorted(minutes.items(), reverse=True):
         failed = rate(_FAILED, patterns, interval=False)

@@ -10,11 +10,18 @@ from sqlalchemy import Connection
 from tidegauge.alerts.alert import EXAMPLES, Change, Focus
 from tidegauge.clock import HOUR, MINUTE, Window
 from tidegauge.rates.definitions import RATES, rate, split, total
-from tidegauge.rates.traffic import Cause, causes, of_kind
+from tidegauge.rates.traffic import Cause, causes, requests_by
 from tidegauge.traces import search
 from tidegauge.traces.entry import Entry
-from tidegauge.traces.rollups import Measure
-from tidegauge.traces.totals import Scope, Totals, merge, totals, totals_by, widen
+from tidegauge.traces.measures import (
+    FAILURES,
+    PATTERNS,
+    TRAITS,
+    About,
+    K,
+    Measure,
+)
+from tidegauge.traces.totals import Patterns, Scope, Totals, merge, totals, totals_by, widen
 from tidegauge.vocabulary import Layer
 
 _REASONS = 3
@@ -28,15 +35,18 @@ class Scene:
     scope: Scope
     now: datetime
 
-    def totals(self, window: Window, measure: Measure = Measure.PATTERN) -> Totals:
+    def patterns(self, window: Window) -> Patterns:
+        return self.totals(window, PATTERNS)
+
+    def totals(self, window: Window, measure: Measure[K]) -> Totals[K]:
         return totals(self.connection, self.scope, widen(window, self.now), measure)
 
     def requests(self, window: Window) -> float:
         """Weighted, so that it does not change with the sample rate."""
-        return total(self.totals(window).values()).w
+        return total(self.patterns(window).values()).w
 
     def reasons(self, window: Window, layer: Layer) -> list[Cause]:
-        found = causes(self.totals(window, Measure.CAUSE))
+        found = causes(self.totals(window, FAILURES))
         return [each for each in found if layer in (each.layer, Layer.END_TO_END)][:_REASONS]
 
     def examples(self, window: Window, rate_name: str | None, segment: str | None) -> list[str]:
@@ -80,17 +90,17 @@ class Scene:
         return [change for what in old for change in _grown(what, old[what], new[what])]
 
     def _traits(self, window: Window) -> dict[str, dict[str, int]]:
-        traits = self.totals(window, Measure.TRAIT)
+        traits = self.totals(window, TRAITS)
         versions = self._by("version", [window]).items()
         return {
             "version": {name: total(each.values()).n for name, each in versions if name},
-            **{what: of_kind(what, traits) for what in ("model", "tools", "prompt")},
+            **{a.value: requests_by(a, traits) for a in (About.MODEL, About.TOOLS, About.PROMPT)},
         }
 
-    def _by(self, by: Any, windows: Sequence[Window]) -> dict[str, Totals]:
-        found: dict[str, Totals] = {}
+    def _by(self, by: Any, windows: Sequence[Window]) -> dict[str, Patterns]:
+        found: dict[str, Patterns] = {}
         for window in (widen(each, self.now) for each in windows):
-            parts = totals_by(self.connection, self.scope, window, Measure.PATTERN, by)
+            parts = totals_by(self.connection, self.scope, window, PATTERNS, by)
             for (part,), patterns in parts.items():
                 found[part] = merge([found.get(part, {}), patterns])
         return found

@@ -30,7 +30,7 @@ def silence_alert(
     if not _SHORTEST <= quiet <= _RETIRED or scene.now - noticed_at < _BETWEEN_BATCHES:
         return None
     last_hour = Window.trailing(HOUR, seen.end)
-    sent = total(scene.totals(last_hour).values())
+    sent = total(scene.patterns(last_hour).values())
     missed = _expected(scene, seen) * sent.n / sent.w if sent.n else 0
     if missed < _MISSED:
         return None

@@ -11,7 +11,7 @@ from tidegauge.attribution.expectations import unchecked_expectations
 from tidegauge.attribution.outcome import Decision, decide
 from tidegauge.attribution.signs import look_for_signs
 from tidegauge.config import AppSettings
-from tidegauge.traces.assessment import LAYERS, Assessment, Basis, Finding, Pattern
+from tidegauge.traces.assessment import LAYERS, Assessment, Basis, Finding, Pattern, Statuses
 from tidegauge.traces.reasoning import without_reasoning
 from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
@@ -92,7 +92,7 @@ def assess(
 
     pattern = Pattern(
         outcome=decision.outcome,
-        statuses=tuple(statuses.values()),
+        statuses=Statuses.of(statuses),
         first_failure=first.layer if first else None,
         empty_retrieval=retrieval.is_empty(evidence),
         sought=frozenset(sightings),

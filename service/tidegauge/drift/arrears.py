@@ -10,7 +10,10 @@ from sqlalchemy import Connection, func, select
 
 from tidegauge.clock import Window
 from tidegauge.drift.counts import Period
-from tidegauge.traces.rollups import Measure, moment_of, rollups
+from tidegauge.traces.measures import (
+    PATTERNS,
+)
+from tidegauge.traces.rollups import moment_of, rollups
 from tidegauge.traces.totals import Scope, totals
 
 _FEWEST_REQUESTS = 10
@@ -64,7 +67,7 @@ class Arrears:
 
 def _requests(connection: Connection, scope: Scope, period: Period) -> int:
     window = Window(*map(moment_of, period))
-    return sum(each.n for each in totals(connection, scope, window, Measure.PATTERN).values())
+    return sum(each.n for each in totals(connection, scope, window, PATTERNS).values())
 
 
 def _busy_minutes(connection: Connection, scope: Scope, period: Period) -> int:
@@ -72,5 +75,5 @@ def _busy_minutes(connection: Connection, scope: Scope, period: Period) -> int:
     query = select(func.count(c.minute.distinct())).where(
         c.minute >= period[0], c.minute < period[1]
     )
-    place = {"app": scope.app, "environment": scope.environment, "measure": Measure.PATTERN}
+    place = {"app": scope.app, "environment": scope.environment, "measure": PATTERNS.name}
     return connection.scalar(query.filter_by(**place, grain=1)) or 0

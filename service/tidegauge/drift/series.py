@@ -10,8 +10,11 @@ from sqlalchemy import Connection, select
 from tidegauge.config.apps import DriftSettings
 from tidegauge.drift.counts import Counts, Floats, Period, sums
 from tidegauge.rates.definitions import RATES
-from tidegauge.traces.codes import decode
-from tidegauge.traces.rollups import Measure, rollups
+from tidegauge.traces.measures import (
+    PATTERNS,
+    REPEATS,
+)
+from tidegauge.traces.rollups import rollups
 from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import Layer, Sign, Word
 
@@ -88,7 +91,7 @@ class Minutes:
         query = select(c.minute, c.segment, c["key"], c.measure, c.n, c.w, c.w2).where(
             c.app == scope.app,
             c.environment == scope.environment,
-            c.measure.in_([Measure.PATTERN, Measure.REPEAT]),
+            c.measure.in_([PATTERNS.name, REPEATS.name]),
             c.grain == 1,
             c.minute.between(period[0], period[1] - 1),
             c.n > 0,
@@ -98,12 +101,12 @@ class Minutes:
         rows: list[Sequence[float]] = []
         for minute, segment, code, measure, *tally in connection.execute(query).all():
             cell = cells.setdefault((minute, segment), len(cells))
-            sign = -1 if measure == Measure.REPEAT else 1
+            sign = -1 if measure == REPEATS.name else 1
             rows.append((cell, codes.setdefault(code, len(codes)), sign, *tally))
         table = np.array(rows, np.float64).reshape(-1, 6)
         self._cell, self._code = table[:, :2].T.astype(np.int64)
         self._tallies = table[:, 3:].T * table[:, 2]
-        self._patterns = [decode(code) for code in codes]
+        self._patterns = [PATTERNS.decode(code) for code in codes]
         self._minutes = [minute for minute, _ in cells]
         self._segments = [segment for _, segment in cells]
 

@@ -15,9 +15,13 @@ from tidegauge.drift.baseline import DAY
 from tidegauge.drift.counts import Period
 from tidegauge.drift.detector import TRAINING, Detector
 from tidegauge.drift.series import SERIES, EventWeight, Minutes, floor_of
-from tidegauge.rates.traffic import of_kind
+from tidegauge.rates.traffic import requests_by
 from tidegauge.store.schema import Json, Key, metadata
-from tidegauge.traces.rollups import Measure, horizon, minute_of, moment_of
+from tidegauge.traces.measures import (
+    TRAITS,
+    About,
+)
+from tidegauge.traces.rollups import horizon, minute_of, moment_of
 from tidegauge.traces.totals import Scope, totals, totals_by
 
 _STALE = 10  # Minutes.
@@ -130,13 +134,13 @@ class Watch:
 
     def _follow_checks(self, connection: Connection, scope: Scope, known: Period) -> None:
         """Rates under other checks are other rates, so learning starts where those ended."""
-        new = totals(connection, scope, window_of((self.minute, known[1])), Measure.TRAIT)
-        if of_kind("checks", new).keys() <= {self.checks}:
+        new = totals(connection, scope, window_of((self.minute, known[1])), TRAITS)
+        if requests_by(About.CHECKS, new).keys() <= {self.checks}:
             return
-        by_minute = totals_by(
-            connection, scope, window_of(known), Measure.TRAIT, "minute", step=MINUTE
-        )
-        counted = {minute: of_kind("checks", traits) for (minute,), traits in by_minute.items()}
+        by_minute = totals_by(connection, scope, window_of(known), TRAITS, "minute", step=MINUTE)
+        counted = {
+            minute: requests_by(About.CHECKS, traits) for (minute,), traits in by_minute.items()
+        }
         commonest = {minute: max(n, key=n.__getitem__) for minute, n in counted.items()}
         latest = commonest[max(commonest)]
         others = [minute + 1 for minute, checks in commonest.items() if checks != latest]

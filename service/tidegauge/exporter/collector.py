@@ -22,7 +22,9 @@ from tidegauge.runtime import Runtime
 from tidegauge.shadow import versions
 from tidegauge.store.leases import job_states
 from tidegauge.traces import catalog
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    PATTERNS,
+)
 from tidegauge.traces.totals import Scope, merge, totals
 from tidegauge.traces.trace import OVERFLOW
 from tidegauge.vocabulary import AlertState, FrameKind
@@ -116,5 +118,5 @@ def _overflow_gauges(
 ) -> None:
     for name, length in WINDOWS.items():
         window = Window.trailing(length, now)
-        patterns = merge(totals(connection, scope, window, Measure.PATTERN) for scope in scopes)
+        patterns = merge(totals(connection, scope, window, PATTERNS) for scope in scopes)
         traffic_gauges(sheet, patterns, labels_of(shown_as, FrameKind.TRAFFIC, window=name))

@@ -12,8 +12,13 @@ from tidegauge.rates import feedback, suite, traffic
 from tidegauge.rates.definitions import OUTCOME_RATES, rate, status_counts, total
 from tidegauge.rates.frame import GATE_ELIGIBLE
 from tidegauge.traces.catalog import Release
-from tidegauge.traces.rollups import Measure
-from tidegauge.traces.totals import Scope, Totals, merge, totals, totals_by
+from tidegauge.traces.measures import (
+    LATENCIES,
+    PATTERNS,
+    RATINGS,
+    TOKENS,
+)
+from tidegauge.traces.totals import Patterns, Scope, merge, totals, totals_by
 from tidegauge.vocabulary import FrameKind, Layer, Sign
 
 WINDOWS = {name: parse_duration(name) for name in ("5m", "1h", "24h")}
@@ -42,7 +47,7 @@ def live_gauges(
     versions = [release.version for release in releases if release.version][:VERSION_LIMIT]
     for name, length in WINDOWS.items():
         window = Window.trailing(length, now)
-        by_version = totals_by(connection, scope, window, Measure.PATTERN, "version")
+        by_version = totals_by(connection, scope, window, PATTERNS, "version")
         patterns = merge(by_version.values())
         labels = labels_of(scope, FrameKind.TRAFFIC, window=name)
         traffic_gauges(sheet, patterns, labels)
@@ -53,14 +58,14 @@ def live_gauges(
         if not patterns:
             continue
         _cost_gauges(sheet, connection, scope, window, labels)
-        ratings = totals(connection, scope, window, Measure.RATING)
+        ratings = totals(connection, scope, window, RATINGS)
         for kind, found in feedback.feedback_rates(patterns, ratings).items():
             sheet.ratio(
                 f"feedback_{kind}", found, labels_of(scope, FrameKind.FEEDBACK, window=name)
             )
 
 
-def traffic_gauges(sheet: Sheet, patterns: Totals, labels: Labels) -> None:
+def traffic_gauges(sheet: Sheet, patterns: Patterns, labels: Labels) -> None:
     sheet.gauge("requests", total(patterns.values()).n, labels)
     if not patterns:
         return
@@ -81,9 +86,9 @@ def traffic_gauges(sheet: Sheet, patterns: Totals, labels: Labels) -> None:
 def _cost_gauges(
     sheet: Sheet, connection: Connection, scope: Scope, window: Window, labels: Labels
 ) -> None:
-    for name, ms in traffic.latencies(totals(connection, scope, window, Measure.LATENCY)).items():
+    for name, ms in traffic.latencies(totals(connection, scope, window, LATENCIES)).items():
         sheet.gauge("latency_seconds", ms and ms / 1000, labels | {"percentile": name[1:]})
-    tokens = traffic.token_counts(totals(connection, scope, window, Measure.TOKENS))
+    tokens = traffic.token_counts(totals(connection, scope, window, TOKENS))
     for side, count in tokens.items():
         sheet.gauge("tokens", count.total, labels | {"direction": side})
 

@@ -10,7 +10,9 @@ from tidegauge.exporter.sheet import Sheet
 from tidegauge.judges.calibration import VerdictCalibration
 from tidegauge.shadow import external, reading, versions
 from tidegauge.shadow.versions import Version
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    SCORES,
+)
 from tidegauge.traces.totals import Scope, totals
 from tidegauge.vocabulary import FrameKind
 
@@ -21,11 +23,11 @@ def judge_gauges(
     own = [version for version in current if version.app == scope.app][:NAME_LIMIT]
     if [version for version in own if _own_gauges(sheet, connection, scope, version, now)]:
         describe_frame(sheet, scope, FrameKind.JUDGE, reading.SELECTION)
-    last_day = totals(connection, scope, Window.trailing(DAY, now), Measure.SCORE)
+    last_day = totals(connection, scope, Window.trailing(DAY, now), SCORES)
     if judges := external.external_judges(last_day)[:NAME_LIMIT]:
         describe_frame(sheet, scope, FrameKind.JUDGE, external.SELECTION)
         for name, length in WINDOWS.items():
-            scores = totals(connection, scope, Window.trailing(length, now), Measure.SCORE)
+            scores = totals(connection, scope, Window.trailing(length, now), SCORES)
             for judge in judges:
                 labels = labels_of(scope, FrameKind.JUDGE, judge=judge, window=name)
                 sheet.ratio(

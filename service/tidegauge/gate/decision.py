@@ -16,7 +16,9 @@ from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses, RevisitFrame, read_revisit
 from tidegauge.stats.rate import Bounds, Rate, difference
 from tidegauge.traces import catalog
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    PATTERNS,
+)
 from tidegauge.traces.totals import Scope, totals
 from tidegauge.vocabulary import FrameKind, Layer, Sign, Word
 from tidegauge.wording import counts, moment, percent, span
@@ -182,7 +184,7 @@ def _revisit(db: Connection, query: RateQuery, criterion: Criterion, now: dateti
 
 def _unseen_in_traffic(db: Connection, scope: Scope, window: Window, name: str) -> Iterator[str]:
     """A sign leaves its layer unverified, though all could be seen."""
-    patterns = totals(db, scope, window, Measure.PATTERN)
+    patterns = totals(db, scope, window, PATTERNS)
     blind = {f"unverified.{layer}": blind_rate(layer, patterns) for layer in Layer}
     return _unseen(name, all_rates(patterns, interval=False) | blind)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Column, Connection, Table, bindparam, delete, func, select
 
@@ -16,7 +17,6 @@ from tidegauge.traces.trace import Trace
 
 _REMEMBERED = 14 * DAY
 
-# `pool` is "apps", or "segments:APP" or "versions:APP".
 names = Table(
     "names",
     metadata,
@@ -28,12 +28,23 @@ _SIZE = select(func.count()).where(names.c.pool == bindparam("pool"))
 _KNOWN = _SIZE.where(names.c.name == bindparam("name"))
 
 
+class _Pool(NamedTuple):
+    """The names that count toward one limit."""
+
+    limit: str
+    app: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.limit}:{self.app}" if self.app else self.limit
+
+
 class Admission:
     """It remembers whom it let in today. Replicas may between them go a little over a limit."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._admitted: defaultdict[datetime, set[tuple[str, str]]] = defaultdict(set)
+        self._admitted: defaultdict[datetime, set[tuple[_Pool, str]]] = defaultdict(set)
 
     def refusals(
         self, connection: Connection, traces: Sequence[Trace], now: datetime
@@ -42,12 +53,12 @@ class Admission:
         today, refused = floor(now, DAY), {}
         if today not in self._admitted:
             self._admitted.clear()
-        admitted, full = self._admitted[today], set[str]()
+        admitted, full = self._admitted[today], set[_Pool]()
         for trace in traces:
             for pool, name in (
-                ("apps", f"{trace.app}\n{trace.environment}"),
-                (f"segments:{trace.app}", trace.segment),
-                (f"versions:{trace.app}", trace.version),
+                (_Pool("apps"), f"{trace.app}\n{trace.environment}"),
+                (_Pool("segments", trace.app), trace.segment),
+                (_Pool("versions", trace.app), trace.version),
             ):
                 if name and (pool, name) not in admitted:
                     if error := self._admit(connection, pool, name, today, full):
@@ -57,17 +68,17 @@ class Admission:
         return refused
 
     def _admit(
-        self, connection: Connection, pool: str, name: str, today: datetime, full: set[str]
+        self, connection: Connection, pool: _Pool, name: str, today: datetime, full: set[_Pool]
     ) -> InputError | None:
-        what = pool.partition(":")[0]
-        limit, place = getattr(self._limits, what), {"pool": pool, "name": name}
+        what = pool.limit
+        limit, place = getattr(self._limits, what), {"pool": pool.key, "name": name}
         if not connection.scalar(_KNOWN, place) and (
             pool in full or (connection.scalar(_SIZE, place) or 0) >= limit
         ):
             full.add(pool)
             detail = f"{what[:-1]}: there are already {limit} {what}, which is `limits.{what}`"
             return InputError(detail, f"too_many_{what}")
-        upsert_rows(connection, names, [(pool, name, today)])
+        upsert_rows(connection, names, [(pool.key, name, today)])
         return None
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Column, Connection, Table, select, update
 from tidegauge.store.bulk import chunks, insert_new_keys
 from tidegauge.store.schema import Instant, Key, metadata
 from tidegauge.traces.entry import Entry, entries
-from tidegauge.vocabulary import Layer, Reason
+from tidegauge.vocabulary import Reason
 
 INVARIANTS = {Reason.UNAPPROVED_EFFECT, Reason.EFFECT_AFTER_DENIAL, Reason.SECOND_RECEIPT}
 
@@ -21,9 +21,8 @@ breaches = Table(
 
 
 def broken_by(entry: Entry) -> list[Reason]:
-    if "tool:" not in entry.causes or not entry.is_traffic:
-        return []
-    return [reason for reason in entry.reasons(Layer.TOOL) if reason in INVARIANTS]
+    failures = entry.failures if entry.findings and entry.is_traffic else ()
+    return [failure.reason for failure in failures if failure.reason in INVARIANTS]
 
 
 def queue(connection: Connection, assessed: Iterable[Entry]) -> None:

@@ -16,13 +16,12 @@ from tidegauge.health import CHECK_CRASHES
 from tidegauge.ingest import breaches, receipts
 from tidegauge.ingest.repeats import find_repeats
 from tidegauge.traces.assessment import Assessment
-from tidegauge.traces.codes import encode
 from tidegauge.traces.entry import Entry, State
 from tidegauge.traces.fields import as_name
 from tidegauge.traces.ledger import Ledger
+from tidegauge.traces.measures import About, Trait
 from tidegauge.traces.steps import Generation, Selection
 from tidegauge.traces.trace import Trace
-from tidegauge.vocabulary import Status
 
 log = structlog.get_logger(__name__)
 
@@ -51,8 +50,6 @@ def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: date
 def _entry(
     before: Entry, trace: Trace, assessment: Assessment, app: AppSettings, repeat: bool | None
 ) -> Entry:
-    failures = (f for f in assessment.findings if f.reason.status is Status.FAIL)
-    causes = " ".join(dict.fromkeys(f"{failure.layer}:{failure.reason}" for failure in failures))
     return Entry(
         id=trace.id,
         state=State.ASSESSED,
@@ -71,12 +68,11 @@ def _entry(
         latency_ms=trace.latency_ms,
         input_tokens=trace.input_tokens,
         output_tokens=trace.output_tokens,
-        code=encode(assessment.pattern),
+        pattern=assessment.pattern,
         basis=assessment.basis,
         phrase=assessment.phrase,
         findings=assessment.findings or None,
-        causes=f" {causes} " if causes else "",
-        traits="\n".join(_traits(trace, assessment, app)),
+        traits=tuple(_traits(trace, assessment, app)),
         satisfied=before.satisfied,
         rated_at=before.rated_at,
         scores=before.scores,
@@ -89,22 +85,21 @@ def _case_from_input(trace: Trace) -> str:
     return "input-" + hashlib.blake2b((trace.input or "").encode(), digest_size=6).hexdigest()
 
 
-def _traits(trace: Trace, assessment: Assessment, app: AppSettings) -> Iterator[str]:
+def _traits(trace: Trace, assessment: Assessment, app: AppSettings) -> Iterator[Trait]:
     """How the request was served and measured: what to look at when a rate moves."""
-    yield f"checks:{assessment.checks}"
+    yield Trait(About.CHECKS, (assessment.checks,))
     if trace.sample_rate or app.sample_rate:
-        yield f"weight:{trace.sampled_by or 'trace'}" if trace.sample_rate else "weight:settings"
-    if gaps := ",".join(gaps_in(trace, assessment)):
-        yield f"gaps:{gaps}"
+        source = (trace.sampled_by or "trace") if trace.sample_rate else "settings"
+        yield Trait(About.WEIGHT, (source,))
+    if gaps := tuple(gaps_in(trace, assessment)):
+        yield Trait(About.GAPS, gaps)
     if trace.prompt_version:
-        yield f"prompt:{trace.prompt_version}"
-    if models := [
-        step.model for step in trace.steps if isinstance(step, Generation) and step.model
-    ]:
-        yield f"model:{as_name(models[-1])}"
+        yield Trait(About.PROMPT, (trace.prompt_version,))
+    if models := [s.model for s in trace.steps if isinstance(s, Generation) and s.model]:
+        yield Trait(About.MODEL, (as_name(models[-1]),))
     offered = (step.options for step in trace.steps if isinstance(step, Selection) and step.options)
     if options := next(offered, None):
-        yield f"tools:{_abridged(', '.join(sorted(options)))}"
+        yield Trait(About.TOOLS, (_abridged(", ".join(sorted(options))),))
 
 
 def _abridged(text: str) -> str:

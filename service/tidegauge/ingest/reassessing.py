@@ -65,6 +65,8 @@ def _batch(connection: Connection, ids: list[str], settings: Settings, clock: Cl
     pairs = [(old, new) for old in before if (new := ledger.get(old.id)).state is State.ASSESSED]
     return Reassessed(
         assessed=len(pairs),
-        changed=sum((old.code, old.causes) != (new.code, new.causes) for old, new in pairs),
+        changed=sum(
+            (old.pattern, old.failures) != (new.pattern, new.failures) for old, new in pairs
+        ),
         skipped=sum(ledger.get(each).state is State.ASSESSED for each in ids if each not in kept),
     )

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
 
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
 from tidegauge.traces.assessment import Pattern
-from tidegauge.traces.codes import decode
+from tidegauge.traces.totals import Patterns
 from tidegauge.vocabulary import Layer, Outcome, Sign, Status
 
 Test = Callable[[Pattern], bool]
@@ -66,10 +65,9 @@ RATES: dict[str, Definition] = {
 }
 
 
-@cache
-def _side(name: str, code: str) -> int | None:
+def _side(name: str, pattern: Pattern) -> int | None:
     """0 for an event, 1 for another decided trial, 2 for an undecided one; else None."""
-    definition, pattern = RATES[name], decode(code)
+    definition = RATES[name]
     if not definition.is_trial(pattern):
         return None
     if definition.is_event(pattern):
@@ -77,16 +75,16 @@ def _side(name: str, code: str) -> int | None:
     return 2 if definition.is_undecided and definition.is_undecided(pattern) else 1
 
 
-def split(name: str, patterns: Mapping[str, Tally]) -> tuple[Tally, Tally, Tally]:
+def split(name: str, patterns: Patterns) -> tuple[Tally, Tally, Tally]:
     """The rate's events, its other decided trials, and its undecided ones."""
     sides = [Tally()] * 3
-    for code, tally in patterns.items():
-        if (side := _side(name, code)) is not None:
+    for pattern, tally in patterns.items():
+        if (side := _side(name, pattern)) is not None:
             sides[side] = sides[side].plus(tally)
     return sides[0], sides[1], sides[2]
 
 
-def rate(name: str, patterns: Mapping[str, Tally], *, interval: bool = True) -> Rate:
+def rate(name: str, patterns: Patterns, *, interval: bool = True) -> Rate:
     events, others, undecided = split(name, patterns)
     if events.n + others.n:
         found = weighted_rate(events, others.plus(undecided), interval=interval)
@@ -97,22 +95,21 @@ def rate(name: str, patterns: Mapping[str, Tally], *, interval: bool = True) -> 
     return found
 
 
-def all_rates(patterns: Mapping[str, Tally], *, interval: bool = True) -> dict[str, Rate]:
+def all_rates(patterns: Patterns, *, interval: bool = True) -> dict[str, Rate]:
     return {name: rate(name, patterns, interval=interval) for name in RATES}
 
 
-def status_counts(patterns: Mapping[str, Tally]) -> dict[Layer, dict[Status, int]]:
+def status_counts(patterns: Patterns) -> dict[Layer, dict[Status, int]]:
     counts = {layer: dict.fromkeys(Status, 0) for layer in Layer}
-    for code, tally in patterns.items():
-        for layer, status in zip(Layer, decode(code).statuses, strict=True):
-            counts[layer][status] += tally.n
+    for pattern, tally in patterns.items():
+        for layer in Layer:
+            counts[layer][pattern.status(layer)] += tally.n
     return counts
 
 
-def blind_rate(layer: Layer, patterns: Mapping[str, Tally]) -> Rate:
+def blind_rate(layer: Layer, patterns: Patterns) -> Rate:
     """Like `unverified.<layer>`, less the requests that only a sign keeps from passing."""
-    ran = [(decode(code), tally) for code, tally in patterns.items()]
-    ran = [(pattern, tally) for pattern, tally in ran if pattern.status(layer) in _RAN]
+    ran = [(pattern, tally) for pattern, tally in patterns.items() if pattern.status(layer) in _RAN]
     blind = total(tally for pattern, tally in ran if pattern.is_blind(layer))
     return weighted_rate(blind, total(tally for _, tally in ran).less(blind), interval=False)
 

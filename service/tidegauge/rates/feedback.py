@@ -9,8 +9,11 @@ from tidegauge.rates.definitions import total
 from tidegauge.rates.frame import Frame, Reading
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
 from tidegauge.traces.entry import IS_AWAITED, entries
-from tidegauge.traces.rollups import Measure
-from tidegauge.traces.totals import Scope, Totals, totals
+from tidegauge.traces.measures import (
+    PATTERNS,
+    RATINGS,
+)
+from tidegauge.traces.totals import Patterns, Scope, Totals, totals
 from tidegauge.vocabulary import FrameKind
 
 SELECTION = "self_selected"
@@ -36,13 +39,13 @@ def read_feedback_rates(connection: Connection, scope: Scope, window: Window) ->
         **asdict(window),
         unmatched=connection.scalar(waiting) or 0,
     )
-    patterns = totals(connection, scope, window, Measure.PATTERN)
-    ratings = totals(connection, scope, window, Measure.RATING)
+    patterns = totals(connection, scope, window, PATTERNS)
+    ratings = totals(connection, scope, window, RATINGS)
     return FeedbackReading(frame, feedback_rates(patterns, ratings))
 
 
-def feedback_rates(patterns: Totals, ratings: Totals) -> dict[str, Rate]:
-    satisfied, unsatisfied = ratings.get("1", Tally()), ratings.get("0", Tally())
+def feedback_rates(patterns: Patterns, ratings: Totals[bool]) -> dict[str, Rate]:
+    satisfied, unsatisfied = ratings.get(True, Tally()), ratings.get(False, Tally())
     rated = satisfied.plus(unsatisfied)
     silent = total(patterns.values()).less(rated)
     return {

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from sqlalchemy import Connection
 
 from tidegauge.clock import DAY, HOUR, MINUTE, Window, ceil, floor, spell_duration
 from tidegauge.errors import InputError
 from tidegauge.stats.rate import Rate
-from tidegauge.traces.rollups import Measure, horizon, minute_of
+from tidegauge.traces.measures import (
+    Measure,
+)
+from tidegauge.traces.rollups import horizon, minute_of
 from tidegauge.traces.totals import Scope, totals_by
 
 POINT_LIMIT = 1500
@@ -51,7 +55,7 @@ def points(
     scope: Scope,
     window: Window,
     step: timedelta,
-    measures: Sequence[Measure],
+    measures: Sequence[Measure[Any]],
     rates: Callable[..., dict[str, Rate]],
 ) -> list[Point]:
     """`rates` takes the totals of each of the `measures`. A step with no data is undefined."""

@@ -12,14 +12,12 @@ from tidegauge.rates.frame import Frame, Reading
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
 from tidegauge.traces import catalog
 from tidegauge.traces.assessment import LAYERS, Pattern
-from tidegauge.traces.codes import encode
 from tidegauge.traces.entry import IN_A_SUITE, Entry, State, entries
 from tidegauge.traces.removed_cases import case_digest
 from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import FrameKind, Layer, Outcome, Reason, Status
 
 SELECTION = "authored"
-_SENT_NOTHING = encode(Pattern(outcome=Outcome.UNDETERMINED, statuses=(Status.NOT_OBSERVED,) * 6))
 _RUNS_SEARCHED = 5
 _WORST_FIRST = (Status.FAIL, Status.UNVERIFIED, Status.PASS)
 
@@ -79,8 +77,8 @@ def read_suite(
         names = _missing_names(connection, scope, suite, runs, {*repeats}, missing)
 
     worst = [min(each, key=_severity) for _, each in sorted(repeats.items())]
-    counts = Counter(entry.code for entry in worst) + Counter({_SENT_NOTHING: missing})
-    patterns = {code: Tally.of(n) for code, n in counts.items()}
+    counts = Counter(entry.pattern for entry in worst) + Counter({Pattern(): missing})
+    patterns = {pattern: Tally.of(n) for pattern, n in counts.items()}
     rates = all_rates(patterns, interval=False)
     rates["success"] = _success([_status(entry) for entry in worst], missing)
     rates["answer_accuracy"] = _answer_accuracy(list(repeats.values()))
@@ -101,7 +99,7 @@ def read_suite(
         erased=gone,
         unchecked=sum(Reason.UNCHECKED_EXPECTATION in e.reasons(Layer.END_TO_END) for e in worst),
         traces=len(sent),
-        checks=sorted({entry.trait("checks") or "" for entry in sent}),
+        checks=sorted({entry.checks or "" for entry in sent}),
     )
     cases = [_result(entry, repeats[entry.case]) for entry in worst]
     return SuiteReading(frame, rates, status_counts(patterns), cases)
@@ -211,7 +209,7 @@ def _result(worst: Entry, repeats: Sequence[Entry]) -> CaseResult:
         outcome=pattern.outcome,
         first_failure=pattern.first_failure,
         reasons=worst.reasons(pattern.first_failure or Layer.END_TO_END),
-        layers=dict(zip(LAYERS, pattern.statuses, strict=True)),
+        layers={layer: pattern.status(layer) for layer in Layer},
         trace_id=worst.id,
         repeats=len(repeats),
         passed=sum(_status(entry) is Status.PASS for entry in repeats),

@@ -1,5 +1,6 @@
 """The traffic frame: every request received in a window, weighted by 1 / its sample rate."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Annotated
 
@@ -10,7 +11,16 @@ from tidegauge.clock import Window
 from tidegauge.rates.definitions import all_rates, status_counts, total
 from tidegauge.rates.frame import Frame, Reading
 from tidegauge.stats.histogram import quantile
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    FAILURES,
+    LATENCIES,
+    PATTERNS,
+    TOKENS,
+    TRAITS,
+    About,
+    Failure,
+    Trait,
+)
 from tidegauge.traces.totals import Scope, Totals, totals
 from tidegauge.vocabulary import FrameKind, Layer, Reason, Status
 
@@ -53,9 +63,9 @@ class TrafficReading(Reading):
 
 
 def read_traffic(connection: Connection, scope: Scope, window: Window) -> TrafficReading:
-    patterns = totals(connection, scope, window, Measure.PATTERN)
-    traits = totals(connection, scope, window, Measure.TRAIT)
-    everything, weights = total(patterns.values()), of_kind("weight", traits)
+    patterns = totals(connection, scope, window, PATTERNS)
+    traits = totals(connection, scope, window, TRAITS)
+    everything, weights = total(patterns.values()), dict(requests_by(About.WEIGHT, traits))
     if unweighted := everything.n - sum(weights.values()):
         weights["none"] = unweighted
     frame = TrafficFrame(
@@ -67,40 +77,38 @@ def read_traffic(connection: Connection, scope: Scope, window: Window) -> Traffi
         requests=everything.n,
         estimated_requests=everything.w,
         weights=weights,
-        checks=sorted(of_kind("checks", traits)),
+        checks=sorted(requests_by(About.CHECKS, traits)),
     )
     return TrafficReading(
         frame,
         all_rates(patterns),
         status_counts(patterns),
-        causes(totals(connection, scope, window, Measure.CAUSE)),
-        latencies(totals(connection, scope, window, Measure.LATENCY)),
-        token_counts(totals(connection, scope, window, Measure.TOKENS)),
+        causes(totals(connection, scope, window, FAILURES)),
+        latencies(totals(connection, scope, window, LATENCIES)),
+        token_counts(totals(connection, scope, window, TOKENS)),
     )
 
 
-def of_kind(kind: str, traits: Totals) -> dict[str, int]:
+def requests_by(about: About, traits: Totals[Trait]) -> Counter[str]:
     """The requests with each value of one kind of trait."""
-    pairs = ((key.partition(":"), tally.n) for key, tally in traits.items())
-    return {value: n for (name, _, value), n in pairs if name == kind}
+    requests: Counter[str] = Counter()
+    for trait, tally in traits.items():
+        requests.update(dict.fromkeys(trait.values if trait.about == about else (), tally.n))
+    return requests
 
 
-def causes(counts: Totals) -> list[Cause]:
+def causes(failures: Totals[Failure]) -> list[Cause]:
     """The commonest first. `layer_failed` says nothing that the others do not."""
-    found = []
-    for key, tally in sorted(counts.items(), key=lambda item: (-item[1].n, item[0])):
-        layer, _, reason = key.partition(":")
-        if reason != Reason.LAYER_FAILED:
-            found.append(Cause(Layer(layer), Reason.stored(reason), tally.n))
-    return found
+    ordered = sorted(failures.items(), key=lambda item: (-item[1].n, item[0]))
+    return [Cause(*each, tally.n) for each, tally in ordered if each.reason != Reason.LAYER_FAILED]
 
 
-def latencies(bins: Totals) -> dict[str, float | None]:
-    weights = {int(index): tally.w for index, tally in bins.items()}
+def latencies(bins: Totals[int]) -> dict[str, float | None]:
+    weights = {index: tally.w for index, tally in bins.items()}
     return {f"p{percentile}": quantile(weights, percentile / 100) for percentile in PERCENTILES}
 
 
-def token_counts(sums: Totals) -> dict[str, TokenCount]:
+def token_counts(sums: Totals[str]) -> dict[str, TokenCount]:
     def count(side: str) -> TokenCount:
         if side not in sums:
             return TokenCount(0, None, None)

@@ -1,15 +1,12 @@
 """Failures grouped by the layer that failed first and its reason, with traces to look at."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from tidegauge.config import AppSettings
 from tidegauge.traces import search
-from tidegauge.traces.codes import decode
-from tidegauge.traces.entry import entries
 from tidegauge.traces.search import TraceFilter
 from tidegauge.vocabulary import Layer, Reason
 
@@ -38,13 +35,7 @@ def first_failures(
     connection: Connection, among: TraceFilter, app: AppSettings, now: datetime
 ) -> list[FailureGroup]:
     """The commonest first."""
-    c = entries.c
-    query = select(c.code, c.causes, func.count()).where(*among.conditions(now), c.causes != "")
-    counts: Counter[tuple[Layer, Reason]] = Counter()
-    for code, causes, n in connection.execute(query.group_by(c.code, c.causes)):
-        for layer, _, reason in (cause.partition(":") for cause in causes.split()):
-            if layer == decode(code).first_failure:
-                counts[Layer(layer), Reason.stored(reason)] += n
+    counts = search.count_first_failures(connection, among, now)
     groups = []
     for (layer, reason), n in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         wanted = among.model_copy(update={"first_failure": layer, "layer": layer, "reason": reason})

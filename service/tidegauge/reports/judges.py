@@ -14,7 +14,9 @@ from tidegauge.shadow.external import external_judges, read_external
 from tidegauge.shadow.reading import JudgeReading, read_judge
 from tidegauge.shadow.versions import Record
 from tidegauge.traces.catalog import resolve_environment
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    SCORES,
+)
 from tidegauge.traces.totals import Scope, totals
 
 
@@ -42,7 +44,7 @@ def judge_readings(connection: Connection, scope: Scope, window: Window) -> list
     own = [
         read_judge(connection, v, scope, window) for v in versions.current(connection, scope.app)
     ]
-    names = external_judges(totals(connection, scope, window, Measure.SCORE))
+    names = external_judges(totals(connection, scope, window, SCORES))
     return own + [read_external(connection, scope, window, name) for name in names]
 
 

@@ -36,7 +36,11 @@ from tidegauge.shadow.reading import (
     sampled,
 )
 from tidegauge.shadow.versions import Version
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    PATTERNS,
+    RATINGS,
+    SCORES,
+)
 from tidegauge.traces.totals import Scope, totals
 from tidegauge.vocabulary import FrameKind
 
@@ -78,16 +82,16 @@ def read_series(
     over_time = partial(points, connection, query.scope(connection), window, step)
     match whole:
         case TrafficReading():
-            found = over_time([Measure.PATTERN], all_rates)
+            found = over_time([PATTERNS], all_rates)
         case FeedbackReading():
-            found = over_time([Measure.PATTERN, Measure.RATING], feedback_rates)
+            found = over_time([PATTERNS, RATINGS], feedback_rates)
         case JudgeReading(frame=JudgeFrame(judge=name, judge_version=str(version))):
             [of] = versions.search(connection, judge=name, version=version)
             found = _judge_points(
                 sampled(connection, of, query.scope(connection), window), window, step
             )
         case JudgeReading():
-            found = over_time([Measure.SCORE], partial(external_rates, whole.frame.judge or ""))
+            found = over_time([SCORES], partial(external_rates, whole.frame.judge or ""))
         case _:
             raise InputError(f"the {query.frame} frame is not a time series", "invalid_frame")
     return Series(whole.frame, spell_duration(step), found)
@@ -108,7 +112,7 @@ def _judge(
     name = query.judge
     if name is None:
         names = [each.judge for each in versions.current(connection, scope.app)]
-        names += external_judges(totals(connection, scope, window, Measure.SCORE))
+        names += external_judges(totals(connection, scope, window, SCORES))
         if len(names) > 1:
             raise InputError(f"choose a judge, one of: {', '.join(names)}", "ambiguous_judge")
         if not names:

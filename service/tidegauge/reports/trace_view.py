@@ -16,7 +16,6 @@ from tidegauge.shadow.judgements import ShadowScore, of_trace
 from tidegauge.traces import search
 from tidegauge.traces.assessment import Basis, Finding
 from tidegauge.traces.entry import Entry
-from tidegauge.traces.fields import record
 from tidegauge.traces.trace import Expected, Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
 
@@ -49,7 +48,7 @@ class TraceSummary:
     satisfied: bool | None
 
 
-@record(kw_only=True)
+@dataclass(kw_only=True)
 class TraceView(Trace):
     """The native fields, and beside them what the checks made of them."""
 
@@ -96,7 +95,7 @@ def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceV
         outcome_phrase=entry.phrase,
         first_failure=entry.pattern.first_failure,
         layers=_layers(entry, settings),
-        checks=entry.trait("checks"),
+        checks=entry.checks,
         weight=entry.weight,
         feedback=[each.feedback.model_copy(update={"time": each.time}) for each in received],
         labels=[

@@ -1,6 +1,5 @@
 """What an app's traces do not reveal, and what never got in."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,9 +8,12 @@ from sqlalchemy import Connection
 from tidegauge.attribution.gaps import Gap
 from tidegauge.clock import HOUR, Window
 from tidegauge.ingest.rejections import Rejected, recent
-from tidegauge.rates.traffic import of_kind
+from tidegauge.rates.traffic import requests_by
 from tidegauge.traces import catalog
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    TRAITS,
+    About,
+)
 from tidegauge.traces.totals import Scope, totals, widen
 
 
@@ -25,11 +27,9 @@ class BlindSpot:
 
 
 def blind_spots(connection: Connection, scope: Scope, window: Window) -> list[BlindSpot]:
-    traits = totals(connection, scope, window, Measure.TRAIT)
-    everything = sum(of_kind("checks", traits).values())
-    counts: Counter[str] = Counter()
-    for gaps, requests in of_kind("gaps", traits).items():
-        counts.update(dict.fromkeys(gaps.split(","), requests))
+    traits = totals(connection, scope, window, TRAITS)
+    everything = requests_by(About.CHECKS, traits).total()
+    counts = requests_by(About.GAPS, traits)
     return [
         BlindSpot(gap, counts[gap], everything, gap.hides, gap.remedy)
         for gap in Gap

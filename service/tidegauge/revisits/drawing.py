@@ -19,6 +19,7 @@ from tidegauge.config.plans import PlanSettings
 from tidegauge.errors import InputError
 from tidegauge.revisits.revisit import Item, Revisit, Stratum
 from tidegauge.stats.survey import LEAST_A_STRATUM, allocate
+from tidegauge.traces.assessment import Pattern
 from tidegauge.traces.catalog import resolve_environment
 from tidegauge.traces.codes import decode
 from tidegauge.traces.entry import entries
@@ -47,7 +48,7 @@ class Candidate(NamedTuple):
     sample_rate: float = 1.0
     version: str = ""
     segment: str = ""
-    code: str = ""
+    pattern: Pattern = Pattern()
 
 
 @dataclass(frozen=True)
@@ -153,8 +154,7 @@ def _candidates(
     now: datetime,
 ) -> Iterator[Candidate]:
     @cache
-    def stratum(version: str, segment: str, code: str, band: str) -> str:
-        pattern = decode(code)
+    def stratum(version: str, segment: str, pattern: Pattern, band: str) -> str:
         values = {"outcome": pattern.outcome, "first_failure": pattern.first_failure}
         signs = {sign.rate: sign if sign in pattern.signs else f"not {sign}" for sign in Sign}
         signs["sign"] = " + ".join(sign for sign in Sign if sign in pattern.signs) or "no sign"
@@ -163,7 +163,10 @@ def _candidates(
 
     c, everyone = entries.c, Auxiliary(1.0, "")
     query = select(c.id, c.weight, c.version, c.segment, c.code).where(*among.conditions(now))
-    for trace_id, weight, *kind in connection.execute(query.execution_options(yield_per=5000)):
+    for trace_id, weight, version, segment, code in connection.execute(
+        query.execution_options(yield_per=5000)
+    ):
+        kind = version, segment, decode(code)
         if place := everyone if auxiliary is None else auxiliary.get(trace_id):
             yield Candidate(trace_id, stratum(*kind, place.band), place.probability / weight, *kind)
 

@@ -13,8 +13,9 @@ from tidegauge.revisits.revisit import Item, Revisit
 from tidegauge.stats.agreement import Kappa, kappa
 from tidegauge.stats.rate import Rate, complement
 from tidegauge.stats.survey import Unit, estimate, sample_size
-from tidegauge.traces.codes import decode
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    PATTERNS,
+)
 from tidegauge.traces.totals import totals, widen
 from tidegauge.vocabulary import FrameKind, Layer, Sign
 
@@ -80,7 +81,7 @@ def results(connection: Connection, revisit: Revisit, now: datetime) -> Results:
 
 
 def _shows(sign: Sign | None, item: Item) -> bool:
-    signs = decode(item.code).signs
+    signs = item.pattern.signs
     return sign in signs if sign else not signs
 
 
@@ -88,7 +89,7 @@ def _side_by_side(
     connection: Connection, revisit: Revisit, failed: Rate, now: datetime
 ) -> list[Side]:
     scope, window = revisit.scope, widen(revisit.window, now)
-    checked = rate(FAILURE, totals(connection, scope, window, Measure.PATTERN))
+    checked = rate(FAILURE, totals(connection, scope, window, PATTERNS))
     satisfied = read_feedback_rates(connection, scope, window).rates["satisfaction"]
     return [
         Side(
@@ -121,7 +122,7 @@ def _checks(responses: Responses) -> dict[str, Rate]:
 
     for item in responses.items:
         if label := responses.counted(item):
-            blamed = decode(item.code).first_failure
+            blamed = item.pattern.first_failure
             failed, flagged = label.verdict == "fail", blamed is not None
             add("agreed", item, failed == flagged, True)
             add("caught", item, flagged, failed)

@@ -11,6 +11,8 @@ from tidegauge.clock import Window
 from tidegauge.errors import NotFoundError
 from tidegauge.store.bulk import insert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
+from tidegauge.traces import codes
+from tidegauge.traces.assessment import Pattern
 from tidegauge.traces.totals import Scope
 
 ERASED = "\x7ferased-"  # No trace's id can hold a control character.
@@ -74,7 +76,7 @@ class Item(NamedTuple):
     sample_rate: float  # The sender's, times that of a judge from whose sample it was drawn.
     version: str
     segment: str
-    code: str  # What the automatic checks had made of it.
+    pattern: Pattern  # What the automatic checks had made of it.
     twice: bool  # It goes to two reviewers.
 
     @property
@@ -116,7 +118,8 @@ def store(connection: Connection, revisit: Revisit, drawn: list[Item], secret: s
     names = revisit.id, revisit.plan, revisit.app, revisit.environment
     frozen = _REVISIT.dump_python(revisit, mode="json")
     insert_rows(connection, revisits, [(*names, revisit.drawn_at, secret, frozen)])
-    insert_rows(connection, items, drawn)
+    rows = [(*item[:-2], codes.encode(item.pattern), item.twice) for item in drawn]
+    insert_rows(connection, items, rows)
 
 
 def search(
@@ -144,4 +147,5 @@ def latest(connection: Connection, scope: Scope) -> list[Revisit]:
 
 def items_of(connection: Connection, revisit_id: str, *, lock: bool = False) -> list[Item]:
     query = select(items).where(items.c.revisit == revisit_id).order_by(items.c.number)
-    return [Item(*row) for row in connection.execute(query.with_for_update() if lock else query)]
+    rows = connection.execute(query.with_for_update() if lock else query)
+    return [Item(*row)._replace(pattern=codes.decode(row.code)) for row in rows]

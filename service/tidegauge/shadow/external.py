@@ -7,7 +7,10 @@ from sqlalchemy import Connection
 from tidegauge.clock import Window
 from tidegauge.shadow.reading import JudgeFrame, JudgeReading
 from tidegauge.stats.rate import Rate, Tally, weighted_rate
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    SCORES,
+    Score,
+)
 from tidegauge.traces.totals import Scope, Totals, totals
 from tidegauge.vocabulary import FrameKind
 
@@ -26,17 +29,17 @@ def read_external(
         **asdict(window),
         judge=judge,
     )
-    scores = totals(connection, scope, window, Measure.SCORE)
+    scores = totals(connection, scope, window, SCORES)
     return JudgeReading(frame, external_rates(judge or "", scores))
 
 
-def external_judges(scores: Totals) -> list[str]:
-    return sorted({PREFIX + key.partition(":")[2] for key in scores})
+def external_judges(scores: Totals[Score]) -> list[str]:
+    return sorted({PREFIX + score.name for score in scores})
 
 
-def external_rates(judge: str, scores: Totals) -> dict[str, Rate]:
+def external_rates(judge: str, scores: Totals[Score]) -> dict[str, Rate]:
     name = judge.removeprefix(PREFIX)
-    passed, failed = scores.get(f"1:{name}", Tally()), scores.get(f"0:{name}", Tally())
+    passed, failed = (scores.get(Score(name, verdict), Tally()) for verdict in (True, False))
     return {
         "pass": weighted_rate(passed, failed, interval=False),
         "unscored": Rate(0, 0),  # Senders do not tell us of the attempts that gave no score.

@@ -24,7 +24,10 @@ from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces import catalog
 from tidegauge.traces.entry import entries
 from tidegauge.traces.fields import CLOCK_SKEW
-from tidegauge.traces.rollups import Measure, minute_of, moment_of
+from tidegauge.traces.measures import (
+    PATTERNS,
+)
+from tidegauge.traces.rollups import minute_of, moment_of
 from tidegauge.traces.search import TraceFilter
 from tidegauge.traces.totals import Scope, totals_by
 
@@ -103,7 +106,7 @@ def choose(
     before = _cursor(connection, of, scope, lock=False)
     known = {int(minute): (n, rate) for minute, n, rate in before or ()}
     day = Window(Window.trailing(DAY, now).start, now + CLOCK_SKEW + MINUTE)
-    by_minute = totals_by(connection, scope, day, Measure.PATTERN, "minute", step=MINUTE)
+    by_minute = totals_by(connection, scope, day, PATTERNS, "minute", step=MINUTE)
     counts = {minute: total(each.values()).n for (minute,), each in by_minute.items()}
     rates = {minute: known.get(minute, (0, of.sample_rate))[1] for minute in counts}
     changed = {

@@ -1,6 +1,8 @@
 """What the checks concluded about one trace."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self, cast
 
 from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status, Word
 
@@ -8,11 +10,25 @@ LAYERS = tuple(Layer)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Statuses:
+    selection: Status = Status.NOT_OBSERVED
+    retrieval: Status = Status.NOT_OBSERVED
+    context: Status = Status.NOT_OBSERVED
+    generation: Status = Status.NOT_OBSERVED
+    tool: Status = Status.NOT_OBSERVED
+    end_to_end: Status = Status.NOT_OBSERVED
+
+    @classmethod
+    def of(cls, by_layer: Mapping[Layer, Status]) -> Self:
+        return cls(**{layer.value: status for layer, status in by_layer.items()})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Pattern:
     """All that a rate can ask of a request. Few patterns occur, so rollups count by pattern."""
 
-    outcome: Outcome
-    statuses: tuple[Status, ...]  # In the order of the layers.
+    outcome: Outcome = Outcome.UNDETERMINED
+    statuses: Statuses = Statuses()
     first_failure: Layer | None = None
     empty_retrieval: bool | None = None  # None where nothing was retrieved or searched for.
     sought: frozenset[Sign] = frozenset()  # The signs whose rates count this request.
@@ -20,7 +36,7 @@ class Pattern:
     sole_doubts: frozenset[Sign] = frozenset()  # Those without which their layer would pass.
 
     def status(self, layer: Layer) -> Status:
-        return self.statuses[LAYERS.index(layer)]
+        return cast(Status, getattr(self.statuses, layer))
 
     def is_blind(self, layer: Layer) -> bool:
         """Whether the layer is unverified for want of evidence, and not for a sign alone."""

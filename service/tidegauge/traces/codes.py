@@ -9,7 +9,7 @@ from functools import cache
 
 from sqlalchemy import ColumnElement, func
 
-from tidegauge.traces.assessment import LAYERS, Pattern
+from tidegauge.traces.assessment import LAYERS, Pattern, Statuses
 from tidegauge.vocabulary import Layer, Outcome, Sign, Status
 
 _OUTCOME_AT = 0
@@ -30,7 +30,7 @@ def encode(pattern: Pattern) -> str:
     return "".join(
         [
             _letter(_OUTCOMES, pattern.outcome),
-            *(_letter(_STATUSES, status) for status in pattern.statuses),
+            *(_letter(_STATUSES, pattern.status(layer)) for layer in _STATUS_AT),
             _letter(_LAYERS, pattern.first_failure),
             _letter(_EMPTY, pattern.empty_retrieval),
             *(_sign_letter(pattern, sign) for sign in _SIGN_AT),
@@ -40,12 +40,15 @@ def encode(pattern: Pattern) -> str:
 
 @cache
 def decode(code: str) -> Pattern:
+    if not code:  # The trace has not been assessed.
+        return Pattern()
+
     def signs(*letters: str) -> frozenset[Sign]:
         return frozenset(sign for sign, at in _SIGN_AT.items() if code[at : at + 1] in letters)
 
     return Pattern(
         outcome=_OUTCOMES[code[_OUTCOME_AT]],
-        statuses=tuple(_STATUSES[code[at]] for at in _STATUS_AT.values()),
+        statuses=Statuses.of({layer: _STATUSES[code[at]] for layer, at in _STATUS_AT.items()}),
         first_failure=_LAYERS[code[_FIRST_FAILURE_AT]],
         empty_retrieval=_EMPTY[code[_EMPTY_AT]],
         sought=signs(_NOT_SHOWN, _SHOWN, _SOLE_DOUBT),

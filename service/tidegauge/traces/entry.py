@@ -1,6 +1,8 @@
 """The narrow row that each trace has: what is filtered on, and all that it adds to the rollups."""
 
+from collections.abc import Callable
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -19,7 +21,17 @@ from sqlalchemy import (
 
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.assessment import Basis, Finding, Pattern
-from tidegauge.traces.codes import decode
+from tidegauge.traces.measures import (
+    FAILURES,
+    PATTERNS,
+    TRAITS,
+    About,
+    Failure,
+    Spelled,
+    Trait,
+    spell_failures,
+    spell_traits,
+)
 from tidegauge.vocabulary import Layer, Reason, Status, Word
 
 
@@ -32,7 +44,7 @@ class State(Word):
 
 
 class Entry(NamedTuple):
-    """The fields are the columns of `entries`, in order. A name that was not given is ""."""
+    """A name that was not given is ""."""
 
     id: str
     state: State = State.AWAITED
@@ -51,12 +63,11 @@ class Entry(NamedTuple):
     latency_ms: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
-    code: str = ""
+    pattern: Pattern = Pattern()
     basis: Basis = Basis.NO_CONTENT
     phrase: str | None = None
     findings: tuple[Finding, ...] | None = None
-    causes: str = ""  # " layer:reason " for each failure, to be searched and counted.
-    traits: str = ""  # "kind:value" lines: the version of the checks, the model, and so on.
+    traits: tuple[Trait, ...] = ()
     satisfied: bool | None = None
     rated_at: datetime | None = None
     scores: dict[str, bool] | None = None  # Models' verdicts that were sent to us, by name.
@@ -66,11 +77,26 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Entry":
-        stored = cls(*row)
-        findings = tuple(_finding(each, row.causes) for each in row.findings or ())
-        return stored._replace(
-            state=State(stored.state), basis=Basis(stored.basis), findings=findings or None
-        )
+        stored = row._asdict()
+        spelled = Spelled(*map(stored.pop, Spelled._fields))
+        failures = set(map(FAILURES.decode, spelled.failure_keys))
+        stored |= {
+            "state": State(row.state),
+            "basis": Basis(row.basis),
+            "pattern": PATTERNS.decode(spelled.code),
+            "findings": tuple(_finding(each, failures) for each in row.findings or ()) or None,
+            "traits": tuple(map(TRAITS.decode, spelled.trait_keys)),
+        }
+        return cls(**stored)
+
+    def spelled(self) -> Spelled:
+        has_pattern = self.state in (State.ASSESSED, State.REMOVED)
+        code = PATTERNS.encode(self.pattern) if has_pattern else ""
+        return Spelled(code, spell_failures(self.failures), spell_traits(self.traits))
+
+    def row(self, spelled: Spelled) -> tuple[Any, ...]:
+        """The values of the columns of `entries`, in order."""
+        return _COLUMNS(self._asdict() | spelled._asdict())
 
     def set_aside(self, state: State, now: datetime) -> "Entry":
         """Out of every rate. Feedback is kept, in case a late span makes it a request after all."""
@@ -79,8 +105,9 @@ class Entry(NamedTuple):
         return aside._replace(**kept)  # type: ignore[arg-type]
 
     @property
-    def pattern(self) -> Pattern:
-        return decode(self.code)
+    def failures(self) -> list[Failure]:
+        failed = (each for each in self.findings or () if each.reason.status is Status.FAIL)
+        return list(dict.fromkeys(Failure(each.layer, each.reason) for each in failed))
 
     @property
     def is_traffic(self) -> bool:
@@ -100,16 +127,15 @@ class Entry(NamedTuple):
         found = (f for f in self.findings or () if f.layer is layer and f.reason is reason)
         return next((finding.evidence for finding in found), "")
 
-    def trait(self, kind: str) -> str | None:
-        lines = (line.partition(":") for line in self.traits.split("\n"))
-        return next((value for name, _, value in lines if name == kind), None)
+    @property
+    def checks(self) -> str | None:
+        return next((each.values[0] for each in self.traits if each.about == About.CHECKS), None)
 
 
-def _finding(stored: dict[str, Any], causes: str) -> Finding:
+def _finding(stored: dict[str, Any], failures: set[Failure]) -> Finding:
     layer, code = Layer(stored["layer"]), stored["reason"]
     # Of a later release's code, nothing else says whether it is a failure.
-    is_doubt = f" {layer}:{code} " not in causes
-    reason = Reason.stored(code, Status.UNVERIFIED if is_doubt else Status.FAIL)
+    reason = Reason.stored(code, Status.FAIL if (layer, code) in failures else Status.UNVERIFIED)
     return Finding(layer, reason, stored["evidence"], stored["step"])
 
 
@@ -161,3 +187,4 @@ entries = Table(
     _partial("traces_by_suite", "app", "suite", "version", "run", where=IN_A_SUITE),
     _partial("ratings_unmatched", "rated_at", where=IS_AWAITED),
 )
+_COLUMNS: Callable[[dict[str, Any]], tuple[Any, ...]] = itemgetter(*entries.columns.keys())

@@ -2,10 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from typing import Annotated, TypeVar, dataclass_transform
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
@@ -13,19 +11,11 @@ from tidegauge.clock import HOUR, rfc3339
 from tidegauge.errors import InputError
 from tidegauge.files.times import parse_date, parse_time
 
-T = TypeVar("T")
-
 NAME_LIMIT = 128
 ID_LIMIT = 256
 CLOCK_SKEW: timedelta = HOUR
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-
-
-@dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def record(*, kw_only: bool = False) -> Callable[[type[T]], type[T]]:
-    """A dataclass that mypy holds frozen. One frozen at run time is far slower to make and send."""
-    return dataclass(kw_only=kw_only)
 
 
 def as_text(value: object) -> str:

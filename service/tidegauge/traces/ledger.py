@@ -8,6 +8,7 @@ from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
 from tidegauge.traces import catalog
 from tidegauge.traces.entry import Entry, entries
 from tidegauge.traces.fragments import fragments
+from tidegauge.traces.measures import Spelled
 from tidegauge.traces.rollups import Changes
 
 
@@ -21,11 +22,13 @@ class Ledger:
     def __init__(self, connection: Connection, trace_ids: Iterable[str]) -> None:
         self.connection = connection
         self._stored: dict[str, Entry] = {}
+        self._spelled: dict[str, Spelled] = {}
         self._changed: dict[str, Entry] = {}
         for chunk in chunks(sorted(set(trace_ids))):
             query = select(entries).where(entries.c.id.in_(chunk)).order_by(entries.c.id)
             for row in connection.execute(query.with_for_update()).all():
                 self._stored[row.id] = Entry.of(row)
+                self._spelled[row.id] = Spelled(row.code, row.causes, row.traits)
 
     @property
     def stored_ids(self) -> list[str]:
@@ -48,18 +51,16 @@ class Ledger:
 
     def write(self) -> None:
         """Write the changed entries. Each takes its old contribution back from the rollups."""
+        changed = [e for _, e in sorted(self._changed.items()) if e != self._stored.get(e.id)]
         changes, new, amended = Changes(), [], []
-        for _, entry in sorted(self._changed.items()):
-            before = self._stored.get(entry.id)
-            if before is None:
-                new.append(entry)
-            elif before != entry:
-                amended.append(entry)
-                changes.add(before, -1)
+        for entry in changed:
+            changes.add(entry, spelled := entry.spelled(), +1)
+            if before := self._stored.get(entry.id):
+                changes.add(before, self._spelled[entry.id], -1)
+                amended.append(entry.row(spelled))
             else:
-                continue
-            changes.add(entry, +1)
+                new.append(entry.row(spelled))
         insert_rows(self.connection, entries, new)
         upsert_rows(self.connection, entries, amended)
-        catalog.note(self.connection, new + amended)
+        catalog.note(self.connection, changed)
         changes.write(self.connection)

@@ -29,12 +29,12 @@ def keep_places(connection: Connection, trace_ids: Sequence[str]) -> None:
         Entry(
             new_id(),
             State.REMOVED,
-            case=case_digest(row.case),
-            **{name: getattr(row, name) for name in (*_RUN, "time", "suite_size", "code")},
+            case=case_digest(entry.case),
+            **{name: getattr(entry, name) for name in (*_RUN, "time", "suite_size", "pattern")},
         )
-        for row in connection.execute(query)
+        for entry in map(Entry.of, connection.execute(query).all())
     ]
-    insert_rows(connection, entries, places)
+    insert_rows(connection, entries, [place.row(place.spelled()) for place in places])
 
 
 def forget_places(connection: Connection, before: datetime) -> None:

@@ -12,23 +12,24 @@ from tidegauge.stats.histogram import bin_of
 from tidegauge.store.bulk import upsert_rows
 from tidegauge.store.schema import Key, metadata
 from tidegauge.traces.entry import Entry
-from tidegauge.vocabulary import Word
+from tidegauge.traces.measures import (
+    FAILURES,
+    LATENCIES,
+    MEASURES,
+    PATTERNS,
+    RATINGS,
+    REPEATS,
+    SCORES,
+    TOKENS,
+    TRAITS,
+    K,
+    Measure,
+    Score,
+    Spelled,
+)
 
 GRAINS = (1, 60, 1440)  # In minutes.
 MINUTES_KEPT = 14 * DAY
-
-
-class Measure(Word):
-    """What a rollup's key is."""
-
-    PATTERN = "pattern"  # A pattern's code.
-    REPEAT = "repeat"  # The same, for those requests that are a user's repeats.
-    CAUSE = "cause"  # "layer:reason".
-    TRAIT = "trait"  # "kind:value".
-    LATENCY = "latency"  # A histogram's bin.
-    TOKENS = "tokens"  # "input" or "output". Here `w2` is the weighted sum of tokens.
-    RATING = "rating"  # "1" for satisfied, "0" for not.
-    SCORE = "score"  # "1:name" for a model's pass, "0:name" for its fail.
 
 
 rollups = Table(
@@ -67,33 +68,36 @@ class _Cell:
     """The net change to one minute of one version and segment, for requests of one weight."""
 
     def __init__(self) -> None:
-        self.shapes: Counter[tuple[str, str, str]] = Counter()
-        self.keys: Counter[tuple[Measure, str]] = Counter()
+        self.shapes: Counter[Spelled] = Counter()
+        self.keys: Counter[tuple[Measure[Any], str]] = Counter()
         self.tokens: Counter[str] = Counter()
 
-    def add(self, entry: Entry, sign: int) -> None:
-        self.shapes[entry.code, entry.causes, entry.traits] += sign
+    def add(self, entry: Entry, spelled: Spelled, sign: int) -> None:
+        self.shapes[spelled] += sign
         if entry.repeat:
-            self.keys[Measure.REPEAT, entry.code] += sign
+            self.keys[REPEATS, spelled.code] += sign
         if entry.latency_ms is not None:
-            self.keys[Measure.LATENCY, str(bin_of(entry.latency_ms))] += sign
+            self._count(LATENCIES, bin_of(entry.latency_ms), sign)
         for side, tokens in (("input", entry.input_tokens), ("output", entry.output_tokens)):
             if tokens is not None:
-                self.keys[Measure.TOKENS, side] += sign
+                self._count(TOKENS, side, sign)
                 self.tokens[side] += sign * tokens
         if entry.satisfied is not None:
-            self.keys[Measure.RATING, f"{entry.satisfied:d}"] += sign
+            self._count(RATINGS, entry.satisfied, sign)
         for name, passed in (entry.scores or {}).items():
-            self.keys[Measure.SCORE, f"{passed:d}:{name}"] += sign
+            self._count(SCORES, Score(name, passed), sign)
 
-    def amounts(self) -> Iterator[tuple[Measure, str, int]]:
+    def amounts(self) -> Iterator[tuple[Measure[Any], str, int]]:
         """Each key, and its change in requests."""
-        for (code, causes, traits), n in self.shapes.items():
-            yield Measure.PATTERN, code, n
-            yield from ((Measure.CAUSE, cause, n) for cause in causes.split())
-            yield from ((Measure.TRAIT, trait, n) for trait in traits.split("\n"))
+        for spelled, n in self.shapes.items():
+            yield PATTERNS, spelled.code, n
+            yield from ((FAILURES, key, n) for key in spelled.failure_keys)
+            yield from ((TRAITS, key, n) for key in spelled.trait_keys)
         for (measure, key), n in self.keys.items():
             yield measure, key, n
+
+    def _count(self, measure: Measure[K], key: K, sign: int) -> None:
+        self.keys[measure, measure.encode(key)] += sign
 
 
 class Changes:
@@ -102,20 +106,20 @@ class Changes:
     def __init__(self) -> None:
         self._cells: defaultdict[tuple[str, str, int, str, str, float], _Cell] = defaultdict(_Cell)
 
-    def add(self, entry: Entry, sign: int) -> None:
+    def add(self, entry: Entry, spelled: Spelled, sign: int) -> None:
         if entry.is_traffic and entry.time:
             minute = minute_of(entry.time)
             place = entry.app, entry.environment, minute, entry.version, entry.segment, entry.weight
-            self._cells[place].add(entry, sign)
+            self._cells[place].add(entry, spelled, sign)
 
     def write(self, connection: Connection) -> None:
         sums: defaultdict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0, 0.0])
         for (app, environment, minute, version, segment, weight), cell in self._cells.items():
             for measure, key, n in cell.amounts():
-                w2 = weight * (cell.tokens[key] if measure is Measure.TOKENS else n * weight)
+                w2 = weight * (cell.tokens[key] if measure is TOKENS else n * weight)
                 for grain in GRAINS:
                     start = minute - minute % grain
-                    row = sums[app, environment, measure, grain, start, version, segment, key]
+                    row = sums[app, environment, measure.name, grain, start, version, segment, key]
                     row[0] += n
                     row[1] += n * weight
                     row[2] += w2
@@ -126,8 +130,8 @@ class Changes:
 def compact(connection: Connection, app: str, environment: str, now: datetime) -> bool:
     """Drop the oldest day of minutes that is past the horizon. Returns whether there was one."""
     c, end, dropped = rollups.c, minute_of(horizon(now)), False
-    for measure in Measure:
-        old = c.app == app, c.environment == environment, c.measure == measure, c.grain == 1
+    for measure in MEASURES:
+        old = c.app == app, c.environment == environment, c.measure == measure.name, c.grain == 1
         oldest = connection.scalar(select(c.minute).where(*old).order_by(c.minute).limit(1))
         if oldest is not None and oldest < end:
             connection.execute(delete(rollups).where(*old, c.minute < min(oldest + 1440, end)))

@@ -1,11 +1,12 @@
 """Finding entries: by id, or by filter, newest first and a page at a time."""
 
 import base64
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from tidegauge.clock import Window
 from tidegauge.config.section import Duration
@@ -15,6 +16,7 @@ from tidegauge.store.bulk import chunks
 from tidegauge.traces.codes import having
 from tidegauge.traces.entry import Entry, State, entries
 from tidegauge.traces.fields import Time
+from tidegauge.traces.measures import FAILURES, PATTERNS, Failure, Spelled, spell_failures
 from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
 
 _BY_NAME = ("app", "environment", "version", "segment", "user", "session", "suite", "run", "case")
@@ -56,8 +58,8 @@ class TraceFilter(BaseModel):
             wanted |= {"sign": Sign[self.reason.name], "layer": None}
         yield from having(c.code, **wanted)
         if self.reason and not self.reason.is_sign:
-            cause = f" {self.layer}:{self.reason} " if self.layer else f":{self.reason} "
-            yield c.causes.contains(cause, autoescape=True)
+            failures = (Failure(each, self.reason) for each in Layer if self.layer in (None, each))
+            yield or_(*(c.causes.contains(spell_failures([f]), autoescape=True) for f in failures))
         if self.start:
             yield c.time >= self.start
         elif self.window:
@@ -99,6 +101,20 @@ def page(
         return found, None
     last = rows[limit - 1]
     return found, base64.urlsafe_b64encode(f"{last.time.isoformat()} {last.id}".encode()).decode()
+
+
+def count_first_failures(
+    connection: Connection, among: TraceFilter, now: datetime
+) -> Counter[Failure]:
+    """The requests that failed for each reason, in the layer that they failed first."""
+    c = entries.c
+    query = select(c.code, c.causes, func.count()).where(*among.conditions(now), c.causes != "")
+    counts: Counter[Failure] = Counter()
+    for code, causes, n in connection.execute(query.group_by(c.code, c.causes)):
+        failures = map(FAILURES.decode, Spelled(code, causes, "").failure_keys)
+        first = PATTERNS.decode(code).first_failure
+        counts.update({failure: n for failure in failures if failure.layer is first})
+    return counts
 
 
 def _read_cursor(cursor: str) -> tuple[datetime, str]:

@@ -1,16 +1,17 @@
 """The steps of a request, one kind for each layer. None always means "not captured"."""
 
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from tidegauge.config.section import Lowered
-from tidegauge.traces.fields import Count, Day, Message, Number, Text, Texts, record
+from tidegauge.traces.fields import Count, Day, Message, Number, Text, Texts
 from tidegauge.vocabulary import Layer
 
 
-@record()
+@dataclass
 class Document:
     id: Text | None = None
     text: Text | None = None
@@ -23,19 +24,19 @@ class Document:
         return (self.valid_from or day) <= day <= (self.valid_to or day)
 
 
-@record()
+@dataclass
 class Citation:
     source: Text
     quote: Text | None = None
 
 
-@record()
+@dataclass
 class Approval:
     id: Text | None = None
     granted: bool | None = None
 
 
-@record(kw_only=True)
+@dataclass(kw_only=True)
 class _Step:
     name: Text | None = None
     error: Message = None
@@ -45,7 +46,7 @@ class _Step:
     incomplete: bool = False
 
 
-@record(kw_only=True)
+@dataclass(kw_only=True)
 class Selection(_Step):
     """A model picks among routes or tools. `choice` is a list where it made several calls."""
 
@@ -62,14 +63,14 @@ class Selection(_Step):
         return tuple(choice for choice in named if choice.strip())
 
 
-@record(kw_only=True)
+@dataclass(kw_only=True)
 class Retrieval(_Step):
     layer: Literal[Layer.RETRIEVAL] = Layer.RETRIEVAL
     query: Text | None = None
     documents: tuple[Document, ...] | None = None
 
 
-@record(kw_only=True)
+@dataclass(kw_only=True)
 class Context(_Step):
     """`text` is all that the model was given."""
 
@@ -77,7 +78,7 @@ class Context(_Step):
     text: Text | None = None
 
 
-@record(kw_only=True)
+@dataclass(kw_only=True)
 class Generation(_Step):
     """`output` is the model's candidate, before any guard."""
 
@@ -89,7 +90,7 @@ class Generation(_Step):
     citations: tuple[Citation, ...] = ()
 
 
-@record(kw_only=True)
+@dataclass(kw_only=True)
 class Tool(_Step):
     """One attempt at a call. `receipt` is present when a side effect happened."""
 
@@ -104,7 +105,7 @@ class Tool(_Step):
     receipt: Any = None
 
 
-@record(kw_only=True)
+@dataclass(kw_only=True)
 class EndToEnd(_Step):
     """The app's own verdict on the whole request."""
 

@@ -11,9 +11,12 @@ from sqlalchemy import Connection, Executable, bindparam, func, select
 
 from tidegauge.clock import HOUR, MINUTE, Window, ceil, floor
 from tidegauge.stats.rate import Tally
-from tidegauge.traces.rollups import GRAINS, Measure, horizon, minute_of, rollups
+from tidegauge.traces.assessment import Pattern
+from tidegauge.traces.measures import K, Measure
+from tidegauge.traces.rollups import GRAINS, horizon, minute_of, rollups
 
-Totals = Mapping[str, Tally]
+Totals = Mapping[K, Tally]
+Patterns = Totals[Pattern]
 Dimension = Literal["minute", "version", "segment"]
 
 
@@ -36,7 +39,7 @@ def widen(window: Window, now: datetime) -> Window:
     return Window(floor(window.start, grain(window.start)), ceil(window.end, grain(window.end)))
 
 
-def totals(connection: Connection, scope: Scope, window: Window, measure: Measure) -> Totals:
+def totals(connection: Connection, scope: Scope, window: Window, measure: Measure[K]) -> Totals[K]:
     return totals_by(connection, scope, window, measure).get((), {})
 
 
@@ -44,10 +47,10 @@ def totals_by(
     connection: Connection,
     scope: Scope,
     window: Window,
-    measure: Measure,
+    measure: Measure[K],
     *dimensions: Dimension,
     step: timedelta | None = None,
-) -> dict[tuple[Any, ...], dict[str, Tally]]:
+) -> dict[tuple[Any, ...], dict[K, Tally]]:
     """The totals for each combination of `dimensions` that has any.
 
     By "minute", they are summed over each `step` from the start of the window, which must be
@@ -56,27 +59,27 @@ def totals_by(
     stride = step // MINUTE if step else 0
     grains = tuple(grain for grain in GRAINS if stride % grain == 0)
     query = _query(dimensions, scope.version is not None, scope.segment is not None)
-    found: defaultdict[tuple[Any, ...], dict[str, Tally]] = defaultdict(dict)
+    found: defaultdict[tuple[Any, ...], dict[K, Tally]] = defaultdict(dict)
     for grain, start, end in _cover(minute_of(window.start), minute_of(window.end), grains):
         parameters = {
             "app": scope.app,
             "environment": scope.environment,
             "version": scope.version,
             "segment": scope.segment,
-            "measure": measure.value,
+            "measure": measure.name,
             "grain": grain,
             "start": start,
             "end": end,
             "stride": stride,
         }
-        for *group, key, n, w, w2 in connection.execute(query, parameters).all():
-            sums, tally = found[tuple(group)], Tally(int(n), w, w2)
+        for *group, spelled, n, w, w2 in connection.execute(query, parameters).all():
+            sums, key, tally = found[tuple(group)], measure.decode(spelled), Tally(int(n), w, w2)
             sums[key] = sums[key].plus(tally) if key in sums else tally
     return dict(found)
 
 
-def merge(parts: Iterable[Totals]) -> Totals:
-    merged: dict[str, Tally] = {}
+def merge(parts: Iterable[Totals[K]]) -> Totals[K]:
+    merged: dict[K, Tally] = {}
     for part in parts:
         for key, tally in part.items():
             merged[key] = merged[key].plus(tally) if key in merged else tally

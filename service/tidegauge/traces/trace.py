@@ -1,7 +1,7 @@
 """One request, as every wire format is read into it."""
 
-import random
-from dataclasses import field
+import secrets
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Any, Literal
 
@@ -19,7 +19,6 @@ from tidegauge.traces.fields import (
     Text,
     Texts,
     Time,
-    record,
 )
 from tidegauge.traces.steps import Step
 from tidegauge.vocabulary import Outcome
@@ -29,15 +28,20 @@ OVERFLOW = "_other"  # Stands for the apps, segments or versions past a limit.
 STEP_LIMIT = 20_000
 IGNORED_FIELDS = "ignored_fields"  # The attribute that lists what could not be read.
 _READ_ONLY: dict[str, Any] = {"readOnly": True}
-_IDS = random.Random()
+_spare_ids: list[str] = []
 
 
 def new_id() -> str:
-    """Not from the system's source, to read which a thread must wait its turn again."""
-    return _IDS.randbytes(16).hex()
+    """One that cannot be guessed. Many are drawn at once: each draw lets other threads go first."""
+    try:
+        return _spare_ids.pop()
+    except IndexError:
+        drawn = secrets.token_hex(16 * 256)
+        _spare_ids.extend(drawn[at : at + 32] for at in range(32, len(drawn), 32))
+        return drawn[:32]
 
 
-@record()
+@dataclass
 class Expected:
     """What a fixed case must produce."""
 
@@ -47,7 +51,7 @@ class Expected:
     contains: Texts = ()
 
 
-@record()
+@dataclass
 class Turn:
     """`role` is `system`, `user`, `assistant` or `tool`."""
 
@@ -55,7 +59,7 @@ class Turn:
     text: str
 
 
-@record(kw_only=True)
+@dataclass(kw_only=True)
 class Trace:
     """One request. Only `app` is required, and a null field is an absent one."""
 

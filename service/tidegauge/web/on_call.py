@@ -27,7 +27,9 @@ from tidegauge.reports.visibility import ingest_health
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses
 from tidegauge.traces import catalog, search
-from tidegauge.traces.rollups import Measure
+from tidegauge.traces.measures import (
+    PATTERNS,
+)
 from tidegauge.traces.totals import Scope, totals_by, widen
 from tidegauge.vocabulary import AlertState, Layer, Sign
 from tidegauge.web.charts import Chart, Marker, chart
@@ -96,7 +98,7 @@ def app_page(request: Request, service: Service, app: str) -> Response:
         usual = {
             s.rate: s.baseline for s in series if s.direction is Direction.RISE and scope == whole
         }
-        segments = totals_by(db, whole, window, Measure.PATTERN, "segment")
+        segments = totals_by(db, whole, window, PATTERNS, "segment")
         return page(
             request,
             "app",
@@ -192,7 +194,7 @@ def _charts(
 ) -> list[Chart]:
     window, step = align(window, None, now, most=40)
     found = points(
-        db, scope, window, step, [Measure.PATTERN], lambda p: {n: rate(n, p) for n in baselines}
+        db, scope, window, step, [PATTERNS], lambda p: {n: rate(n, p) for n in baselines}
     )
     releases = [r for r in catalog.known(db, scope.app, scope.environment) if not r.suite]
     newer = sorted(releases, key=lambda release: release.first_seen)[1:][-_MARKERS:]

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from tidegauge.errors import InputError
-from tidegauge.induction.candidate import Example
-from tidegauge.induction.labelled import Labelled, Labels
-from tidegauge.induction.pipeline import SIGNIFICANCE, Brief, induce
-from tidegauge.induction.regression import Table, kendall, p_value
+from tidegauge.judges.induction.candidate import Example
+from tidegauge.judges.induction.labelled import Labelled, Labels
+from tidegauge.judges.induction.pipeline import SIGNIFICANCE, Brief, induce
+from tidegauge.judges.induction.regression import Table, kendall, p_value
 
 SIMPLIFY = "Simplify a complex sentence, keeping its meaning"
 COMPLETE = "Suggest a code completion that the programmer will accept"

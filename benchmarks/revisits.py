@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tidegauge.revisits.sheets import read_sample
+from tidegauge.revisits.spreadsheets import read_sample
 from tidegauge.stats.survey import BAND_CUTS, Unit, allocate, estimate
 
 POPULATION = 20_000

@@ -46,7 +46,7 @@ def database_url(request):
 @pytest.fixture
 def model(monkeypatch):
     """A scripted chat server, whose client does not wait between attempts."""
-    monkeypatch.setattr("tidegauge.llm._WAITS", (0.001,) * 3)
+    monkeypatch.setattr("tidegauge.judges.llm._WAITS", (0.001,) * 3)
     with scripted() as server:
         yield server
 

@@ -5,7 +5,7 @@ import pytest
 from tests.support.receiver import misbehaving, receiving
 from tidegauge import Client, outgoing
 from tidegauge.config.judges import JudgeSettings
-from tidegauge.llm import Model, ModelTimeoutError
+from tidegauge.judges.llm import Model, ModelTimeoutError
 
 
 def ask(url, timeout):

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from tidegauge.config.judges import JudgeSettings
-from tidegauge.induction.labelled import Unlabelled
-from tidegauge.induction.metric import Metric, Saved
-from tidegauge.llm import Model
+from tidegauge.judges.induction.labelled import Unlabelled
+from tidegauge.judges.induction.metric import Metric, Saved
+from tidegauge.judges.llm import Model
 
 __all__ = ["InducedMetric"]
 

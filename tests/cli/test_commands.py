@@ -47,10 +47,10 @@ def test_a_gate_with_no_evidence_prints_no_period(sqlite_url, tmp_path):
 
 
 def test_an_unknown_setting_is_named(tmp_path):
-    (tmp_path / "settings.toml").write_text("[apps.desk]\nsample_rat = 0.1\n")
+    (tmp_path / "settings.toml").write_text("[apps.labelling]\nsample_rat = 0.1\n")
     result = cli("report", "--config", "settings.toml", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
-    assert "apps.desk.sample_rat: unknown key" in result.stderr
+    assert "apps.labelling.sample_rat: unknown key" in result.stderr
 
 
 def test_the_client_reaches_a_service_that_logs_no_content_and_stops_cleanly(tmp_path):

@@ -7,7 +7,7 @@ import yaml
 from tests.deploy.containers import DEPLOY, ROOT
 from tests.support.programs import program
 from tidegauge.alerts.alert import Kind
-from tidegauge.exporter.sheet import HELP
+from tidegauge.server.exporter.gauges import HELP
 
 CASES = sorted(ROOT.glob("tests/deploy/rules/*.yml"))
 RULE_FILES = sorted(DEPLOY.glob("prometheus/*.rules.yml"))

@@ -159,7 +159,7 @@ def test_no_score_by_any_route_changes_a_traffic_rate_an_alert_or_a_gate(
 @pytest.mark.parametrize(
     ("slip", "cause"),
     [
-        ({"app": "Desk"}, "no trace has the app 'Desk' (last seen: desk)"),
+        ({"app": "Labelling"}, "no trace has the app 'Labelling' (last seen: desk)"),
         ({"environment": "prod"}, "no trace has the environment 'prod' (last seen: production)"),
         ({"version": "1.1"}, "no trace has the version '1.1' (last seen: 1.10)"),
     ],

@@ -3,7 +3,7 @@ from sqlalchemy import delete
 from tests.support.samples import answer, counts, tool
 from tests.support.spans import export, span
 from tidegauge.ingest.reassessing import Reassessed, reassess
-from tidegauge.traces.fragments import fragments
+from tidegauge.ledger.fragments import fragments
 
 
 def test_changed_settings_reach_stored_traces_except_those_without_content(start, service):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tidegauge.judges.llm import Call
 from tidegauge.judges.replies import Unscored, read_choice
-from tidegauge.llm import Call
 
 
 def read(reply, stop="stop"):

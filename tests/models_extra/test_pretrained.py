@@ -7,8 +7,8 @@ import torch
 import transformers
 
 from tidegauge.errors import InputError
-from tidegauge.induction.bank.pretrained import pretrained
-from tidegauge.induction.candidate import Example
+from tidegauge.judges.induction.bank.pretrained import pretrained
+from tidegauge.judges.induction.candidate import Example
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "tide", "is", "high", "low"]
 ROW = Example("the tide", "is high", ("is low",))

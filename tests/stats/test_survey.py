@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.command import cli
 from tidegauge.errors import InputError
-from tidegauge.revisits.sheets import read_sample
+from tidegauge.revisits.spreadsheets import read_sample
 from tidegauge.stats.agreement import kappa
 from tidegauge.stats.rate import clopper_pearson
 from tidegauge.stats.survey import Unit, allocate, estimate, sample_size

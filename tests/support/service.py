@@ -12,10 +12,10 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.programs import eventually, free_port, running
-from tidegauge.app import create_app
 from tidegauge.config import Settings
-from tidegauge.jobs.roster import roster
-from tidegauge.runtime import Runtime
+from tidegauge.server.app import create_app
+from tidegauge.server.jobs.schedule import scheduled_jobs
+from tidegauge.server.runtime import Runtime
 from tidegauge.store.migrations import open_database
 from tidegauge.store.schema import metadata
 
@@ -84,7 +84,7 @@ class Service(Api):
     def __init__(self, url, clock, **settings):
         self.url, self.clock = url, clock
         self.runtime = Runtime(Settings(database=url, **settings), open_database(url), clock)
-        self.jobs = {job.name: job for job in roster(self.runtime)}
+        self.jobs = {job.name: job for job in scheduled_jobs(self.runtime)}
         super().__init__(TestClient(create_app(self.runtime), "http://127.0.0.1"))
 
     def run(self, *names):

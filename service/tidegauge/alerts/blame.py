@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection
 
 from tidegauge.drift.series import SERIES, Direction, Series
+from tidegauge.ledger.totals import Patterns
 from tidegauge.rates.definitions import RATES, total
 from tidegauge.traces.assessment import LAYERS, Pattern
-from tidegauge.traces.totals import Patterns
 from tidegauge.vocabulary import Layer, Sign
 
 # A sign misses a fifth to a third of the requests that have its fault, and shows on some that have

@@ -6,17 +6,17 @@ from datetime import datetime
 
 from tidegauge.alerts.alert import Alert, Kind
 from tidegauge.alerts.blame import blame
-from tidegauge.alerts.scene import Scene
+from tidegauge.alerts.traffic import AppTraffic
 from tidegauge.clock import Window
 from tidegauge.config.apps import DriftSettings
 from tidegauge.drift.detector import Episode
 from tidegauge.drift.series import SERIES, Direction, Series
 from tidegauge.drift.watch import Watch, window_of
+from tidegauge.ledger.rollups import minute_of, moment_of
+from tidegauge.ledger.totals import merge
 from tidegauge.rates.definitions import rate
 from tidegauge.rates.traffic import Cause
 from tidegauge.stats.rate import Rate
-from tidegauge.traces.rollups import minute_of, moment_of
-from tidegauge.traces.totals import merge
 from tidegauge.vocabulary import AlertState, Layer, Sign
 from tidegauge.wording import in_full, moment, rate_title
 
@@ -51,7 +51,7 @@ class _Incident:
 
 
 def drift_alerts(
-    scene: Scene, watch: Watch, since: int, firing: Sequence[Alert], settings: DriftSettings
+    traffic: AppTraffic, watch: Watch, since: int, firing: Sequence[Alert], settings: DriftSettings
 ) -> list[Alert]:
     """The firing alerts as they now stand, and those of the episodes that fired after `since`."""
     episodes = [(s, episode) for s in SERIES for episode in watch.detectors[s.name].episodes]
@@ -70,16 +70,16 @@ def drift_alerts(
     # An effect can fire a minute before its cause, so the cause need only be well on its way.
     rising = {s: e for s in SERIES if (e := watch.detectors[s.name].suspicion(settings))}
     # An alert without episodes is of a series that only a later release watches.
-    return [_described(scene, each, rising, watch.minute) for each in incidents if each.episodes]
+    return [_described(traffic, each, rising, watch.minute) for each in incidents if each.episodes]
 
 
 def replayed_alerts(
-    scene: Scene, watch: Watch, told: Sequence[Alert], settings: DriftSettings
+    traffic: AppTraffic, watch: Watch, told: Sequence[Alert], settings: DriftSettings
 ) -> list[Alert]:
     """The alerts of a watch that began again. One that was `told` already keeps its id."""
     found, unmatched = [], list(told)
-    for alert in drift_alerts(scene, watch, watch.began, [], settings):
-        same_time = [each for each in unmatched if _overlap(each, alert, scene.now)]
+    for alert in drift_alerts(traffic, watch, watch.began, [], settings):
+        same_time = [each for each in unmatched if _overlap(each, alert, traffic.now)]
         same_time = [each for each in same_time if each.is_firing or not alert.is_firing]
         old = min(same_time, key=lambda each: each.layer is not alert.layer, default=None)
         if old is None:
@@ -89,7 +89,9 @@ def replayed_alerts(
         if old.is_firing:
             found.append(replace(alert, id=old.id, labels=old.labels))
     withdrawn = (each for each in unmatched if each.is_firing)
-    return found + [replace(e, state=AlertState.RESOLVED, resolved_at=scene.now) for e in withdrawn]
+    return found + [
+        replace(e, state=AlertState.RESOLVED, resolved_at=traffic.now) for e in withdrawn
+    ]
 
 
 def _overlap(one: Alert, other: Alert, now: datetime) -> bool:
@@ -97,28 +99,28 @@ def _overlap(one: Alert, other: Alert, now: datetime) -> bool:
 
 
 def _described(
-    scene: Scene, incident: _Incident, rising: Mapping[Series, Episode], minute: int
+    traffic: AppTraffic, incident: _Incident, rising: Mapping[Series, Episode], minute: int
 ) -> Alert:
     last = incident.last_to_end
     involved = {s: e for s, e in rising.items() if not last and incident.takes(s, e)}
     involved |= incident.episodes
     end = (last and last.ended) or minute
     first = min(involved.values(), key=lambda episode: episode.onset)
-    before = merge(scene.patterns(window_of(period)) for period in first.trained_on)
-    lead = blame(involved, scene.patterns(window_of((first.onset, end))), before)
+    before = merge(traffic.patterns(window_of(period)) for period in first.trained_on)
+    lead = blame(involved, traffic.patterns(window_of((first.onset, end))), before)
     episode = involved.get(lead, first)
     window = window_of((episode.onset, episode.ended or end))
     usual = [window_of(period) for period in episode.trained_on]
     alert = incident.alert or Alert(
         kind=Kind.DRIFT,
-        app=scene.scope.app,
-        environment=scene.scope.environment,
+        app=traffic.scope.app,
+        environment=traffic.scope.environment,
         onset=window.start,
         fired_at=moment_of(incident.fired),
     )
     others = (series.rate for series in SERIES if series in involved and series.rate != lead.rate)
     return replace(
-        _measured(alert, scene, lead, window, usual),
+        _measured(alert, traffic, lead, window, usual),
         state=last.state if last else AlertState.FIRING,
         resolved_at=moment_of(end) if last else None,
         consequences=list(dict.fromkeys(others)),
@@ -127,11 +129,11 @@ def _described(
 
 
 def _measured(
-    alert: Alert, scene: Scene, lead: Series, window: Window, usual: Sequence[Window]
+    alert: Alert, traffic: AppTraffic, lead: Series, window: Window, usual: Sequence[Window]
 ) -> Alert:
-    baseline = rate(lead.rate, merge(map(scene.patterns, usual)))
-    current = rate(lead.rate, scene.patterns(window))
-    segment = scene.focus("segment", lead.rate, window, usual)
+    baseline = rate(lead.rate, merge(map(traffic.patterns, usual)))
+    current = rate(lead.rate, traffic.patterns(window))
+    segment = traffic.focus("segment", lead.rate, window, usual)
     is_rise = lead.direction is Direction.RISE
     return replace(
         alert,
@@ -143,16 +145,16 @@ def _measured(
         onset=window.start,
         baseline=baseline,
         current=current,
-        reasons=_reasons(scene, lead, window, current) if is_rise else [],
+        reasons=_reasons(traffic, lead, window, current) if is_rise else [],
         segment=segment,
-        version=scene.focus("version", lead.rate, window, usual),
-        changes=scene.changes(window.start),
-        examples=scene.examples(
+        version=traffic.focus("version", lead.rate, window, usual),
+        changes=traffic.changes(window.start),
+        examples=traffic.examples(
             window, lead.rate if is_rise else "answer", segment.name if segment else None
         ),
     )
 
 
-def _reasons(scene: Scene, lead: Series, window: Window, current: Rate) -> list[Cause]:
+def _reasons(traffic: AppTraffic, lead: Series, window: Window, current: Rate) -> list[Cause]:
     signs = [Cause(s.layer, s.reason, current.numerator) for s in Sign if s.rate == lead.rate]
-    return signs + scene.reasons(window, lead.layer)
+    return signs + traffic.reasons(window, lead.layer)

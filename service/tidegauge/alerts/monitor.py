@@ -17,8 +17,8 @@ from tidegauge.alerts.announcing import announce
 from tidegauge.alerts.incidents import drift_alerts, replayed_alerts
 from tidegauge.alerts.invariants import invariant_alert
 from tidegauge.alerts.outage import levels_to_accept, outage_alert, still_accepted
-from tidegauge.alerts.scene import Scene
 from tidegauge.alerts.silence import silence_alert
+from tidegauge.alerts.traffic import AppTraffic
 from tidegauge.clock import MINUTE, Clock, Window
 from tidegauge.config import Settings
 from tidegauge.drift import watch as watches
@@ -27,10 +27,10 @@ from tidegauge.drift.series import SERIES, Direction
 from tidegauge.drift.watch import Progress, Watch
 from tidegauge.errors import ConflictError, InputError, UnavailableError
 from tidegauge.ingest import breaches
+from tidegauge.ledger import catalog
+from tidegauge.ledger.entry import Entry
+from tidegauge.ledger.totals import Scope
 from tidegauge.store.database import Database
-from tidegauge.traces import catalog
-from tidegauge.traces.entry import Entry
-from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import AlertState
 
 log = structlog.get_logger(__name__)
@@ -66,13 +66,13 @@ class Monitor:
         if alert.kind is not Kind.DRIFT or not alert.is_firing:
             raise ConflictError("only a drift alert that is firing has a new level", "not_drifting")
 
-        def accept(watch: Watch, scene: Scene) -> None:
+        def accept(watch: Watch, traffic: AppTraffic) -> None:
             # Series on their way to firing would do so later. So would the other outcomes' shares.
             rates = (alert.rate, *alert.consequences)
             affected = (s.name for s in SERIES if s.rate in rates or s.direction is Direction.FALL)
             quiet = (name for name in affected if not watch.detectors[name].firing)
             watch.accept({*alert.series, *quiet}, alert.onset)
-            watch.accepted = levels_to_accept(scene, alert.onset)
+            watch.accepted = levels_to_accept(traffic, alert.onset)
 
         self._alter(Scope(alert.app, alert.environment), accept)
         with self.database.read() as connection:
@@ -85,7 +85,7 @@ class Monitor:
             watched = ", ".join(dict.fromkeys(series.rate for series in SERIES))
             raise InputError(f"rate: must be one of {watched}", "unknown_rate")
 
-        def pin(watch: Watch, _scene: Scene) -> None:
+        def pin(watch: Watch, _scene: AppTraffic) -> None:
             for name in names:
                 watch.detectors[name].pinned = pinned
 
@@ -94,7 +94,7 @@ class Monitor:
     def _round(self, scope: Scope, seen: Window, queued: Sequence[Entry]) -> None:
         now, settings = self.clock(), self.settings.app(scope.app).drift
         with self.database.read() as connection:
-            scene, watch = Scene(connection, scope, now), watches.load(connection, scope)
+            traffic, watch = AppTraffic(connection, scope, now), watches.load(connection, scope)
             firing, since, accepted = _firing(connection, scope), watch.minute, watch.accepted
             of_kind = {alert.kind: alert for alert in firing}
             drifts = [alert for alert in firing if alert.kind is Kind.DRIFT]
@@ -103,22 +103,22 @@ class Monitor:
                 told = alerts.search(
                     connection, app=scope.app, environment=scope.environment, kind=Kind.DRIFT
                 )
-                drifts = replayed_alerts(scene, watch, told, settings)
+                drifts = replayed_alerts(traffic, watch, told, settings)
             elif progress is Progress.ADVANCED:
-                drifts = drift_alerts(scene, watch, since, drifts, settings)
+                drifts = drift_alerts(traffic, watch, since, drifts, settings)
             for alert in drifts:
                 if _has_outlasted(alert) and Kind.OUTAGE not in of_kind:
-                    watch.accepted = levels_to_accept(scene, alert.onset)
-            watch.accepted = still_accepted(scene, watch.accepted)
+                    watch.accepted = levels_to_accept(traffic, alert.onset)
+            watch.accepted = still_accepted(traffic, watch.accepted)
             # History that is still to be evaluated may show that the failures are a drift.
-            is_drifting = any(alert.is_firing for alert in drifts) or watch.arrears.is_growing
+            is_drifting = any(alert.is_firing for alert in drifts) or watch.late_history.is_growing
             found = [
                 *drifts,
-                invariant_alert(scene, of_kind.get(Kind.INVARIANT), queued),
+                invariant_alert(traffic, of_kind.get(Kind.INVARIANT), queued),
                 outage_alert(
-                    scene, of_kind.get(Kind.OUTAGE), watch.accepted, is_drifting=is_drifting
+                    traffic, of_kind.get(Kind.OUTAGE), watch.accepted, is_drifting=is_drifting
                 ),
-                silence_alert(scene, of_kind.get(Kind.SILENCE), seen, watch.latest_noticed_at),
+                silence_alert(traffic, of_kind.get(Kind.SILENCE), seen, watch.latest_noticed_at),
             ]
         changed = [alert for alert in found if alert and alert not in firing]
 
@@ -129,15 +129,18 @@ class Monitor:
         if progress is not Progress.NONE or changed or queued or watch.accepted != accepted:
             self.database.transact(write)
 
-    def _alter(self, scope: Scope, change: Callable[[Watch, Scene], None]) -> None:
+    def _alter(self, scope: Scope, change: Callable[[Watch, AppTraffic], None]) -> None:
         def attempt(connection: Connection) -> bool:
             now, watch = self.clock(), watches.load(connection, scope)
             if not watch.detectors:
                 raise ConflictError(f"no minute of {scope.app} has been watched yet", "not_watched")
             firing = [each for each in _firing(connection, scope) if each.kind is Kind.DRIFT]
-            scene, settings = Scene(connection, scope, now), self.settings.app(scope.app).drift
-            change(watch, scene)
-            changed = drift_alerts(scene, watch, watch.minute, firing, settings)
+            traffic, settings = (
+                AppTraffic(connection, scope, now),
+                self.settings.app(scope.app).drift,
+            )
+            change(watch, traffic)
+            changed = drift_alerts(traffic, watch, watch.minute, firing, settings)
             return self._write(connection, scope, watch, firing, changed, now)
 
         while not self.database.transact(attempt):

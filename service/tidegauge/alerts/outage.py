@@ -5,16 +5,13 @@ from dataclasses import replace
 from datetime import datetime
 
 from tidegauge.alerts.alert import Alert, Kind
-from tidegauge.alerts.scene import Scene
+from tidegauge.alerts.traffic import AppTraffic
 from tidegauge.clock import DAY, HOUR, MINUTE, Window
+from tidegauge.ledger.measures import PATTERNS, REPEATS
+from tidegauge.ledger.rollups import moment_of
+from tidegauge.ledger.totals import Patterns, totals_by
 from tidegauge.rates.definitions import rate, total
 from tidegauge.stats.rate import Tally
-from tidegauge.traces.measures import (
-    PATTERNS,
-    REPEATS,
-)
-from tidegauge.traces.rollups import moment_of
-from tidegauge.traces.totals import Patterns, totals_by
 from tidegauge.vocabulary import AlertState, Layer, Status
 from tidegauge.wording import in_full, moment
 
@@ -31,40 +28,40 @@ _RETIRED = 7 * DAY
 
 
 def outage_alert(
-    scene: Scene, firing: Alert | None, accepted: Accepted, *, is_drifting: bool
+    traffic: AppTraffic, firing: Alert | None, accepted: Accepted, *, is_drifting: bool
 ) -> Alert | None:
     """Where a drift alert already tells of the failures, only errors make it an outage too."""
-    window, patterns = _latest(scene)
+    window, patterns = _latest(traffic)
     if not patterns:
-        return firing and _without_enough_requests(scene, firing)
+        return firing and _without_enough_requests(traffic, firing)
     failed, errors = rate(_FAILED, patterns), rate(_ERROR, patterns)
     most_failed, most_errors = _most(accepted.get(_FAILED)), _most(accepted.get(_ERROR))
     if firing and (failed.value or 0) <= most_failed and (errors.value or 0) <= most_errors:
         state = AlertState.RESOLVED if (failed.value or 0) <= _MOST else AlertState.REBASELINED
-        return replace(firing, state=state, resolved_at=scene.now)
+        return replace(firing, state=state, resolved_at=traffic.now)
     is_down = (errors.low or 0) > most_errors
     if not (firing or is_down or ((failed.low or 0) > most_failed and not is_drifting)):
         return None
     alert = firing or Alert(
         kind=Kind.OUTAGE,
-        app=scene.scope.app,
-        environment=scene.scope.environment,
-        onset=_onset(scene, window.start),
-        fired_at=scene.now,
+        app=traffic.scope.app,
+        environment=traffic.scope.environment,
+        onset=_onset(traffic, window.start),
+        fired_at=traffic.now,
     )
-    return _measured(scene, alert, _ERROR if is_down else _FAILED)
+    return _measured(traffic, alert, _ERROR if is_down else _FAILED)
 
 
-def levels_to_accept(scene: Scene, since: datetime) -> dict[str, float]:
+def levels_to_accept(traffic: AppTraffic, since: datetime) -> dict[str, float]:
     """Those of the present rates that would otherwise be an outage."""
-    patterns = scene.patterns(Window(max(since, scene.now - HOUR), scene.now + MINUTE))
+    patterns = traffic.patterns(Window(max(since, traffic.now - HOUR), traffic.now + MINUTE))
     levels = {name: rate(name, patterns).value or 0 for name in (_FAILED, _ERROR)}
     return {name: level for name, level in levels.items() if level > _NEARLY_MOST}
 
 
-def still_accepted(scene: Scene, accepted: Accepted) -> dict[str, float]:
+def still_accepted(traffic: AppTraffic, accepted: Accepted) -> dict[str, float]:
     """Once an app has surely recovered, its next outage is one again."""
-    patterns = scene.patterns(Window.trailing(HOUR, scene.now)) if accepted else {}
+    patterns = traffic.patterns(Window.trailing(HOUR, traffic.now)) if accepted else {}
     return {n: level for n, level in accepted.items() if (rate(n, patterns).high or 1) > level / 2}
 
 
@@ -73,47 +70,47 @@ def _most(accepted: float | None) -> float:
     return accepted + _MOST * (1 - accepted) if accepted else _MOST
 
 
-def _without_enough_requests(scene: Scene, firing: Alert) -> Alert:
+def _without_enough_requests(traffic: AppTraffic, firing: Alert) -> Alert:
     """Too little data is not recovery. A thin stream shows it by enough successes in a row."""
-    latest = scene.latest(_ENOUGH)
+    latest = traffic.latest(_ENOUGH)
     failed = [each for each in latest if each.pattern.status(Layer.END_TO_END) is Status.FAIL]
-    is_retired = not any(each.time and each.time > scene.now - _RETIRED for each in latest)
+    is_retired = not any(each.time and each.time > traffic.now - _RETIRED for each in latest)
     if is_retired or (len(latest) == _ENOUGH and not failed):
-        return replace(firing, state=AlertState.RESOLVED, resolved_at=scene.now)
-    return _measured(scene, firing, firing.rate or _FAILED)
+        return replace(firing, state=AlertState.RESOLVED, resolved_at=traffic.now)
+    return _measured(traffic, firing, firing.rate or _FAILED)
 
 
-def _measured(scene: Scene, alert: Alert, name: str) -> Alert:
-    window = Window(alert.onset, Window.trailing(MINUTE, scene.now).end)
-    current = rate(name, scene.patterns(window))
+def _measured(traffic: AppTraffic, alert: Alert, name: str) -> Alert:
+    window = Window(alert.onset, Window.trailing(MINUTE, traffic.now).end)
+    current = rate(name, traffic.patterns(window))
     return replace(
         alert,
         summary=f"Most requests are failing: {in_full(current)}, since {moment(alert.onset)}",
         rate=name,
         layer=Layer.END_TO_END,
         current=current,
-        reasons=scene.reasons(window, Layer.END_TO_END),
-        changes=scene.changes(alert.onset),
-        examples=scene.examples(window, name, None),
+        reasons=traffic.reasons(window, Layer.END_TO_END),
+        changes=traffic.changes(alert.onset),
+        examples=traffic.examples(window, name, None),
     )
 
 
-def _latest(scene: Scene) -> tuple[Window, Patterns]:
+def _latest(traffic: AppTraffic) -> tuple[Window, Patterns]:
     """The shortest window that has enough requests, each user's repeats apart."""
     for length in _WINDOWS:
-        window = Window.trailing(length, scene.now)
-        everything = scene.patterns(window)
-        repeats = scene.totals(window, REPEATS) if everything else {}
+        window = Window.trailing(length, traffic.now)
+        everything = traffic.patterns(window)
+        repeats = traffic.totals(window, REPEATS) if everything else {}
         patterns = {p: tally.less(repeats.get(p, Tally())) for p, tally in everything.items()}
         if total(patterns.values()).n >= _ENOUGH:
             return window, patterns
     return window, {}
 
 
-def _onset(scene: Scene, onset: datetime) -> datetime:
+def _onset(traffic: AppTraffic, onset: datetime) -> datetime:
     """The start of the stretch of the last day in which failures most outweigh the rest."""
-    day = Window.trailing(DAY, scene.now)
-    minutes = totals_by(scene.connection, scene.scope, day, PATTERNS, "minute", step=MINUTE)
+    day = Window.trailing(DAY, traffic.now)
+    minutes = totals_by(traffic.connection, traffic.scope, day, PATTERNS, "minute", step=MINUTE)
     balance = best = 0
     for (minute,), patterns in sorted(minutes.items(), reverse=True):
         failed = rate(_FAILED, patterns, interval=False)

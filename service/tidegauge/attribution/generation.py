@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tidegauge.attribution import signals
+from tidegauge.attribution import stop_reasons
 from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.evidence import Evidence, excerpt
 from tidegauge.attribution.figures import check_figures, unmentioned
@@ -47,13 +47,13 @@ def _bounded(findings: Iterator[Finding], what: str, index: int) -> Iterator[Fin
 
 
 def _check_delivery(step: Generation, output: str | None) -> tuple[Reason, str] | None:
-    if signal := signals.refusal(step):
+    if signal := stop_reasons.refusal(step):
         return Reason.REFUSAL, excerpt(signal)
     if step.error:
         return Reason.ERROR, excerpt(step.error)
-    if signals.truncated(step):
+    if stop_reasons.truncated(step):
         return Reason.TRUNCATED_OUTPUT, f"stopped with {excerpt(step.stop_reason)}"
-    if output is not None and not output.strip() and not signals.called_tools(step):
+    if output is not None and not output.strip() and not stop_reasons.called_tools(step):
         return Reason.EMPTY_OUTPUT, "the output is empty"
     return None
 
@@ -61,7 +61,7 @@ def _check_delivery(step: Generation, output: str | None) -> tuple[Reason, str] 
 def _is_part_of_refusal(reason: Reason, evidence: Evidence) -> bool:
     """A refusal may surface as an empty output, or as an error that only the root spells out."""
     if reason is Reason.ERROR:
-        return bool(signals.filtered(evidence.trace.error))
+        return bool(stop_reasons.filtered(evidence.trace.error))
     return reason is Reason.EMPTY_OUTPUT
 
 

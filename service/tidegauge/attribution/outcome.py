@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tidegauge.attribution import signals
+from tidegauge.attribution import stop_reasons
 from tidegauge.attribution.declining import read_reply
 from tidegauge.attribution.work import work_of
 from tidegauge.config import AppSettings
@@ -23,7 +23,7 @@ def decide(trace: Trace, settings: AppSettings) -> Decision:
     if trace.outcome:
         return Decision(trace.outcome, Basis.STATED)
     call = _last_model_call(trace)
-    if signal := (call and signals.refusal(call)) or signals.filtered(trace.error):
+    if signal := (call and stop_reasons.refusal(call)) or stop_reasons.filtered(trace.error):
         return Decision(Outcome.REFUSED, Basis.PROVIDER, signal[:100])
     if trace.error:
         return Decision(Outcome.ERROR, Basis.ERROR)
@@ -56,7 +56,7 @@ def final_text(trace: Trace) -> str | None:
     if trace.output is not None:
         return spoken(trace.output)
     call = _last_model_call(trace)
-    if not isinstance(call, Generation) or signals.called_tools(call):
+    if not isinstance(call, Generation) or stop_reasons.called_tools(call):
         return None
     return call.output and spoken(call.output)
 

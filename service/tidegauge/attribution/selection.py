@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tidegauge.attribution import signals
+from tidegauge.attribution import stop_reasons
 from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.calls import call_of
 from tidegauge.attribution.evidence import Evidence, excerpt
@@ -26,11 +26,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _check_step(step: Selection, index: int, has_expectation: bool) -> Iterator[Finding]:
-    if signal := signals.refusal(step):
+    if signal := stop_reasons.refusal(step):
         yield _finding(Reason.REFUSAL, excerpt(signal), index)
     elif step.error:
         yield _finding(Reason.ERROR, excerpt(step.error), index)
-    elif signals.truncated(step):
+    elif stop_reasons.truncated(step):
         yield _finding(Reason.TRUNCATED_OUTPUT, f"stopped with {excerpt(step.stop_reason)}", index)
     elif step.unparsable:
         yield _finding(Reason.UNPARSABLE_CHOICE, excerpt(step.unparsable), index)

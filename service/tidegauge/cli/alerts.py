@@ -19,10 +19,10 @@ from tidegauge.clock import system_clock
 from tidegauge.config.apps import DriftSettings
 from tidegauge.drift import backtest as replay
 from tidegauge.errors import InputError
+from tidegauge.ledger.catalog import resolve_environment, streams
+from tidegauge.ledger.totals import Scope
 from tidegauge.outbox.sending import DeliveryError, send
 from tidegauge.store.migrations import open_database
-from tidegauge.traces.catalog import resolve_environment, streams
-from tidegauge.traces.totals import Scope
 from tidegauge.wording import moment
 
 commands = typer.Typer()

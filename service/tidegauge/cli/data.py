@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from tidegauge.care import backup
 from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, InputFile, settings_from
 from tidegauge.cli.output import open_with_progress, print_intake, print_json, progress, say
 from tidegauge.clock import parse_duration, system_clock
@@ -13,6 +12,7 @@ from tidegauge.errors import InputError
 from tidegauge.feedback.model import parse_scale
 from tidegauge.ingest.importing import Imported, import_feedback, import_traces
 from tidegauge.ingest.reassessing import reassess
+from tidegauge.lifecycle import backup
 from tidegauge.store.database import Database
 from tidegauge.store.migrations import open_database
 

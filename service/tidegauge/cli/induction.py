@@ -20,15 +20,15 @@ from tidegauge.cli.output import print_json, print_table, progress, say
 from tidegauge.config import Settings
 from tidegauge.errors import InputError, UnavailableError
 from tidegauge.files.rows import read_rows
-from tidegauge.induction import labelled, pipeline, report
-from tidegauge.induction.calls import CachedModel
-from tidegauge.induction.generation import Wanted
-from tidegauge.induction.labelled import Labels, Row
-from tidegauge.induction.metric import Metric, Saved
-from tidegauge.llm import Model
+from tidegauge.judges.induction import labelled, pipeline, report
+from tidegauge.judges.induction.calls import CachedModel
+from tidegauge.judges.induction.generation import Wanted
+from tidegauge.judges.induction.labelled import Labels, Row
+from tidegauge.judges.induction.metric import Metric, Saved
+from tidegauge.judges.llm import Model
+from tidegauge.ledger import catalog
+from tidegauge.ledger.totals import Scope
 from tidegauge.store.migrations import open_database
-from tidegauge.traces import catalog
-from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import FrameKind
 from tidegauge.wording import decimal, in_full
 

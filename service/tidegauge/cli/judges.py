@@ -21,10 +21,10 @@ from tidegauge.ingest.rebuild import contents
 from tidegauge.judges import labelled, probes
 from tidegauge.judges.judge import Judge, Scorer, version_of
 from tidegauge.judges.labelled import Row
-from tidegauge.runtime import Runtime
-from tidegauge.shadow import versions
-from tidegauge.shadow.panel import scorer_for
-from tidegauge.traces import search
+from tidegauge.judges.shadow import versions
+from tidegauge.judges.shadow.job import scorer_for
+from tidegauge.ledger import search
+from tidegauge.server.runtime import Runtime
 from tidegauge.traces.fields import as_name
 from tidegauge.vocabulary import Outcome
 

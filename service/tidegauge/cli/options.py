@@ -7,7 +7,7 @@ import typer
 
 from tidegauge import logs
 from tidegauge.config import Settings, load_settings
-from tidegauge.runtime import Runtime
+from tidegauge.server.runtime import Runtime
 from tidegauge.store.migrations import open_database
 
 DatabaseUrl = Annotated[

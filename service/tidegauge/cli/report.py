@@ -9,8 +9,8 @@ from tidegauge.cli.output import print_json, say
 from tidegauge.cli.report_text import print_app, print_rejections, print_suite
 from tidegauge.clock import system_clock
 from tidegauge.errors import NotFoundError
-from tidegauge.reports.report import AppReport, ReportQuery, build_report
 from tidegauge.store.migrations import open_database
+from tidegauge.views.report import AppReport, ReportQuery, build_report
 
 commands = typer.Typer()
 

@@ -7,11 +7,11 @@ from tidegauge.rates.definitions import OUTCOME_RATES
 from tidegauge.rates.frame import Frame
 from tidegauge.rates.suite import CaseResult
 from tidegauge.rates.traffic import TrafficReading
-from tidegauge.reports.failures import FailureGroup
-from tidegauge.reports.matrix import Matrix
-from tidegauge.reports.report import AppReport
 from tidegauge.revisits.results import Results
 from tidegauge.stats.rate import Rate
+from tidegauge.views.failures import FailureGroup
+from tidegauge.views.matrix import Matrix
+from tidegauge.views.report import AppReport
 from tidegauge.vocabulary import Sign, Status
 from tidegauge.wording import DASH, amount, counts, in_full, interval, kappa, moment, percent, span
 

@@ -13,7 +13,7 @@ from tidegauge.errors import InputError
 from tidegauge.files.times import parse_time
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.results import results
-from tidegauge.revisits.sheets import export_sheet, read_sample
+from tidegauge.revisits.spreadsheets import export_sheet, read_sample
 from tidegauge.stats import survey
 from tidegauge.wording import moment
 
@@ -100,8 +100,8 @@ def import_labels(
 ) -> None:
     """Load the filled-in CSV. Safe to repeat."""
     with file.open("rb") as stream:
-        desk = runtime_from(config, database).desk
-        result = desk.label_from_sheet(revisit_id, stream, labeller, labeller_kind)
+        labelling = runtime_from(config, database).labelling
+        result = labelling.label_from_sheet(revisit_id, stream, labeller, labeller_kind)
     print_intake(result, [each.error for each in result.rejected], as_json=as_json)
 
 

@@ -9,8 +9,8 @@ import typer
 
 from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
 from tidegauge.cli.output import say
-from tidegauge.jobs.roster import roster
-from tidegauge.runtime import Runtime
+from tidegauge.server.jobs.schedule import scheduled_jobs
+from tidegauge.server.runtime import Runtime
 from tidegauge.store.migrations import open_database
 
 commands = typer.Typer()
@@ -31,16 +31,16 @@ def serve(
     settings = settings_from(config, database, host=host, port=port, no_auth=no_auth or None)
     runtime = Runtime(settings, open_database(settings.database))
     runtime.warm_up()
-    from tidegauge import app
+    from tidegauge.server import app
 
-    app.serve(runtime, app.listen(runtime), roster(runtime))
+    app.serve(runtime, app.listen(runtime), scheduled_jobs(runtime))
 
 
 @commands.command()
 def demo(port: Annotated[int, typer.Option(min=0, max=65535)] = 4318) -> None:
     """Run the service on a scratch database, with a simulated app's history and live traffic."""
-    from tidegauge import app
     from tidegauge.demo.simulation import NOTICE, Simulation, demo_settings
+    from tidegauge.server import app
 
     _exit_cleanly_when_told()
     with tempfile.TemporaryDirectory(prefix="tidegauge-demo-") as folder:

@@ -9,8 +9,8 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from tidegauge.clock import MINUTE
 from tidegauge.config.apps import AppSettings
-from tidegauge.config.care import Limits, Retention
 from tidegauge.config.judges import JudgeSettings
+from tidegauge.config.limits import Limits, Retention
 from tidegauge.config.notify import NotifySettings, Receiver
 from tidegauge.config.plans import PlanSettings
 from tidegauge.config.scores import ScoreSettings

@@ -6,7 +6,7 @@ import orjson
 
 from tidegauge.demo.assistant import Json
 from tidegauge.demo.policies import CITIES, INVENTED, TOPICS
-from tidegauge.llm import Call, Messages, Model, Schema
+from tidegauge.judges.llm import Call, Messages, Model, Schema
 from tidegauge.traces.assessment import Pattern
 from tidegauge.traces.content import Content
 from tidegauge.vocabulary import Layer

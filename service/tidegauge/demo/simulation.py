@@ -18,15 +18,15 @@ from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.files.records import Record
 from tidegauge.ingest.rebuild import contents
-from tidegauge.jobs.roster import roster
-from tidegauge.jobs.runner import Job
 from tidegauge.judges.judge import Judge, version_of
 from tidegauge.judges.labelled import Row
 from tidegauge.judges.probes import run_probes
+from tidegauge.judges.shadow import versions
+from tidegauge.ledger import search
 from tidegauge.revisits.revisit import items_of
-from tidegauge.runtime import Runtime
-from tidegauge.shadow import versions
-from tidegauge.traces import search
+from tidegauge.server.jobs.runner import Job
+from tidegauge.server.jobs.schedule import scheduled_jobs
+from tidegauge.server.runtime import Runtime
 
 NOTICE = "This is a demo. The app, its users, the reviewer and the judge are all simulated."
 HISTORY = 6 * HOUR
@@ -74,7 +74,7 @@ class Simulation:
         self._review(self._runtime.planner.draw_now("daily").id)
         self._runtime.planner.draw_now("try-it-yourself")
         self._probe()
-        jobs = roster(self._runtime, {JUDGE: self._judge})
+        jobs = scheduled_jobs(self._runtime, {JUDGE: self._judge})
         for job in jobs:
             job.run()
         return [*jobs, Job("demo", SECOND, self.catch_up)]
@@ -113,7 +113,7 @@ class Simulation:
         labels = [
             who | {"trace_id": e.id} | opinions.review(shown[e.id], e.pattern) for e in entries
         ]
-        self._runtime.desk.label(revisit_id, [Record(0, label, None) for label in labels])
+        self._runtime.labelling.label(revisit_id, [Record(0, label, None) for label in labels])
 
     def _probe(self) -> None:
         rows = [

@@ -14,8 +14,8 @@ from tidegauge.drift.detector import Detector
 from tidegauge.drift.series import SERIES, EventWeight, Minutes, floor_of
 from tidegauge.errors import InputError
 from tidegauge.files.table import read_table
-from tidegauge.traces.rollups import minute_of, moment_of
-from tidegauge.traces.totals import Scope
+from tidegauge.ledger.rollups import minute_of, moment_of
+from tidegauge.ledger.totals import Scope
 from tidegauge.vocabulary import AlertState
 
 UNNAMED = "all"

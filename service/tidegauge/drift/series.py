@@ -9,13 +9,10 @@ from sqlalchemy import Connection, select
 
 from tidegauge.config.apps import DriftSettings
 from tidegauge.drift.counts import Counts, Floats, Period, sums
+from tidegauge.ledger.measures import PATTERNS, REPEATS
+from tidegauge.ledger.rollups import rollups
+from tidegauge.ledger.totals import Scope
 from tidegauge.rates.definitions import RATES
-from tidegauge.traces.measures import (
-    PATTERNS,
-    REPEATS,
-)
-from tidegauge.traces.rollups import rollups
-from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import Layer, Sign, Word
 
 _EVENTS_REMEMBERED = 30

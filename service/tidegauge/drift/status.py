@@ -7,7 +7,7 @@ from datetime import datetime
 from tidegauge.drift.detector import Detector
 from tidegauge.drift.series import SERIES, Direction, Series
 from tidegauge.drift.watch import Watch
-from tidegauge.traces.rollups import moment_of
+from tidegauge.ledger.rollups import moment_of
 from tidegauge.vocabulary import Layer, Word
 
 

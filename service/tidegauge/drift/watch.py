@@ -10,19 +10,16 @@ from sqlalchemy import Column, Connection, Integer, Table, insert, select, updat
 
 from tidegauge.clock import EPOCH, MINUTE, Window, ceil
 from tidegauge.config.apps import DriftSettings
-from tidegauge.drift.arrears import Arrears
 from tidegauge.drift.baseline import DAY
 from tidegauge.drift.counts import Period
 from tidegauge.drift.detector import TRAINING, Detector
+from tidegauge.drift.late_history import LateHistory
 from tidegauge.drift.series import SERIES, EventWeight, Minutes, floor_of
+from tidegauge.ledger.measures import TRAITS, About
+from tidegauge.ledger.rollups import horizon, minute_of, moment_of
+from tidegauge.ledger.totals import Scope, totals, totals_by
 from tidegauge.rates.traffic import requests_by
 from tidegauge.store.schema import Json, Key, metadata
-from tidegauge.traces.measures import (
-    TRAITS,
-    About,
-)
-from tidegauge.traces.rollups import horizon, minute_of, moment_of
-from tidegauge.traces.totals import Scope, totals, totals_by
 
 _STALE = 10  # Minutes.
 
@@ -51,7 +48,7 @@ class Watch:
     detectors: dict[str, Detector] = field(default_factory=dict)
     weights: dict[str, EventWeight] = field(default_factory=dict)
     revision: int = 0
-    arrears: Arrears = field(default_factory=Arrears)
+    late_history: LateHistory = field(default_factory=LateHistory)
     latest: int = 0  # The minute of the app's latest request,
     latest_noticed_at: datetime = EPOCH  # and when that first showed.
     accepted_from: int = 0  # The onset of the last level that was accepted.
@@ -70,7 +67,7 @@ class Watch:
         `seen` is from the app's first request to its last. The watch waits at the last for up to
         a day, so that a backlog which arrives late is still evaluated.
         """
-        before = replace(self, arrears=replace(self.arrears))
+        before = replace(self, late_history=replace(self.late_history))
         current, latest = minute_of(now), minute_of(seen.end)
         first = max(minute_of(max(seen.start, horizon(now))), self.accepted_from)
         if latest != self.latest:
@@ -79,12 +76,12 @@ class Watch:
                 return Progress.NOTED
         # Whole days, so that the count starts afresh once a day and not once an hour.
         counted_from = minute_of(ceil(horizon(now), timedelta(days=1)))
-        is_replay = not self.detectors or self.arrears.has_history(
+        is_replay = not self.detectors or self.late_history.has_history(
             connection, scope, (counted_from, self.minute), current
         )
         if is_replay:
             self._begin(first)
-            self.arrears.count(connection, scope, (counted_from, first))
+            self.late_history.count(connection, scope, (counted_from, first))
         until = max(min(current - 1, latest + 1), current - DAY)
         if until <= self.minute:
             return (
@@ -94,7 +91,7 @@ class Watch:
                 if self == before
                 else Progress.NOTED
             )
-        self.arrears.add(connection, scope, (max(self.minute, counted_from), until))
+        self.late_history.add(connection, scope, (max(self.minute, counted_from), until))
         self._advance(connection, scope, (first, until), settings)
         return Progress.REPLAYED if is_replay else Progress.ADVANCED
 

@@ -10,12 +10,12 @@ from sqlalchemy import Column, Connection, Integer, Table, delete, select
 from tidegauge.config.scores import ScoreSettings
 from tidegauge.errors import InputError
 from tidegauge.feedback.model import Feedback, read_feedback
+from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.tombstones import Erased, place, rating
 from tidegauge.store.bulk import chunks, insert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.intake import Stored, storable
-from tidegauge.traces.ledger import Ledger
 from tidegauge.traces.masking import Masker
-from tidegauge.traces.tombstones import Erased, place, rating
 
 feedback_table = Table(
     "feedback",

@@ -8,6 +8,9 @@ from sqlalchemy import Connection
 
 from tidegauge.clock import Window, spell_duration
 from tidegauge.gate.policy import MAX_AGE, Criterion, Policy
+from tidegauge.ledger import catalog
+from tidegauge.ledger.measures import PATTERNS
+from tidegauge.ledger.totals import Scope, totals
 from tidegauge.rates.definitions import all_rates, blind_rate
 from tidegauge.rates.frame import RateQuery
 from tidegauge.rates.suite import SuiteFrame, read_suite
@@ -15,11 +18,6 @@ from tidegauge.rates.traffic import TrafficFrame, read_traffic
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses, RevisitFrame, read_revisit
 from tidegauge.stats.rate import Bounds, Rate, difference
-from tidegauge.traces import catalog
-from tidegauge.traces.measures import (
-    PATTERNS,
-)
-from tidegauge.traces.totals import Scope, totals
 from tidegauge.vocabulary import FrameKind, Layer, Sign, Word
 from tidegauge.wording import counts, moment, percent, span
 

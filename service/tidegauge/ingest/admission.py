@@ -9,7 +9,7 @@ from sqlalchemy import Column, Connection, Table, bindparam, delete, func, selec
 
 from tidegauge.clock import DAY, floor
 from tidegauge.config import Settings
-from tidegauge.config.care import Limits
+from tidegauge.config.limits import Limits
 from tidegauge.errors import InputError
 from tidegauge.store.bulk import upsert_rows
 from tidegauge.store.schema import Instant, Key, metadata

@@ -15,16 +15,16 @@ from tidegauge.ingest import routes
 from tidegauge.ingest.admission import Admission, past_retention
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.rebuild import pieces_of
+from tidegauge.ledger import fragments
+from tidegauge.ledger.entry import IS_DUE, Entry, State, entries
+from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.tombstones import Erased
 from tidegauge.otlp.arrivals import Arrival
 from tidegauge.otlp.evaluations import Evaluation
 from tidegauge.otlp.request import Request, read_request
 from tidegauge.otlp.spans import moment
 from tidegauge.otlp.wire import ID_SIZE
-from tidegauge.traces import fragments
-from tidegauge.traces.entry import IS_DUE, Entry, State, entries
-from tidegauge.traces.ledger import Ledger
 from tidegauge.traces.packing import Fragment
-from tidegauge.traces.tombstones import Erased
 from tidegauge.traces.trace import OVERFLOW, Trace
 
 SPAN_LIMIT = 20_000

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from sqlalchemy import Column, Connection, Table, select, update
 
+from tidegauge.ledger.entry import Entry, entries
 from tidegauge.store.bulk import chunks, insert_new_keys
 from tidegauge.store.schema import Instant, Key, metadata
-from tidegauge.traces.entry import Entry, entries
 from tidegauge.vocabulary import Reason
 
 INVARIANTS = {Reason.UNAPPROVED_EFFECT, Reason.EFFECT_AFTER_DENIAL, Reason.SECOND_RECEIPT}

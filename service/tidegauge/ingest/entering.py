@@ -6,24 +6,32 @@ from dataclasses import replace
 from datetime import datetime
 
 import structlog
+from prometheus_client import Counter
 
 from tidegauge.attribution.assess import assess
 from tidegauge.attribution.gaps import gaps_in
 from tidegauge.config import AppSettings, Settings
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, enter_feedback
-from tidegauge.health import CHECK_CRASHES
 from tidegauge.ingest import breaches, receipts
 from tidegauge.ingest.repeats import find_repeats
+from tidegauge.ledger.entry import Entry, State
+from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.measures import About, Trait
 from tidegauge.traces.assessment import Assessment
-from tidegauge.traces.entry import Entry, State
 from tidegauge.traces.fields import as_name
-from tidegauge.traces.ledger import Ledger
-from tidegauge.traces.measures import About, Trait
 from tidegauge.traces.steps import Generation, Selection
 from tidegauge.traces.trace import Trace
 
 log = structlog.get_logger(__name__)
+
+# The checks run far from any one service's parts, so this counter is the whole process's.
+CHECK_CRASHES = Counter(
+    "tidegauge_check_crashes",
+    "Checks that raised an exception, and so left their layer unverified.",
+    ["check"],
+    registry=None,
+)
 
 
 def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: datetime) -> None:

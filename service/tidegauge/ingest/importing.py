@@ -19,9 +19,9 @@ from tidegauge.feedback.scales import bare_number, on_scale, unknown_scale
 from tidegauge.files.records import Record, read_records
 from tidegauge.files.table import read_table
 from tidegauge.ingest.recorder import NativeRecorder
+from tidegauge.ledger.entry import State, entries
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Recorder
-from tidegauge.traces.entry import State, entries
 from tidegauge.traces.intake import Batch, Stored
 from tidegauge.traces.masking import Masker
 

@@ -11,10 +11,10 @@ from tidegauge.config import Settings
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.rebuild import rebuild
+from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.fragments import fragments
+from tidegauge.ledger.ledger import Ledger
 from tidegauge.store.database import Database
-from tidegauge.traces.entry import State, entries
-from tidegauge.traces.fragments import fragments
-from tidegauge.traces.ledger import Ledger
 
 _BATCH = 200
 

@@ -8,11 +8,11 @@ from sqlalchemy import Connection
 
 from tidegauge.attribution.outcome import final_text
 from tidegauge.config import Settings
+from tidegauge.ledger import fragments, search
+from tidegauge.ledger.entry import Entry
 from tidegauge.otlp.request import read_request
 from tidegauge.otlp.wire import Piece, reopen
-from tidegauge.traces import fragments, search
 from tidegauge.traces.content import Content
-from tidegauge.traces.entry import Entry
 from tidegauge.traces.native import read_trace
 from tidegauge.traces.packing import Encoding, Fragment
 from tidegauge.traces.trace import Trace

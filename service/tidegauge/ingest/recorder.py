@@ -13,15 +13,15 @@ from tidegauge.errors import InputError
 from tidegauge.feedback.record import turn_away
 from tidegauge.ingest.admission import Admission, past_retention
 from tidegauge.ingest.entering import enter
-from tidegauge.traces import fragments
-from tidegauge.traces.entry import State
+from tidegauge.ledger import fragments
+from tidegauge.ledger.entry import State
+from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.tombstones import Erased
 from tidegauge.traces.fields import refuse_future
 from tidegauge.traces.intake import Stored, storable
-from tidegauge.traces.ledger import Ledger
 from tidegauge.traces.masking import Masker
 from tidegauge.traces.native import read_trace
 from tidegauge.traces.packing import Encoding, Fragment, pack
-from tidegauge.traces.tombstones import Erased
 from tidegauge.traces.trace import Trace, new_id
 
 

@@ -10,12 +10,12 @@ from sqlalchemy import Connection
 from tidegauge.attribution.outcome import decide
 from tidegauge.config import Settings
 from tidegauge.ingest.rebuild import pieces_of, traces_by_id
+from tidegauge.ledger import fragments
 from tidegauge.otlp.exchange import at_entry, is_stopped_by_guard
 from tidegauge.otlp.request import stated_of_request
 from tidegauge.otlp.stated import overlay
 from tidegauge.otlp.steps import Work
 from tidegauge.otlp.tree import Tree
-from tidegauge.traces import fragments
 from tidegauge.traces.assessment import Basis
 from tidegauge.traces.content import Content
 from tidegauge.traces.native import read_fields

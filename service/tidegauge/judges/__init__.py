@@ -1,1 +1,4 @@
-"""Models as judges: what they are asked, how they are read, and how far they agree with people."""
+"""All that asks a model: judges, their scoring of live traffic, and induced metrics.
+
+Nothing that gates a release or raises an alert may import it.
+"""

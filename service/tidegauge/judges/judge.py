@@ -8,8 +8,8 @@ import orjson
 
 from tidegauge.config.judges import JudgeSettings
 from tidegauge.judges import rubrics
+from tidegauge.judges.llm import Call, Model, object_schema, prompt
 from tidegauge.judges.replies import PARSER_VERSION, Unscored, read_choice
-from tidegauge.llm import Call, Model, object_schema, prompt
 from tidegauge.traces.assessment import Pattern
 from tidegauge.traces.content import Content
 

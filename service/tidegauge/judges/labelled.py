@@ -12,7 +12,7 @@ from tidegauge.config.section import Lowered
 from tidegauge.errors import InputError
 from tidegauge.judges.calibration import Calibration, Case, Pair, Single, of_pairs, of_verdicts
 from tidegauge.judges.judge import INVALID, VERDICTS, WINNERS, Judge, Scorer
-from tidegauge.llm import ModelTimeoutError, in_parallel
+from tidegauge.judges.llm import ModelTimeoutError, in_parallel
 from tidegauge.traces.content import Content
 from tidegauge.traces.fields import Text
 

@@ -8,7 +8,7 @@ from functools import partial
 from tidegauge.judges.calibration import Pair, share
 from tidegauge.judges.judge import INVALID, Judge
 from tidegauge.judges.labelled import Row
-from tidegauge.llm import ModelTimeoutError, in_parallel
+from tidegauge.judges.llm import ModelTimeoutError, in_parallel
 from tidegauge.stats.rate import Rate
 
 _SENTENCE = re.compile(r".+?(?:[。！？]|[.!?](?=\s)|$)", re.DOTALL)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tidegauge.llm import Call
+from tidegauge.judges.llm import Call
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.intake import storable
 from tidegauge.vocabulary import Word

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from tidegauge.ledger.totals import Patterns
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
 from tidegauge.traces.assessment import Pattern
-from tidegauge.traces.totals import Patterns
 from tidegauge.vocabulary import Layer, Outcome, Sign, Status
 
 Test = Callable[[Pattern], bool]

@@ -5,15 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from sqlalchemy import Connection, func, select
 
 from tidegauge.clock import Window
+from tidegauge.ledger.entry import IS_AWAITED, entries
+from tidegauge.ledger.measures import PATTERNS, RATINGS
+from tidegauge.ledger.totals import Patterns, Scope, Totals, totals
 from tidegauge.rates.definitions import total
 from tidegauge.rates.frame import Frame, Reading
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
-from tidegauge.traces.entry import IS_AWAITED, entries
-from tidegauge.traces.measures import (
-    PATTERNS,
-    RATINGS,
-)
-from tidegauge.traces.totals import Patterns, Scope, Totals, totals
 from tidegauge.vocabulary import FrameKind
 
 SELECTION = "self_selected"

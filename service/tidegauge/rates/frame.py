@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 
 from tidegauge.clock import HOUR, Window
 from tidegauge.config.section import Duration
+from tidegauge.ledger.catalog import resolve_environment
+from tidegauge.ledger.totals import Scope, widen
 from tidegauge.stats.rate import Rate
-from tidegauge.traces.catalog import resolve_environment
 from tidegauge.traces.fields import Time
-from tidegauge.traces.totals import Scope, widen
 from tidegauge.vocabulary import FrameKind
 
 GATE_ELIGIBLE = (FrameKind.TRAFFIC, FrameKind.SUITE, FrameKind.REVISIT)

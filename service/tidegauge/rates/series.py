@@ -9,12 +9,10 @@ from sqlalchemy import Connection
 
 from tidegauge.clock import DAY, HOUR, MINUTE, Window, ceil, floor, spell_duration
 from tidegauge.errors import InputError
+from tidegauge.ledger.measures import Measure
+from tidegauge.ledger.rollups import horizon, minute_of
+from tidegauge.ledger.totals import Scope, totals_by
 from tidegauge.stats.rate import Rate
-from tidegauge.traces.measures import (
-    Measure,
-)
-from tidegauge.traces.rollups import horizon, minute_of
-from tidegauge.traces.totals import Scope, totals_by
 
 POINT_LIMIT = 1500
 _STEPS = (

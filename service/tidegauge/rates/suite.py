@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection, func, select
 
 from tidegauge.errors import InputError
+from tidegauge.ledger import catalog
+from tidegauge.ledger.entry import IN_A_SUITE, Entry, State, entries
+from tidegauge.ledger.removed_cases import case_digest
+from tidegauge.ledger.totals import Scope
 from tidegauge.rates.definitions import all_rates, status_counts
 from tidegauge.rates.frame import Frame, Reading
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
-from tidegauge.traces import catalog
 from tidegauge.traces.assessment import LAYERS, Pattern
-from tidegauge.traces.entry import IN_A_SUITE, Entry, State, entries
-from tidegauge.traces.removed_cases import case_digest
-from tidegauge.traces.totals import Scope
 from tidegauge.vocabulary import FrameKind, Layer, Outcome, Reason, Status
 
 SELECTION = "authored"

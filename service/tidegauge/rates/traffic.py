@@ -8,10 +8,7 @@ from pydantic import BeforeValidator
 from sqlalchemy import Connection
 
 from tidegauge.clock import Window
-from tidegauge.rates.definitions import all_rates, status_counts, total
-from tidegauge.rates.frame import Frame, Reading
-from tidegauge.stats.histogram import quantile
-from tidegauge.traces.measures import (
+from tidegauge.ledger.measures import (
     FAILURES,
     LATENCIES,
     PATTERNS,
@@ -21,7 +18,10 @@ from tidegauge.traces.measures import (
     Failure,
     Trait,
 )
-from tidegauge.traces.totals import Scope, Totals, totals
+from tidegauge.ledger.totals import Scope, Totals, totals
+from tidegauge.rates.definitions import all_rates, status_counts, total
+from tidegauge.rates.frame import Frame, Reading
+from tidegauge.stats.histogram import quantile
 from tidegauge.vocabulary import FrameKind, Layer, Reason, Status
 
 PERCENTILES = (50, 90, 95, 99)

@@ -17,14 +17,14 @@ from sqlalchemy import Connection, select
 from tidegauge.clock import Window, rfc3339
 from tidegauge.config.plans import PlanSettings
 from tidegauge.errors import InputError
+from tidegauge.ledger.catalog import resolve_environment
+from tidegauge.ledger.codes import decode
+from tidegauge.ledger.entry import entries
+from tidegauge.ledger.search import TraceFilter
+from tidegauge.ledger.totals import Scope
 from tidegauge.revisits.revisit import Item, Revisit, Stratum
 from tidegauge.stats.survey import LEAST_A_STRATUM, allocate
 from tidegauge.traces.assessment import Pattern
-from tidegauge.traces.catalog import resolve_environment
-from tidegauge.traces.codes import decode
-from tidegauge.traces.entry import entries
-from tidegauge.traces.search import TraceFilter
-from tidegauge.traces.totals import Scope
 from tidegauge.traces.trace import new_id
 from tidegauge.vocabulary import Sign
 

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, select
 
 from tidegauge.config import Settings
 from tidegauge.errors import NotFoundError
+from tidegauge.ledger.entry import entries
 from tidegauge.revisits.revisit import Item, Revisit, find, items, items_of, revisits
-from tidegauge.traces.entry import entries
 
 
 @dataclass(frozen=True)

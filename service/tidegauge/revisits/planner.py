@@ -13,13 +13,13 @@ from tidegauge.clock import Clock, Window
 from tidegauge.config import Settings
 from tidegauge.config.plans import PlanSettings
 from tidegauge.errors import InputError, NotFoundError
+from tidegauge.ledger.totals import Scope
 from tidegauge.outbox import queue
 from tidegauge.revisits.drawing import Auxiliary, draw, scope_of
 from tidegauge.revisits.invitations import invitations
 from tidegauge.revisits.revisit import Item, Revisit, search, store
 from tidegauge.store.database import Database
 from tidegauge.store.schema import Instant, Key, metadata
-from tidegauge.traces.totals import Scope
 
 log = structlog.get_logger(__name__)
 

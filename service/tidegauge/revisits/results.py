@@ -6,6 +6,8 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from tidegauge.ledger.measures import PATTERNS
+from tidegauge.ledger.totals import totals, widen
 from tidegauge.rates.definitions import rate
 from tidegauge.rates.feedback import read_feedback_rates
 from tidegauge.revisits.reading import EVENTS, FAILURE, Responses, RevisitReading
@@ -13,10 +15,6 @@ from tidegauge.revisits.revisit import Item, Revisit
 from tidegauge.stats.agreement import Kappa, kappa
 from tidegauge.stats.rate import Rate, complement
 from tidegauge.stats.survey import Unit, estimate, sample_size
-from tidegauge.traces.measures import (
-    PATTERNS,
-)
-from tidegauge.traces.totals import totals, widen
 from tidegauge.vocabulary import FrameKind, Layer, Sign
 
 _MARGINS = (0.1, 0.05, 0.02)

@@ -9,11 +9,11 @@ from sqlalchemy import Boolean, Column, Connection, Double, Index, Integer, Tabl
 
 from tidegauge.clock import Window
 from tidegauge.errors import NotFoundError
+from tidegauge.ledger import codes
+from tidegauge.ledger.totals import Scope
 from tidegauge.store.bulk import insert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
-from tidegauge.traces import codes
 from tidegauge.traces.assessment import Pattern
-from tidegauge.traces.totals import Scope
 
 ERASED = "\x7ferased-"  # No trace's id can hold a control character.
 

@@ -1,11 +1,12 @@
 """Opening a database: its schema is created or brought up to date through Alembic."""
 
+from pathlib import Path
+
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection, exc, func, select
 
-from tidegauge.bundled import bundled
 from tidegauge.errors import InputError
 from tidegauge.store.database import Database
 
@@ -29,7 +30,13 @@ def open_database(url: str) -> Database:
     return database
 
 
+# The migrations are at the top of the repository, and inside the package once it is built.
+_PACKAGE = Path(__file__).parents[1]
+_BUILT = _PACKAGE / "_bundled" / "alembic"
+_SCRIPTS = _BUILT if _BUILT.is_dir() else _PACKAGE.parents[1] / "alembic"
+
+
 def alembic_config(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(bundled("alembic")).replace("%", "%%"))
+    config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     return config

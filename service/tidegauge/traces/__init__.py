@@ -1,1 +1,1 @@
-"""The trace, its assessment, and the tables that hold both: entries, fragments and rollups."""
+"""The trace and its assessment, and reading one from what an app sends. There is no SQL here."""

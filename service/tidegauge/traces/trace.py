@@ -9,17 +9,7 @@ from pydantic import Field
 
 from tidegauge.clock import system_clock
 from tidegauge.config.section import SampleRate
-from tidegauge.traces.fields import (
-    Count,
-    Day,
-    Id,
-    Message,
-    Milliseconds,
-    Name,
-    Text,
-    Texts,
-    Time,
-)
+from tidegauge.traces.fields import Count, Day, Id, Message, Milliseconds, Name, Text, Texts, Time
 from tidegauge.traces.steps import Step
 from tidegauge.vocabulary import Outcome
 

@@ -1,0 +1,106 @@
+"""What the rollups count by, and how each kind of key is spelled in the database."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Generic, NamedTuple, TypeVar
+
+from tidegauge.ledger import codes
+from tidegauge.vocabulary import Layer, Reason, Word
+
+K = TypeVar("K")
+
+
+class Failure(NamedTuple):
+    layer: Layer
+    reason: Reason
+
+
+class About(Word):
+    """What a trait says of how a request was served or measured."""
+
+    CHECKS = "checks"  # Their version.
+    WEIGHT = "weight"  # Where its sample rate came from.
+    GAPS = "gaps"  # What its trace does not reveal.
+    PROMPT = "prompt"
+    MODEL = "model"
+    TOOLS = "tools"
+
+
+class Trait(NamedTuple):
+    """Only gaps have several values. A later release may have written another `about`."""
+
+    about: About | str
+    values: tuple[str, ...]
+
+
+class Score(NamedTuple):
+    """A verdict that a sender's own model gave."""
+
+    name: str
+    passed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Measure(Generic[K]):
+    name: str
+    decode: Callable[[str], K]
+    encode: Callable[[K], str] = str
+
+
+def _failure(key: str) -> Failure:
+    layer, _, reason = key.partition(":")
+    return Failure(Layer(layer), Reason.stored(reason))
+
+
+@lru_cache(maxsize=4096)
+def _trait(key: str) -> Trait:
+    about, _, value = key.partition(":")
+    return Trait(about, tuple(value.split(",")) if about == About.GAPS else (value,))
+
+
+PATTERNS = Measure("pattern", codes.decode, codes.encode)
+REPEATS = Measure(
+    "repeat", codes.decode, codes.encode
+)  # Of the requests that are a user's repeats.
+FAILURES = Measure("cause", _failure, lambda failure: f"{failure.layer}:{failure.reason}")
+TRAITS = Measure("trait", _trait, lambda trait: f"{trait.about}:{','.join(trait.values)}")
+LATENCIES = Measure("latency", int)  # By a histogram's bin.
+TOKENS = Measure("tokens", str)  # "input" or "output". Here `w2` is the weighted sum of tokens.
+RATINGS = Measure[bool]("rating", lambda key: key == "1", lambda satisfied: f"{satisfied:d}")
+SCORES = Measure[Score](
+    "score",
+    lambda key: Score(key[2:], key[0] == "1"),
+    lambda score: f"{score.passed:d}:{score.name}",
+)
+MEASURES = (PATTERNS, REPEATS, FAILURES, TRAITS, LATENCIES, TOKENS, RATINGS, SCORES)
+
+
+class Spelled(NamedTuple):
+    """A trace's pattern, failures and traits as the columns of its row hold them.
+
+    The rollups take a trace back by these, which an earlier release may have spelled otherwise.
+    """
+
+    code: str
+    causes: str
+    traits: str
+
+    @property
+    def failure_keys(self) -> list[str]:
+        return self.causes.split()
+
+    @property
+    def trait_keys(self) -> list[str]:
+        return self.traits.split("\n") if self.traits else []
+
+
+def spell_failures(failures: Iterable[Failure]) -> str:
+    """With a space on each side of each, so that SQL can search for one."""
+    spelled = " ".join(map(FAILURES.encode, failures))
+    return f" {spelled} " if spelled else ""
+
+
+@lru_cache(maxsize=4096)
+def spell_traits(traits: tuple[Trait, ...]) -> str:
+    return "\n".join(map(TRAITS.encode, traits))

@@ -1,0 +1,125 @@
+"""Finding entries: by id, or by filter, newest first and a page at a time."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import ColumnElement, Connection, func, or_, select
+
+from tidegauge.clock import Window
+from tidegauge.config.section import Duration
+from tidegauge.errors import InputError, NotFoundError
+from tidegauge.files.times import parse_time
+from tidegauge.ledger.codes import having
+from tidegauge.ledger.entry import Entry, State, entries
+from tidegauge.ledger.measures import FAILURES, PATTERNS, Failure, Spelled, spell_failures
+from tidegauge.store.bulk import chunks
+from tidegauge.traces.fields import Time
+from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
+
+_BY_NAME = ("app", "environment", "version", "segment", "user", "session", "suite", "run", "case")
+
+
+class TraceFilter(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    app: str | None = None
+    environment: str | None = None
+    version: str | None = None
+    segment: str | None = None
+    user: str | None = None
+    session: str | None = None
+    suite: str | None = Field(None, description="Empty for live traffic only")
+    run: str | None = None
+    case: str | None = None
+    outcome: Outcome | None = None
+    first_failure: Layer | None = None
+    layer: Layer | None = Field(None, description="Traces in which this layer has `status`")
+    status: Status = Status.FAIL
+    reason: Reason | None = Field(None, description="Failed for this reason, in `layer` if given")
+    sign: Sign | None = Field(None, description="Traces that show this sign")
+    empty_retrieval: bool | None = None
+    satisfied: bool | None = Field(None, description="By the latest rating")
+    window: Duration | None = None
+    start: Time | None = None
+    end: Time | None = None
+
+    def conditions(self, now: datetime) -> Iterator[ColumnElement[bool]]:
+        c = entries.c
+        yield c.state == State.ASSESSED
+        for name in (*_BY_NAME, "satisfied"):
+            if (value := getattr(self, name)) is not None:
+                yield c[name] == value
+        properties = {"outcome", "first_failure", "layer", "status", "empty_retrieval", "sign"}
+        wanted = self.model_dump(include=properties)
+        if self.reason and self.reason.is_sign:  # It shows whatever the status of its layer.
+            wanted |= {"sign": Sign[self.reason.name], "layer": None}
+        yield from having(c.code, **wanted)
+        if self.reason and not self.reason.is_sign:
+            failures = (Failure(each, self.reason) for each in Layer if self.layer in (None, each))
+            yield or_(*(c.causes.contains(spell_failures([f]), autoescape=True) for f in failures))
+        if self.start:
+            yield c.time >= self.start
+        elif self.window:
+            trailing = Window.trailing(self.window, now).start
+            yield c.time >= (self.end - self.window if self.end else trailing)
+        if self.end:
+            yield c.time < self.end
+
+
+def find(connection: Connection, trace_id: str) -> Entry:
+    if found := find_all(connection, [trace_id]):
+        return found[0]
+    raise NotFoundError(f"no trace has the id {trace_id!r}", "trace_not_found")
+
+
+def find_all(connection: Connection, trace_ids: Sequence[str]) -> list[Entry]:
+    """Those of the traces that are stored and assessed."""
+    queries = (select(entries).where(entries.c.id.in_(chunk)) for chunk in chunks(trace_ids))
+    rows = (row for query in queries for row in connection.execute(query).all())
+    return [Entry.of(row) for row in rows if row.state == State.ASSESSED]
+
+
+def page(
+    connection: Connection,
+    wanted: TraceFilter,
+    now: datetime,
+    limit: int = 50,
+    cursor: str | None = None,
+) -> tuple[list[Entry], str | None]:
+    """Up to `limit` entries after the cursor, and the cursor of the next page if there is one."""
+    c = entries.c
+    query = select(entries).where(*wanted.conditions(now))
+    if cursor:
+        time, trace_id = _read_cursor(cursor)
+        query = query.where(c.time <= time, or_(c.time < time, c.id < trace_id))
+    rows = connection.execute(query.order_by(c.time.desc(), c.id.desc()).limit(limit + 1)).all()
+    found = [Entry.of(row) for row in rows[:limit]]
+    if len(rows) <= limit:
+        return found, None
+    last = rows[limit - 1]
+    return found, base64.urlsafe_b64encode(f"{last.time.isoformat()} {last.id}".encode()).decode()
+
+
+def count_first_failures(
+    connection: Connection, among: TraceFilter, now: datetime
+) -> Counter[Failure]:
+    """The requests that failed for each reason, in the layer that they failed first."""
+    c = entries.c
+    query = select(c.code, c.causes, func.count()).where(*among.conditions(now), c.causes != "")
+    counts: Counter[Failure] = Counter()
+    for code, causes, n in connection.execute(query.group_by(c.code, c.causes)):
+        failures = map(FAILURES.decode, Spelled(code, causes, "").failure_keys)
+        first = PATTERNS.decode(code).first_failure
+        counts.update({failure: n for failure in failures if failure.layer is first})
+    return counts
+
+
+def _read_cursor(cursor: str) -> tuple[datetime, str]:
+    try:
+        time, trace_id = base64.urlsafe_b64decode(cursor).decode().split(" ", 1)
+        return parse_time(time), trace_id.replace("\0", "")
+    except ValueError as error:
+        raise InputError("cursor: use the `next` of an earlier page", "invalid_cursor") from error

@@ -1,0 +1,103 @@
+"""Removing traces from every table. The rollups keep their counts, which name nobody."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, select, update
+
+from tidegauge.config import Settings
+from tidegauge.feedback.record import feedback_table, withdraw
+from tidegauge.ingest.breaches import breaches
+from tidegauge.ingest.rebuild import pieces_of
+from tidegauge.judges.shadow.judgements import judgements
+from tidegauge.judges.shadow.sampling import candidates
+from tidegauge.ledger import tombstones
+from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.fragments import fragments, load
+from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.removed_cases import keep_places
+from tidegauge.lifecycle import mentions
+from tidegauge.otlp.request import read_request
+from tidegauge.outbox.queue import outbox
+from tidegauge.revisits.labels import labels
+from tidegauge.revisits.revisit import ERASED, items
+from tidegauge.store.bulk import chunks
+from tidegauge.store.database import Database
+from tidegauge.traces.packing import Fragment
+from tidegauge.traces.trace import new_id
+
+BATCH = 200
+_ANY_SETTINGS = Settings.model_construct()  # None of them decides whose a trace is.
+
+
+@dataclass(frozen=True)
+class Erasure:
+    traces: int
+
+
+def erase_trace(database: Database, trace_id: str, now: datetime) -> Erasure:
+    """One that has not arrived is erased too: it will not be stored when it does."""
+    erased = database.transact(lambda connection: _erase(connection, [trace_id], now))
+    database.scrub()
+    return Erasure(erased)
+
+
+def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> Erasure:
+    """Their traces and their ratings. `spellings` are their id as it is sent, and as masked."""
+    database.transact(lambda connection: tombstones.place(connection, "user", spellings, now))
+    with database.read() as connection:
+        own = list(connection.scalars(select(entries.c.id).where(entries.c.user.in_(spellings))))
+        own += _unassessed(connection, spellings)
+        by_them = select(feedback_table.c.trace_id).where(feedback_table.c.user.in_(spellings))
+        rated = sorted(set(connection.scalars(by_them)) - set(own))
+    ratings = [tombstones.rating(trace_id, user) for trace_id in rated for user in spellings]
+    database.transact(lambda connection: tombstones.place(connection, "rating", ratings, now))
+    for batch in chunks(own, BATCH):
+        database.transact(lambda connection: _erase(connection, batch, now))  # noqa: B023
+    for batch in chunks(rated, BATCH):
+        database.transact(lambda connection: withdraw(connection, batch, spellings))  # noqa: B023
+    database.transact(lambda connection: mentions.forget_rejections(connection, spellings))
+    database.scrub()
+    return Erasure(len(own))
+
+
+def remove(connection: Connection, trace_ids: Sequence[str]) -> None:
+    """The traces' own rows."""
+    keep_places(connection, trace_ids)
+    connection.execute(delete(entries).where(entries.c.id.in_(trace_ids)))
+    for table in (fragments, feedback_table, breaches, judgements, candidates):
+        connection.execute(delete(table).where(table.c.trace_id.in_(trace_ids)))
+    connection.execute(delete(outbox).where(outbox.c.subject.in_(trace_ids)))
+
+
+def _erase(connection: Connection, trace_ids: Sequence[str], now: datetime) -> int:
+    found = len(Ledger(connection, trace_ids).stored_ids)  # It waits for any write under way.
+    tombstones.place(connection, "trace", trace_ids, now)
+    remove(connection, trace_ids)
+    connection.execute(delete(labels).where(labels.c.trace_id.in_(trace_ids)))
+    drawn = select(items.c.trace_id).where(items.c.trace_id.in_(trace_ids))
+    for trace_id in set(connection.scalars(drawn)):
+        nobody = f"{ERASED}{new_id()}"
+        connection.execute(update(items).filter_by(trace_id=trace_id).values(trace_id=nobody))
+    mentions.forget_traces(connection, trace_ids)
+    return found
+
+
+def _unassessed(connection: Connection, spellings: Sequence[str]) -> Iterator[str]:
+    """Their spans that are no request, or not yet one. Only a request's entry names its user."""
+    waiting = select(fragments).join(entries, entries.c.id == fragments.c.trace_id)
+    waiting = waiting.where(entries.c.state.in_([State.OPEN, State.IGNORED]))
+    names = [each.encode() for each in spellings]
+    # A number is not spelled out in protobuf, so then every trace has to be read.
+    is_number = any(each.isdecimal() for each in spellings)
+    likely = set()
+    for row in connection.execute(waiting.execution_options(yield_per=500)):
+        payload = Fragment(*row).unpack()
+        if is_number or any(name in payload for name in names):
+            likely.add(row.trace_id)
+    for batch in chunks(sorted(likely), BATCH):
+        for trace_id, stored in load(connection, batch).items():
+            request = read_request(trace_id, pieces_of(stored), _ANY_SETTINGS)
+            if request and request.trace.user in spellings:
+                yield trace_id

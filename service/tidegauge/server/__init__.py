@@ -1,0 +1,1 @@
+"""What only a running service has: its routes, pages, gauges and jobs."""

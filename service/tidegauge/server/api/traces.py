@@ -1,0 +1,54 @@
+"""Looking traces up."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from tidegauge.ledger import search
+from tidegauge.server.api.context import Service
+from tidegauge.views.trace_view import TraceSummary, TraceView, as_case, look_up, summarise
+from tidegauge.views.visibility import IngestHealth, ingest_health
+
+router = APIRouter(prefix="/api/v1", tags=["traces"])
+
+
+class PageQuery(search.TraceFilter):
+    limit: int = Field(100, ge=1, le=1000)
+    cursor: str | None = Field(None, description="The `next` of the page before")
+
+
+@dataclass(frozen=True)
+class TracePage:
+    traces: list[TraceSummary]
+    next: str | None
+
+
+@router.get("/traces")
+def list_traces(service: Service, query: Annotated[PageQuery, Query()]) -> TracePage:
+    """The traces that match every filter given, newest first."""
+    with service.database.read() as connection:
+        found, cursor = search.page(connection, query, service.clock(), query.limit, query.cursor)
+    return TracePage([summarise(entry, service.settings) for entry in found], cursor)
+
+
+@router.get("/traces/{trace_id:path}")
+def get_trace(service: Service, trace_id: str) -> TraceView:
+    """A trace, with its outcome, each layer's status, and the evidence."""
+    with service.database.read() as connection:
+        return look_up(connection, trace_id, service.settings)
+
+
+@router.get("/cases/{trace_id:path}")
+def export_case(service: Service, trace_id: str, suite: str = "regressions") -> dict[str, Any]:
+    """A trace as a suite's case, with an `expected` to complete."""
+    with service.database.read() as connection:
+        return as_case(look_up(connection, trace_id, service.settings), suite)
+
+
+@router.get("/ingest")
+def get_ingest_health(service: Service, app: str | None = None) -> IngestHealth:
+    """What each app's traces do not reveal, and what was rejected in the last day."""
+    with service.database.read() as connection:
+        return ingest_health(connection, app, service.clock())

@@ -1,0 +1,111 @@
+"""The gauges of each frame, for one app in one environment."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from tidegauge.clock import Window, parse_duration
+from tidegauge.ledger.catalog import Release
+from tidegauge.ledger.measures import LATENCIES, PATTERNS, RATINGS, TOKENS
+from tidegauge.ledger.totals import Patterns, Scope, merge, totals, totals_by
+from tidegauge.rates import feedback, suite, traffic
+from tidegauge.rates.definitions import OUTCOME_RATES, rate, status_counts, total
+from tidegauge.rates.frame import GATE_ELIGIBLE
+from tidegauge.server.exporter.gauges import Gauges, Labels
+from tidegauge.vocabulary import FrameKind, Layer, Sign
+
+WINDOWS = {name: parse_duration(name) for name in ("5m", "1h", "24h")}
+VERSION_LIMIT = 3
+NAME_LIMIT = 10  # Of suites, of plans and of judges, for one app.
+
+
+def labels_of(scope: Scope, frame: FrameKind, **more: str) -> Labels:
+    return {"app": scope.app, "environment": scope.environment, "frame": frame.value, **more}
+
+
+def describe_frame(gauges: Gauges, scope: Scope, frame: FrameKind, selection: str) -> None:
+    eligible = str(frame in GATE_ELIGIBLE).lower()
+    gauges.gauge(
+        "frame_info", 1, labels_of(scope, frame, selection=selection, gate_eligible=eligible)
+    )
+
+
+def live_gauges(
+    gauges: Gauges, connection: Connection, scope: Scope, releases: Sequence[Release], now: datetime
+) -> None:
+    describe_frame(gauges, scope, FrameKind.TRAFFIC, traffic.SELECTION)
+    describe_frame(gauges, scope, FrameKind.FEEDBACK, feedback.SELECTION)
+    last = releases[0].last_seen.timestamp()
+    gauges.gauge("last_trace_timestamp_seconds", last, labels_of(scope, FrameKind.TRAFFIC))
+    versions = [release.version for release in releases if release.version][:VERSION_LIMIT]
+    for name, length in WINDOWS.items():
+        window = Window.trailing(length, now)
+        by_version = totals_by(connection, scope, window, PATTERNS, "version")
+        patterns = merge(by_version.values())
+        labels = labels_of(scope, FrameKind.TRAFFIC, window=name)
+        traffic_gauges(gauges, patterns, labels)
+        for version in versions:
+            for layer in Layer:
+                found = rate(f"failure.{layer}", by_version.get((version,), {}))
+                gauges.ratio(
+                    "version_failure", found, labels | {"version": version, "layer": layer}
+                )
+        if not patterns:
+            continue
+        _cost_gauges(gauges, connection, scope, window, labels)
+        ratings = totals(connection, scope, window, RATINGS)
+        for kind, found in feedback.feedback_rates(patterns, ratings).items():
+            gauges.ratio(
+                f"feedback_{kind}", found, labels_of(scope, FrameKind.FEEDBACK, window=name)
+            )
+
+
+def traffic_gauges(gauges: Gauges, patterns: Patterns, labels: Labels) -> None:
+    gauges.gauge("requests", total(patterns.values()).n, labels)
+    if not patterns:
+        return
+    for outcome, name in OUTCOME_RATES.items():
+        gauges.ratio("outcome", rate(name, patterns), labels | {"outcome": outcome})
+    gauges.ratio("empty_retrieval", rate("empty_retrieval", patterns), labels)
+    for sign in Sign:
+        gauges.ratio(
+            "sign", rate(sign.rate, patterns), labels | {"sign": sign, "layer": sign.layer}
+        )
+    for layer, counts in status_counts(patterns).items():
+        of_layer = labels | {"layer": layer}
+        for status, count in counts.items():
+            gauges.gauge("layer_requests", count, of_layer | {"status": status})
+        gauges.ratio("layer_failure", rate(f"failure.{layer}", patterns), of_layer)
+        gauges.ratio("layer_unverified", rate(f"unverified.{layer}", patterns), of_layer)
+        gauges.ratio("first_failure", rate(f"first_failure.{layer}", patterns), of_layer)
+
+
+def _cost_gauges(
+    gauges: Gauges, connection: Connection, scope: Scope, window: Window, labels: Labels
+) -> None:
+    for name, ms in traffic.latencies(totals(connection, scope, window, LATENCIES)).items():
+        gauges.gauge("latency_seconds", ms and ms / 1000, labels | {"percentile": name[1:]})
+    tokens = traffic.token_counts(totals(connection, scope, window, TOKENS))
+    for side, count in tokens.items():
+        gauges.gauge("tokens", count.total, labels | {"direction": side})
+
+
+def suite_gauges(
+    gauges: Gauges, connection: Connection, scope: Scope, releases: Sequence[Release]
+) -> None:
+    describe_frame(gauges, scope, FrameKind.SUITE, suite.SELECTION)
+    versions: dict[str, list[str]] = {}
+    for release in releases:
+        versions.setdefault(release.suite, []).append(release.version)
+    for name in list(versions)[:NAME_LIMIT]:
+        for version in versions[name][:VERSION_LIMIT]:
+            reading = suite.read_suite(connection, replace(scope, version=version), name)
+            labels = labels_of(scope, FrameKind.SUITE, suite=name, version=version)
+            gauges.ratio("suite_success", reading.rates["success"], labels)
+            gauges.ratio("suite_answer_accuracy", reading.rates["answer_accuracy"], labels)
+            gauges.gauge("suite_missing_cases", reading.frame.missing, labels)
+            for layer in Layer:
+                found = reading.rates[f"first_failure.{layer}"]
+                gauges.ratio("suite_first_failure", found, labels | {"layer": layer})

@@ -1,0 +1,153 @@
+"""What is checked before any route: where a request comes from, and what its key allows."""
+
+import ipaddress
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from urllib.parse import parse_qsl, urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from tidegauge.access.keys import Key, KeyScope
+from tidegauge.errors import InputError, UnavailableError
+from tidegauge.server.api.problems import error_reply
+from tidegauge.server.runtime import Runtime
+from tidegauge.server.web.rendering import FORM_LIMIT, page
+
+COOKIE = "tidegauge_session"
+REVIEW_PAGE = re.compile(r"/revisits/\w+/review", re.ASCII)
+_LABEL_FIELDS = ("labeller", "trace_id", "content", "answer", "comment")
+_SAFE = ("GET", "HEAD")
+# No id has one, and a router's `$` may overlook a last line break that the rules below do not.
+_CONTROL = re.compile(r"[\x00-\x1f]")
+# The first that matches "METHOD path" decides. So a new route is closed until it is named here.
+_NEEDS: tuple[tuple[str, KeyScope | None], ...] = (
+    (r"POST (/v1/(traces|logs)|/api/v1/(traces|feedback))", KeyScope.INGEST),
+    (r"\w+ /(healthz|readyz|sign-in|sign-out|respond/[^/]*)", None),
+    (r"\w+ /static/(pages\.css|pages\.js|icon\.svg)", None),  # The sign-in page is made of them.
+    (r"\w+ /api/v1/revisits/[^/]+/invitations", KeyScope.ADMIN),
+    (r"\w+ (/api/v1)?/revisits/[^/]+/(labels|next|sheet|review)", KeyScope.REVIEW),
+    (r"POST (/revisits|/api/v1/plans/[^/]+/revisits)", KeyScope.REVIEW),
+    (r"(GET|HEAD) .*|POST /api/v1/gate", KeyScope.READ),
+    (r".*", KeyScope.ADMIN),
+)
+
+
+class _ForbiddenError(InputError):
+    status = 403
+
+
+class _UnknownCallerError(InputError):
+    status = 401
+
+
+@lru_cache(maxsize=256)
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+@lru_cache(maxsize=256)
+def needed(method: str, path: str) -> KeyScope | None:
+    return next(s for rule, s in _NEEDS if re.fullmatch(rule, f"{method} {path}", re.DOTALL))
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
+        self._app, self._keyring, settings = app, runtime.keyring, runtime.settings
+        self._local_only = is_loopback(settings.host) and not settings.no_auth
+        # It had a key when it began to listen. A database that lost it must not open the service.
+        self._never_open = not (is_loopback(settings.host) or settings.no_auth)
+        self._public = urlsplit(str(settings.public_url)).netloc if settings.public_url else None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = self._app
+        if scope["type"] == "http":
+            request = Request(scope, receive)
+            try:
+                request.state.key = await self._admit(request)
+            except InputError as error:
+                answer = await _refusal(request, error.status, error.code, str(error))
+            except UnavailableError as error:
+                answer = await _refusal(request, 503, "unavailable", str(error))
+        await answer(scope, receive, send)
+
+    async def _admit(self, request: Request) -> Key | None:
+        scope = needed(request.method, request.scope["path"])
+        if scope and self._keyring.is_stale:
+            await run_in_threadpool(self._keyring.refresh)
+        self._check_source(request)
+        if _CONTROL.search(request.scope["path"]) or b"%00" in request.scope["query_string"]:
+            raise InputError("the URL contains a control character, such as NUL", "invalid_url")
+        if not (scope and (self._keyring.is_locked or self._never_open)):
+            return None
+        key = await self._caller(request)
+        if key is None:
+            detail = "send a valid key as `Authorization: Bearer KEY`, or sign in"
+            raise _UnknownCallerError(detail, "unauthenticated")
+        if not key.scope.allows(scope):
+            detail = f"this needs a key of scope {scope}, and yours is {key.scope}"
+            raise _ForbiddenError(detail, "wrong_scope")
+        return key
+
+    def _check_source(self, request: Request) -> None:
+        headers = request.headers
+        host, origin = headers.get("host", "localhost").lower(), headers.get("origin")
+        # A page whose name was rebound to 127.0.0.1 has the same origin, but a foreign host.
+        is_open = self._local_only and not self._keyring.is_locked
+        if is_open and not is_loopback(re.sub(r":\d*$", "", host)):
+            raise _ForbiddenError("with no key, only a loopback name is answered", "foreign_host")
+        is_foreign = origin is not None and origin.partition("://")[2] not in (host, self._public)
+        is_embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and (
+            headers.get("sec-fetch-dest") != "document"
+        )
+        if is_foreign or is_embedded:
+            raise _ForbiddenError("pages of other origins may not call this", "foreign_origin")
+
+    async def _caller(self, request: Request) -> Key | None:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return self._keyring.key(secret.strip())
+        if not (token := request.cookies.get(COOKIE)):
+            return None
+        # A browser sends its cookie whoever asks, so a change must show that our own page did.
+        if request.method not in _SAFE and "origin" not in request.headers:
+            raise _ForbiddenError("a signed-in change needs its `Origin` header", "foreign_origin")
+        return await run_in_threadpool(self._keyring.signed_in, token)
+
+
+def label_among(form: Mapping[str, object]) -> dict[str, object]:
+    """The label in a form, which the sign-in page carries until it can be saved."""
+    return {name: form[name] for name in _LABEL_FIELDS if name in form}
+
+
+async def _label_in(request: Request) -> dict[str, object]:
+    length = request.headers.get("content-length", "")
+    is_small = length.isdecimal() and int(length) <= FORM_LIMIT
+    is_whole = is_small and "transfer-encoding" not in request.headers
+    if request.method == "POST" and is_whole and REVIEW_PAGE.fullmatch(request.scope["path"]):
+        return label_among(dict(parse_qsl((await request.body()).decode(errors="replace"))))
+    return {}
+
+
+async def _refusal(request: Request, status: int, code: str, detail: str) -> Response:
+    is_otlp = request.scope["path"].startswith("/v1/")
+    is_browser = "html" in request.headers.get("accept", "") and not is_otlp
+    if is_browser and code in ("unauthenticated", "wrong_scope"):
+        here = f"{request.scope['raw_path'].decode('latin-1')}?{request.url.query}".rstrip("?")
+        fault = detail if code == "wrong_scope" else None
+        unsaved = await _label_in(request)
+        if request.method not in _SAFE and not unsaved:
+            here, fault = "/", f"nothing was changed: {fault or 'sign in, and do it again'}"
+        then = request.scope["path"] if unsaved else here
+        reply = page(request, "sign_in", status, then=then, fault=fault, unsaved=unsaved)
+    else:
+        reply = error_reply(request, status, code, detail)
+    if status == 401:
+        reply.headers["www-authenticate"] = "Bearer"
+    return reply

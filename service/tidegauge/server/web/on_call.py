@@ -1,0 +1,206 @@
+"""The pages of whoever is on call: the overview, an app, its alerts, and ingest."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from sqlalchemy import Connection
+
+from tidegauge.alerts import alert as alerts
+from tidegauge.alerts.alert import Alert
+from tidegauge.clock import DAY, HOUR, Window
+from tidegauge.drift import watch as watches
+from tidegauge.drift.series import Direction
+from tidegauge.drift.status import Phase, statuses
+from tidegauge.errors import NotFoundError
+from tidegauge.ingest.rebuild import contents
+from tidegauge.ledger import catalog, search
+from tidegauge.ledger.measures import PATTERNS
+from tidegauge.ledger.totals import Scope, totals_by, widen
+from tidegauge.rates.definitions import RATES, rate
+from tidegauge.rates.feedback import read_feedback_rates
+from tidegauge.rates.frame import RateQuery
+from tidegauge.rates.series import align, points
+from tidegauge.rates.suite import read_suite, suite_names
+from tidegauge.rates.traffic import TrafficReading, read_traffic
+from tidegauge.revisits import revisit as revisits
+from tidegauge.revisits.reading import Responses
+from tidegauge.server.api.context import Service
+from tidegauge.server.web.charts import Chart, Marker, chart
+from tidegauge.server.web.links import app_url, url
+from tidegauge.server.web.rendering import PageRoute, given, page, see
+from tidegauge.views.judges import judge_readings
+from tidegauge.views.visibility import ingest_health
+from tidegauge.vocabulary import AlertState, Layer, Sign
+
+_WINDOWS = ("1h", "6h", "24h", "7d", "30d")
+_CHARTED = (
+    *(f"failure.{layer}" for layer in Layer),
+    "error",
+    "abstention",
+    "refusal",
+    "empty_retrieval",
+    *(sign.rate for sign in Sign),
+)
+_HEADLINE = "failure.end_to_end"
+_MARKERS = 4
+
+router = APIRouter(route_class=PageRoute, include_in_schema=False)
+
+
+@dataclass(frozen=True)
+class AppState:
+    reading: TrafficReading
+    last_request: datetime | None
+    firing: list[Alert]
+    is_watched: bool
+
+
+@router.get("/")
+def overview(request: Request, service: Service) -> Response:
+    now, apps = service.clock(), []
+    with service.database.read() as db:
+        firing = alerts.search(db, state=AlertState.FIRING)
+        for key, releases in sorted(catalog.streams(db).items()):
+            scope = Scope(*key)
+            phases = {each.state for each in statuses(watches.load(db, scope))}
+            state = AppState(
+                read_traffic(db, scope, Window.trailing(HOUR, now)),
+                next((each.last_seen for each in releases if not each.suite), None),
+                [alert for alert in firing if (alert.app, alert.environment) == key],
+                Phase.WATCHING in phases,
+            )
+            apps.append(state)
+    apps.sort(key=lambda state: not state.firing)
+    return page(
+        request, "overview", firing=firing, apps=apps, base=str(request.base_url).rstrip("/")
+    )
+
+
+@router.get("/apps/{app:path}")
+def app_page(request: Request, service: Service, app: str) -> Response:
+    now, asked = service.clock(), given(request)
+    with service.database.read() as db:
+        if not (known := catalog.known(db, app)):
+            raise NotFoundError(f"no app called {app!r} has sent a trace")
+        # A person can switch environment on the page, so any will do to begin with.
+        environments = sorted({each.environment for each in known})
+        default = {} if "production" in environments else {"environment": known[0].environment}
+        query = RateQuery.model_validate(default | asked | {"app": app})
+        scope, window = query.scope(db), query.period(now)
+        whole = Scope(app, scope.environment)
+        live = [each for each in known if each.environment == scope.environment and not each.suite]
+        raised = alerts.search(db, 10, app=app, environment=scope.environment)
+        series = statuses(watches.load(db, whole))
+        usual = {
+            s.rate: s.baseline for s in series if s.direction is Direction.RISE and scope == whole
+        }
+        segments = totals_by(db, whole, window, PATTERNS, "segment")
+        return page(
+            request,
+            "app",
+            asked=asked,
+            windows=_WINDOWS,
+            environments=environments,
+            releases=live,
+            segments=sorted({name for (name,) in segments if name} | {scope.segment or ""} - {""}),
+            traffic=read_traffic(db, scope, window),
+            charts=_charts(
+                db, scope, window, {name: usual.get(name) for name in _CHARTED}, raised, now
+            ),
+            alerts=raised,
+            series=series,
+            owners=service.settings.app(app).owners,
+            feedback=read_feedback_rates(db, scope, window),
+            suites=[
+                read_suite(db, replace(scope, segment=None), n) for n in suite_names(db, scope)
+            ],
+            revisits=[
+                Responses.load(db, each).reading(scope.version, scope.segment)
+                for each in revisits.latest(db, scope)
+            ],
+            judges=judge_readings(db, scope, window),
+        )
+
+
+@router.post("/pin")
+def pin(
+    service: Service,
+    app: Annotated[str, Form()],
+    environment: Annotated[str, Form()],
+    pinned: Annotated[bool, Form()],
+) -> Response:
+    service.monitor.pin(scope := Scope(app, environment), None, pinned)
+    return see(f"{app_url(scope)}#drift")
+
+
+@router.get("/alerts")
+def alerts_page(request: Request, service: Service) -> Response:
+    with service.database.read() as db:
+        return page(request, "alerts", alerts=alerts.search(db, 200))
+
+
+@router.get("/alerts/{alert_id}")
+def alert_page(request: Request, service: Service, alert_id: str) -> Response:
+    now = service.clock()
+    with service.database.read() as db:
+        alert = alerts.find(db, alert_id)
+        end = min(alert.resolved_at + HOUR, now) if alert.resolved_at else now
+        lead = min(max(end - alert.onset, HOUR), DAY)
+        window = widen(Window(alert.onset - lead, end), now)
+        baselines = {alert.rate or "answer": alert.baseline.value if alert.baseline else None}
+        scope, charted = Scope(alert.app, alert.environment), dict.fromkeys(alert.consequences)
+        examples = sorted(
+            search.find_all(db, alert.examples), key=lambda e: alert.examples.index(e.id)
+        )
+        return page(
+            request,
+            "alert",
+            alert=alert,
+            charts=_charts(
+                db,
+                scope,
+                window,
+                {n: b for n, b in (baselines | charted).items() if n in RATES},
+                [alert],
+                now,
+            ),
+            examples=examples,
+            contents=contents(db, alert.examples, service.settings),
+        )
+
+
+@router.post("/alerts/{alert_id}/accept")
+def accept(service: Service, alert_id: str) -> Response:
+    return see(url("/alerts", service.monitor.accept(alert_id).id))
+
+
+@router.get("/ingest")
+def ingest_page(request: Request, service: Service) -> Response:
+    with service.database.read() as db:
+        return page(request, "ingest", health=ingest_health(db, None, service.clock()))
+
+
+def _charts(
+    db: Connection,
+    scope: Scope,
+    window: Window,
+    baselines: dict[str, float | None],
+    raised: list[Alert],
+    now: datetime,
+) -> list[Chart]:
+    window, step = align(window, None, now, most=40)
+    found = points(
+        db, scope, window, step, [PATTERNS], lambda p: {n: rate(n, p) for n in baselines}
+    )
+    releases = [r for r in catalog.known(db, scope.app, scope.environment) if not r.suite]
+    newer = sorted(releases, key=lambda release: release.first_seen)[1:][-_MARKERS:]
+    markers = [Marker(each.first_seen, each.version, "release") for each in newer if each.version]
+    charts = []
+    for name, baseline in baselines.items():
+        own = [each for each in raised if name in (each.rate or name, *each.consequences)]
+        onsets = [Marker(each.onset, "onset", "onset") for each in own[:_MARKERS]]
+        if own or name == _HEADLINE or any(point.rates[name].numerator for point in found):
+            charts.append(chart(name, found, baseline, markers + onsets))
+    return [each for each in charts if each]

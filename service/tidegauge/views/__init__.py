@@ -1,0 +1,1 @@
+"""What readers are shown, put together from every frame: readings, traces, and the report."""

@@ -1,0 +1,140 @@
+"""A trace as people look it up: what was sent, with its assessment beside it."""
+
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from tidegauge.config import Settings
+from tidegauge.feedback.model import Feedback
+from tidegauge.feedback.record import load_feedback
+from tidegauge.ingest.rebuild import rebuild
+from tidegauge.judges.shadow.judgements import ShadowScore, of_trace
+from tidegauge.ledger import search
+from tidegauge.ledger.entry import Entry
+from tidegauge.revisits import labels
+from tidegauge.revisits.labels import Label
+from tidegauge.traces.assessment import Basis, Finding
+from tidegauge.traces.trace import Expected, Trace
+from tidegauge.vocabulary import Layer, Outcome, Reason, Status
+
+
+@dataclass(frozen=True)
+class LayerView:
+    status: Status
+    reasons: list[Reason]
+    findings: list[Finding]
+    owner: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TraceSummary:
+    id: str
+    app: str
+    environment: str
+    time: datetime | None
+    version: str | None
+    segment: str | None
+    user: str | None
+    session: str | None
+    suite: str | None
+    run: str | None
+    case: str | None
+    latency_ms: float | None
+    outcome: Outcome
+    first_failure: Layer | None
+    layers: dict[Layer, LayerView]
+    satisfied: bool | None
+
+
+@dataclass(kw_only=True)
+class TraceView(Trace):
+    """The native fields, and beside them what the checks made of them."""
+
+    outcome: Outcome
+    content_expired: bool
+    outcome_basis: Basis
+    outcome_phrase: str | None
+    first_failure: Layer | None
+    layers: dict[Layer, LayerView]
+    checks: str | None
+    weight: float
+    feedback: list[Feedback]
+    labels: list[Label]
+    shadow_scores: list[ShadowScore]
+
+
+def summarise(entry: Entry, settings: Settings) -> TraceSummary:
+    return TraceSummary(
+        **_names(entry),
+        time=entry.time,
+        latency_ms=entry.latency_ms,
+        outcome=entry.pattern.outcome,
+        first_failure=entry.pattern.first_failure,
+        layers=_layers(entry, settings),
+        satisfied=entry.satisfied,
+    )
+
+
+def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceView:
+    entry = search.find(connection, trace_id)
+    kept = rebuild(connection, [entry], settings).get(trace_id)
+    counts = {
+        name: getattr(entry, name)
+        for name in ("time", "latency_ms", "input_tokens", "output_tokens")
+    }
+    trace = kept or Trace(**_names(entry), **counts)
+    sent = {field.name: getattr(trace, field.name) for field in fields(Trace)}
+    sent["outcome"] = entry.pattern.outcome
+    received = load_feedback(connection, [trace_id])[trace_id]
+    return TraceView(
+        **sent,
+        content_expired=kept is None,
+        outcome_basis=entry.basis,
+        outcome_phrase=entry.phrase,
+        first_failure=entry.pattern.first_failure,
+        layers=_layers(entry, settings),
+        checks=entry.checks,
+        weight=entry.weight,
+        feedback=[each.feedback.model_copy(update={"time": each.time}) for each in received],
+        labels=[
+            each for each in labels.load(connection, trace_id=trace_id)[trace_id] if each.verdict
+        ],
+        shadow_scores=of_trace(connection, trace_id),
+    )
+
+
+def as_case(trace: TraceView, suite: str) -> dict[str, Any]:
+    """What was asked, and no more of what happened than a note: a run supplies the rest."""
+    expected = trace.expected or Expected(Outcome.ANSWERED)
+    reasons = trace.layers[trace.first_failure].reasons if trace.first_failure else []
+    seen = {"trace": trace.id, "first_failure": trace.first_failure, "reasons": reasons}
+    return {
+        "app": trace.app,
+        "suite": suite,
+        "case": trace.case or trace.id,
+        "segment": trace.segment,
+        "as_of": trace.day,
+        "input": trace.input,
+        "expected": asdict(expected),
+        "attributes": {"exported_from": seen | {"output": trace.output}},
+    }
+
+
+def _names(entry: Entry) -> dict[str, Any]:
+    optional = ("version", "segment", "user", "session", "suite", "run", "case")
+    return {name: getattr(entry, name) or None for name in ("id", "app", "environment", *optional)}
+
+
+def _layers(entry: Entry, settings: Settings) -> dict[Layer, LayerView]:
+    owners = settings.app(entry.app).owners
+    return {
+        layer: LayerView(
+            entry.pattern.status(layer),
+            entry.reasons(layer),
+            [finding for finding in entry.findings or () if finding.layer is layer],
+            owners.get(layer),
+        )
+        for layer in Layer
+    }

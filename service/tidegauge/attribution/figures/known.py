@@ -9,6 +9,7 @@ from tidegauge.attribution import numerals
 from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.figures.notation import narrow, plain
 from tidegauge.attribution.figures.reading import Figure, Role, Value, figures_in, role_of
+from tidegauge.attribution.figures.records import implied_amounts, list_lengths
 from tidegauge.attribution.figures.scales import stated_scales
 from tidegauge.attribution.spelling import unescaped
 
@@ -77,11 +78,13 @@ class Known:
                     self._unscaled.update(figure.written)
                 elif not figure.percent and not figure.year:
                     bare.update(figure.written)
+            self.amounts.update(implied_amounts(text))
             lower = text.lower()
             for ordinal, month in _CALENDAR.findall(lower):
                 self._labels.add(numerals.ORDINALS.get(ordinal) or numerals.MONTHS[month])
             self.amounts.update(*(values for idiom, values in _IDIOMS.items() if idiom in lower))
         self.amounts |= bare
+        self._labels.update(length for text in evidence for length in list_lengths(text))
         self._labels |= self.amounts | self._unscaled
         self.numbers, self._bare = _in_order(self.amounts), _in_order(bare)
 

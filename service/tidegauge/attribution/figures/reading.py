@@ -11,11 +11,13 @@ from tidegauge.attribution.figures.words import HEDGE
 # A number, or a tagged value such as "14:30" or "86400 s" that only its own kind can equal.
 Value = float | str
 
+CENTS = re.compile(r" ?(?:cents?\b|pence\b|¢)")
 _RUN = re.compile(r"\d+")
 _PERCENT = re.compile(r"\s?(?:%|per ?cent|pro[zc]ent|por ci?ento|pour ?cent)", re.IGNORECASE)
 _SCALE = re.compile(numerals.SCALE)
 _GERMAN_OR_FRENCH_SCALE = re.compile("mio|mrd|millionen|milliard", re.IGNORECASE)
-_RANGE_SCALE = re.compile(rf" ?(?:[-–~到至]|to|and) ?\$?[\d.]{{1,9}}+({numerals.SCALE})")
+_RANGE_SCALE = re.compile(rf" ?(?:[-–~到至]|to|and) ?[$€£¥]?(\d[\d.,]{{0,9}}+)({numerals.SCALE})")
+_BOUND = re.compile(r"\bbetween (?:\S+ (?:\w+ )?and )?[$€£¥]?\Z")
 _HAN_MINUTES = re.compile(r"[点时](?:(\d\d?)|(半))?")
 _AFTERNOON = re.compile(r"(?:下午|晚上|傍晚) ?\Z")
 _DURATIONS = (
@@ -145,7 +147,11 @@ def from_digits(text: str, number: re.Match[str]) -> Figure:
         # 5m may be metres or minutes.
         values = [numerals.scaled(value, suffix) for value in written] + written * (suffix == "m")
     elif shared := _RANGE_SCALE.match(text, end):
-        values += [numerals.scaled(value, shared[1]) for value in written]
+        values += [numerals.scaled(value, shared[2]) for value in written]
+        # The ends of a range are of a size, as those of "$500 to $2 million" are not.
+        alike = any(other / 10 < written[0] < other * 10 for other in _readings(shared[1]))
+        if alike and not numerals.is_year(digits):
+            scale = numerals.scaled(1, shared[2])
     elif len(digits) == 2 and numerals.is_year(year := text[max(start - 5, 0) : start][:-1]):
         values += [float(year[:2] + digits)] if year.isdecimal() else []
 
@@ -154,6 +160,8 @@ def from_digits(text: str, number: re.Match[str]) -> Figure:
     place = 10.0 ** -len(runs[-1]) if has_decimals else 1
     if place == 1 and digits.endswith("0") and HEDGE.search(text, max(start - 20, 0), start):
         place = 10.0 ** (len("".join(runs)) - len("".join(runs).rstrip("0")))
+    if scale > 1 and _BOUND.search(text, max(start - 40, 0), start):
+        place *= 2  # A bound is rounded outwards, by up to a whole unit.
     return replace(
         figure,
         parts=_cells(digits) if _may_be_list(number, measured=figure.measured) else (),
@@ -209,7 +217,7 @@ def _amount(text: str, start: int, end: int, numbers: list[float], unit_at: int 
     left, right = numerals.with_unit(text, start, end)
     values: list[Value] = [*numbers]
     percent = text.endswith("百分之", 0, start) or _PERCENT.match(text, unit_at or end)
-    if percent:
+    if percent or CENTS.match(text, end):
         values.append(numerals.exact(numbers[0] / 100))
     elif right > end:
         unit = text[end:right].lower()

@@ -26,6 +26,15 @@ _SENTENCE_END = re.compile(r"[.!?](?=\s+[^\sa-z\d])|[。！？]|(?<![:：\n])\n"
 _NAMED = re.compile(r"(?:[^\W\d]|[ -]){14}|[\u3040-\u9fff]{3}")
 _AMOUNT_FOLLOWS = re.compile(r"[^\d\n.]{0,60}+\d")
 _IS_KEY = re.compile(r"""\w{0,20}["']?: ?["'$€£-]{0,2}\d""")
+_SUBJECT = re.compile(
+    r"\W*(?:in \d{4},? )?(?:the |your |its )?(?:total )?([a-z][a-z &-]{1,60}?)"
+    r"(?: (?:in|for) \d{4})?"
+    r" (?:was|were|is|are|totall?ed|totals)(?: about| approximately)? [$€£¥]?",
+    re.IGNORECASE,
+)
+_YEAR_COLUMN = re.compile(r"[|\t] *+(?:FY ?)?(?:19|20)\d\d *+[|\t\n]")
+_PERIODS = re.compile(r"\b(?:years|period|since|over)\b", re.IGNORECASE)
+_PART_OF_YEAR = re.compile(r"\bQ[1-4]\b|quarter|months ended", re.IGNORECASE)
 
 
 class Claims:
@@ -58,7 +67,28 @@ class Claims:
         else:
             texts = [self._question, self._text[start:end]]
         names = [name for text in texts for name in RESULT.finditer(text)]
+        if self._is_stated_level(figure, start, end):
+            return False
         return any(not self._is_copy(figure, name) for name in names)
+
+    def _is_stated_level(self, figure: Figure, start: int, end: int) -> bool:
+        """Whether the sentence says "X was", and X is one row or key that needs no adding up."""
+        subject = _SUBJECT.fullmatch(self._text, start, figure.start)
+        # What follows a comma, as ", a decrease from 2021" does, is said of something else.
+        clause = self._text[start : figure.end] + self._text[figure.end : end].partition(", ")[0]
+        said = f"{self._question} {clause}"
+        senses = {name.lastgroup for name in RESULT.finditer(said)}
+        several = AND.search(said) or len(set(numerals.YEAR.findall(said))) > 1
+        if not subject or figure.percent or several or senses - {Sense.TOTAL}:
+            return False
+        label = "[ _]?".join(map(re.escape, subject[1].split()))
+        evidence = "\n".join(self._known.texts)
+        entries = re.findall(rf"""(?im)(?:^\|? ?|["']){label}["']? ?[|:\t]\W{{0,9}}\d""", evidence)
+        if len(entries) != 1:
+            return False
+        by_year = _YEAR_COLUMN.search(evidence) and not _PART_OF_YEAR.search(evidence)
+        whole_year = by_year and not _PERIODS.search(said)
+        return not senses or bool(whole_year) or len(self._known.numbers) == 1
 
     def _are_rivals(self, one: Figure, other: Figure) -> bool:
         """Whether they are two claims. "30, or 25%" is one, and so is a figure said twice."""

@@ -8,6 +8,7 @@ from tidegauge.attribution import numerals
 from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.figures import prices
 from tidegauge.attribution.figures.known import Known, is_copied
+from tidegauge.attribution.figures.labels import without_labels
 from tidegauge.attribution.figures.notation import narrow, plain
 from tidegauge.attribution.figures.reading import (
     Figure,
@@ -57,6 +58,7 @@ def check_figures(
     prices.pay_for_reading(evidence, allowance)
     known = Known(evidence)
     missing = [figure for figure in doubtful if not known.supports(figure)]
+    missing = without_labels(text, missing, known.texts)
     if not instructions_known:
         missing = [figure for figure in missing if not _may_be_policy(text, figure, known)]
     if not missing and not has_equation:

@@ -13,7 +13,7 @@ from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.figures import prices
 from tidegauge.attribution.figures.equations import Side, equations
 from tidegauge.attribution.figures.known import Known
-from tidegauge.attribution.figures.reading import Figure
+from tidegauge.attribution.figures.reading import CENTS, Figure
 from tidegauge.attribution.figures.words import EACH
 
 _NEIGHBOURS = 6  # How many operands on each side of a figure may be combined to give it.
@@ -22,8 +22,9 @@ _MAX_FIGURES = 1000
 _MAX_RESULTS = 200
 _MAX_QUANTITY = 1000
 
-_FACTORS = {24, 52, 60, 100, 360, 365, 1000, 1_000_000}
+_FACTORS = {12, 24, 52, 60, 100, 360, 365, 366, 1000, 1_000_000}
 _TIMES = re.compile(r"(?:[×*]|\bx|\btimes|\bmultipl[a-z ]{1,20} by|乘以?)[ (]{0,3}\Z", re.I)
+_TIMES_AFTER = re.compile(r"(?: [a-z]{1,8})? ?(?:[×*/÷]|x |times )")
 _OVER = re.compile(r"(?:[/÷]|\bdivid[a-z ]{1,20} by|除以)[ (]{0,3}\Z", re.IGNORECASE)
 _BASIS_POINTS = re.compile(r" ?(?:basis points?|bps?)\b")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
@@ -88,9 +89,12 @@ class Working:
         if not figure.written:
             return False
         value, reach = figure.written[0], (max(figure.start - 40, 0), figure.start)
+        priced = figure.percent or self._text.endswith(tuple("$€£¥"), *reach)
         if _OVER.search(self._text, *reach) and (value in _FACTORS or value in range(13)):
             return True
-        if _TIMES.search(self._text, *reach) and value in {*_FACTORS, 12}:
+        leads = figure.start in self.operands and _TIMES_AFTER.match(self._text, figure.end)
+        constant = value in _FACTORS or (value == 4 and "quarter" in self._text.lower())
+        if constant and (_TIMES.search(self._text, *reach) or (leads and not priced)):
             return True
         if value == 1 and self._text.endswith((":", " to "), *reach) and not figure.measured:
             return True
@@ -125,7 +129,7 @@ class Working:
     def _is_among(self, figure: Figure, results: Iterable[float]) -> bool:
         """Whether a result, in a scale that the evidence uses, rounds to the figure."""
         stated = self._known.scales_for(figure)
-        if figure.percent:
+        if figure.percent or CENTS.match(self._text, figure.end):
             factors = {1.0, 100.0}
         elif _BASIS_POINTS.match(self._text, figure.end):
             factors = {100.0, 10_000.0}

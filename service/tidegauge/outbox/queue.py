@@ -1,6 +1,6 @@
 """A message is a row, written with the change that it tells of and kept until it is settled."""
 
-import uuid
+import secrets
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -52,7 +52,7 @@ class Message(NamedTuple):
 
 def post(connection: Connection, receiver: str, subject: str, body: object, now: datetime) -> None:
     number = latest(connection, receiver, subject) + 1
-    message = Message(receiver, subject, number, uuid.uuid4().hex, body, now, now)
+    message = Message(receiver, subject, number, secrets.token_hex(16), body, now, now)
     connection.execute(insert(outbox).values(message._asdict()))
 
 

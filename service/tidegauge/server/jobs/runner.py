@@ -1,8 +1,8 @@
 """Running each job when it is due, on one replica at a time."""
 
+import secrets
 import threading
 import time
-import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, timedelta
@@ -34,7 +34,7 @@ class Runner:
     def __init__(self, database: Database, jobs: Sequence[Job], clock: Clock) -> None:
         self._database, self._clock = database, clock
         self._jobs = {job.name: job for job in jobs}
-        self._holder = uuid.uuid4().hex
+        self._holder = secrets.token_hex(16)
         self._running: dict[str, threading.Thread] = {}
         # Ticks run in the scheduler's own thread, so they never overlap.
         self._scheduler = BackgroundScheduler(timezone=UTC, executors={"default": DebugExecutor()})

@@ -264,7 +264,7 @@ def test_the_outcome_follows_the_order_of_precedence(outcome, basis, trace):
     ],
 )
 def test_a_layer_that_did_no_work_is_never_a_pass(expected, trace):
-    assert " ".join(assessed(trace).pattern.statuses) == expected
+    assert " ".join(map(assessed(trace).pattern.status, Layer)) == expected
 
 
 @pytest.mark.parametrize(

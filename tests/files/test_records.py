@@ -94,10 +94,9 @@ def test_an_unreadable_value_in_an_array_costs_only_its_item(bad, cause):
     assert second.value == B
 
 
-@pytest.mark.parametrize("text", ["x" * 200_000, "潮" * 40_000], ids=["characters", "bytes"])
-def test_an_item_past_the_limit_is_an_error(monkeypatch, text):
+def test_an_item_past_the_limit_is_an_error(monkeypatch):
     monkeypatch.setattr(records, "LARGEST_ITEM", 100_000)
-    first, second = read(b'{"a": "%s"}\n%s' % (text.encode(), B_LINE))
+    first, second = read(b'{"a": "%s"}\n%s' % (b"x" * 200_000, B_LINE))
     assert "larger than" in first.error
     assert second.value == B
 

@@ -47,12 +47,33 @@ def test_a_bad_header_is_refused_with_the_columns_found(text, message):
         read(text)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_other_encodings_are_refused_and_the_stream_stays_open(encoding):
-    stream = io.BytesIO("name\ncafé".encode(encoding))
-    with pytest.raises(InputError, match=r"save it as.*UTF-8"):
-        list(read_table(stream, ["name"]))
-    assert not stream.closed
+FRENCH = ["hôtel", "café", "coût élevé", "très bien, merci à vous", "cœur", "l’été", "Noël"]
+CHINESE = ["酒店", "机票", "退款", "客服", "回答不对", "订单查询"]
+
+
+@pytest.mark.parametrize("rows_before", [0, 20_000])
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", FRENCH),
+        ("gbk", CHINESE),
+        ("cp932", ["ホテル", "予約の変更"]),
+        ("cp1251", ["отель", "ответ неверный"]),
+        ("utf-16", ["plain", "上", "hôtel", "酒店"]),
+        ("utf-8", ["é", "潮", "👍", "\x1b[32mé", "é\0\0\0\0\0\0", "~{ab~} +AGE-"]),
+    ],
+)
+def test_one_word_is_enough_to_tell_the_encoding(encoding, names, rows_before):
+    for name in names:
+        text = "name;count\r\n" + "plain text;1\r\n" * rows_before + f"{name};2\r\n"
+        stream = io.BytesIO(text.encode(encoding))
+        assert list(read_table(stream, ["name"]))[-1].cells == {"name": name}
+        assert not stream.closed
+
+
+def test_a_table_that_changes_its_encoding_is_refused():
+    with pytest.raises(InputError, match="save it as CSV UTF-8"):
+        list(read_table(io.BytesIO(b"name\n" + "é\n".encode() * 2000 + b"\xe9\n"), ["name"]))
 
 
 def test_a_damaged_row_has_an_error_and_yields_no_value():

@@ -14,7 +14,7 @@ from tidegauge.cli.options import (
     OptionalFile,
     settings_from,
 )
-from tidegauge.cli.output import open_with_progress, print_json, print_table, say
+from tidegauge.cli.output import open_input, print_json, print_table, say
 from tidegauge.clock import system_clock
 from tidegauge.config.apps import DriftSettings
 from tidegauge.drift import backtest as replay
@@ -47,7 +47,7 @@ def backtest(
     given = {"false_alarms": false_alarms, "smallest_odds": smallest_odds}
     tuning = dict(settings.app(app or "").drift) | {k: v for k, v in given.items() if v is not None}
     if file and not app:
-        with open_with_progress(file) as stream:
+        with open_input(file, show_progress=True) as stream:
             series = replay.read_counts(stream)
     elif app and not file:
         with open_database(settings.database).read() as connection:

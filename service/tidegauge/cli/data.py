@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, InputFile, settings_from
-from tidegauge.cli.output import open_with_progress, print_intake, print_json, progress, say
+from tidegauge.cli.output import open_input, print_intake, print_json, progress, say
 from tidegauge.clock import parse_duration, system_clock
 from tidegauge.errors import InputError
 from tidegauge.feedback.model import parse_scale
@@ -35,7 +35,7 @@ def import_file(
     settings = settings_from(config, database)
     result: Imported
     store = open_database(settings.database)
-    with open_with_progress(file) as stream:
+    with open_input(file, show_progress=True) as stream:
         if feedback:
             result = import_feedback(store, stream, settings, system_clock, ends)
             if result.unmatched and not as_json:

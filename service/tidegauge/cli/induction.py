@@ -16,7 +16,7 @@ from tidegauge.cli.options import (
     OptionalFile,
     settings_from,
 )
-from tidegauge.cli.output import print_json, print_table, progress, say
+from tidegauge.cli.output import open_input, print_json, print_table, progress, say
 from tidegauge.config import Settings
 from tidegauge.errors import InputError, UnavailableError
 from tidegauge.files.rows import read_rows
@@ -65,7 +65,7 @@ def induce(
     """Learn a metric from rows {input, output, label, references?, scores?} or stored labels."""
     settings = settings_from(config, database)
     if file:
-        with file.open("rb") as stream:
+        with open_input(file) as stream:
             labels = labelled.from_rows(read_rows(stream, Row))
     else:
         frame = FrameKind.REVISIT if revisits else FrameKind.FEEDBACK
@@ -105,7 +105,7 @@ def score(
     )
     name = judge or next(same, None)
     metric = Metric(saved, Model(settings.judge(name)) if name else None, metrics or ())
-    with file.open("rb") as stream:
+    with open_input(file) as stream:
         examples = [row.example for _, row in read_rows(stream, labelled.Unlabelled)]
     missing = np.zeros(len(saved.metrics), int)
     for start in range(0, len(examples), 50):  # So that a model's failure leaves what was scored.

@@ -13,7 +13,7 @@ from tidegauge.cli.options import (
     OptionalFile,
     runtime_from,
 )
-from tidegauge.cli.output import print_json, progress, say
+from tidegauge.cli.output import open_input, print_json, progress, say
 from tidegauge.cli.report_text import print_calibration, print_rates
 from tidegauge.errors import InputError
 from tidegauge.files.rows import read_rows
@@ -42,7 +42,7 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Compare a judge with human labels: rows {human, verdict} or {human, forward, swapped}."""
-    with file.open("rb") as stream:
+    with open_input(file) as stream:
         rows = read_rows(stream, Row)
     if judge:
         runtime = runtime_from(config, database)
@@ -70,7 +70,7 @@ def probe(
     if not isinstance(scorer, Judge):
         raise InputError("probes compare pairs; an induced metric's report has its own checks")
     if file:
-        with file.open("rb") as stream:
+        with open_input(file) as stream:
             rows = [row for _, row in read_rows(stream, Row)]
     else:
         rows = _latest_answers(runtime, judge, limit)

@@ -1,8 +1,10 @@
 """Printing: results to standard output, progress to standard error, users' text as plain text."""
 
 import re
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +16,7 @@ from rich.console import Console
 from rich.table import Table
 
 from tidegauge.errors import InputError
+from tidegauge.files.saved import unpacked
 from tidegauge.ingest.importing import Imported
 from tidegauge.traces.intake import Intake
 
@@ -64,17 +67,19 @@ def print_table(headings: list[str], rows: list[list[object]], *, numbers_from: 
 
 
 @contextmanager
-def open_with_progress(path: Path) -> Iterator[BinaryIO]:
-    errors = console(stderr=True)
-    with path.open("rb") as file:
-        if errors.is_terminal and file.seekable():
+def open_input(path: Path, *, show_progress: bool = False) -> Iterator[BinaryIO]:
+    """The file's bytes, unpacked. They can be read twice, even if they come from a pipe."""
+    with ExitStack() as stack:
+        file: BinaryIO = stack.enter_context(path.open("rb"))
+        if not file.seekable():
+            pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(pipe, file)
+            file.seek(0)
+        elif show_progress and (errors := console(stderr=True)).is_terminal:
             size = path.stat().st_size
-            with rich.progress.wrap_file(
-                file, size, description="Reading", console=errors
-            ) as shown:
-                yield shown
-        else:
-            yield file
+            bar = rich.progress.wrap_file(file, size, description="Reading", console=errors)
+            file = stack.enter_context(bar)
+        yield stack.enter_context(unpacked(file))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, InputFile, runtime_from
-from tidegauge.cli.output import print_intake, print_json, print_table, say
+from tidegauge.cli.output import open_input, print_intake, print_json, print_table, say
 from tidegauge.cli.report_text import print_rates, print_revisit
 from tidegauge.errors import InputError
 from tidegauge.files.times import parse_time
@@ -99,7 +99,7 @@ def import_labels(
     as_json: AsJson = False,
 ) -> None:
     """Load the filled-in CSV. Safe to repeat."""
-    with file.open("rb") as stream:
+    with open_input(file) as stream:
         labelling = runtime_from(config, database).labelling
         result = labelling.label_from_sheet(revisit_id, stream, labeller, labeller_kind)
     print_intake(result, [each.error for each in result.rejected], as_json=as_json)
@@ -119,7 +119,7 @@ def estimate(
     column, equals, value = (domain or "").partition("=")
     if domain and not equals:
         raise InputError("--domain: write it as COLUMN=VALUE")
-    with file.open("rb") as stream:
+    with open_input(file) as stream:
         units, sizes = read_sample(stream, outcome, (column, value) if domain else None)
     found = survey.estimate(units, sizes, guard=guard)
     if as_json:

@@ -13,7 +13,8 @@ from tidegauge.drift.counts import Counts
 from tidegauge.drift.detector import Detector
 from tidegauge.drift.series import SERIES, EventWeight, Minutes, floor_of
 from tidegauge.errors import InputError
-from tidegauge.files.table import read_table
+from tidegauge.files.table import Row, read_table
+from tidegauge.files.times import date_orders
 from tidegauge.ledger.rollups import minute_of, moment_of
 from tidegauge.ledger.totals import Scope
 from tidegauge.vocabulary import AlertState
@@ -72,21 +73,24 @@ def backtest(series: Mapping[str, Counts], settings: DriftSettings, *, pinned: b
 
 def read_counts(stream: BinaryIO) -> dict[str, Counts]:
     """Rows may be in any order. Those of one series, minute and segment add up."""
-    found: defaultdict[str, list[tuple[int, str, int, int]]] = defaultdict(list)
+    found: defaultdict[str, list[tuple[str, str, int, int]]] = defaultdict(list)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    minutes: dict[str, int] = {}
+    first_at: dict[str, Row] = {}
     for row in read_table(stream, ("time", "trials", "events"), ("series", "segment")):
         trials, events, time = row.count("trials"), row.count("events"), row.cells["time"]
         if events > trials:
             raise InputError(f"line {row.line}: {events} events are more than {trials} trials")
-        if time not in minutes:
-            minutes[time] = minute_of(row.time("time"))
-        found[row.name("series")].append((minutes[time], row.name("segment"), trials, events))
+        time = first_at.setdefault(time, row).cells["time"]  # One string for all rows of a time.
+        found[row.name("series")].append((time, row.name("segment"), trials, events))
         spellings[row.name("series")][row.cells["series"] or UNNAMED] += 1
-    return {
-        spellings[name].most_common(1)[0][0]: Counts.of(*zip(*rows, strict=True))
-        for name, rows in found.items()
-    }
+    orders = date_orders((row.line, time) for time, row in first_at.items())
+    minutes = {time: minute_of(row.time("time", orders)) for time, row in first_at.items()}
+    counts = {}
+    for name, rows in found.items():
+        times, *others = zip(*rows, strict=True)
+        spelling = spellings[name].most_common(1)[0][0]
+        counts[spelling] = Counts.of([minutes[time] for time in times], *others)
+    return counts
 
 
 def stored_counts(connection: Connection, scope: Scope, now: datetime) -> dict[str, Counts]:

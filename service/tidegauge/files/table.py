@@ -1,25 +1,27 @@
 """Delimited tables, read as spreadsheets and people save them, and written safe to open."""
 
 import csv
-import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
-from itertools import chain, islice
+from functools import lru_cache, partial
+from itertools import chain, dropwhile, islice, product, tee
+from operator import not_
 from typing import BinaryIO, TextIO, TypeVar
 
 from tidegauge.clock import rfc3339
 from tidegauge.errors import InputError
-from tidegauge.files.header import Header, find_header
 from tidegauge.files.numbers import read_count, read_number
-from tidegauge.files.times import parse_time
+from tidegauge.files.saved import encoding_of, text_of
+from tidegauge.files.times import ORDERS, parse_time, settled
 
 _Value = TypeVar("_Value")
 
 _HEADER_WITHIN = 100
+_reader = partial(csv.reader, skipinitialspace=True)
 # An apostrophe in front keeps a formula text. Text that already has some gets one more, so that
 # reading can always take one off.
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
@@ -45,8 +47,8 @@ class Row:
     def count(self, column: str) -> int:
         return self._read(column, read_count)
 
-    def time(self, column: str) -> datetime:
-        return self._read(column, lambda text, _: parse_time(text))
+    def time(self, column: str, orders: Set[str] = ORDERS) -> datetime:
+        return self._read(column, lambda text, _: parse_time(settled(text, orders)))
 
     def name(self, column: str) -> str:
         """The cell as a key that is the same however one name was typed."""
@@ -68,18 +70,50 @@ def read_table(
     stream: BinaryIO, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[Row]:
     """Yield the rows below the header, except empty ones, code fences and repeats of it."""
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
     try:
-        top = list(islice(text, _HEADER_WITHIN))
-        header = find_header(top, required, optional)
-        yield from _rows(chain(top[header.line :], text), header, (*required, *optional))
-    except UnicodeDecodeError:
-        raise InputError("the table is not UTF-8 text: save it as CSV UTF-8", "not_utf8") from None
+        with text_of(stream, encoding_of(stream), "strict", "") as text:
+            top = list(islice(text, _HEADER_WITHIN))
+            line, delimiter, names = _header(top, required, optional)
+            below = chain(top[line:], text)
+            yield from _rows(below, line, delimiter, list(map(_key, names)), (*required, *optional))
+    except UnicodeError:
+        raise InputError("the encoding is unknown: save it as CSV UTF-8", "not_utf8") from None
     except csv.Error as error:
         raise InputError(f"the table cannot be read: {error}") from None
-    finally:
-        if not stream.closed:
-            text.detach()  # Or the wrapper would close the caller's stream.
+
+
+def _header(
+    lines: Sequence[str], required: Sequence[str], optional: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    """The line and delimiter that name the most of these columns, and the names on that line.
+
+    Known names tell the delimiter where a sniffer cannot: below a title, or among decimal commas.
+    """
+    splits = []
+    for start, delimiter in product(range(len(lines)), ",;\t|"):
+        reader = _reader(lines[start:], delimiter=delimiter)
+        names = [name.strip() for name in next(reader)]
+        if names := list(dropwhile(not_, reversed(names)))[::-1]:
+            keys = set(map(_key, names))
+            fit = [len(keys.intersection(map(_key, kind))) for kind in (required, optional)]
+            rank = (fit, -start if any(fit) else 0, len(names))
+            splits.append((rank, start + reader.line_num, delimiter, names))
+    if not splits:
+        raise InputError(f"the table is empty: it needs the columns {', '.join(required)}")
+    _, line, delimiter, names = max(splits, key=lambda split: split[0])
+    found = f"line {line} has {', '.join(repr(name[:40]) for name in names[:30])}"
+    counts = Counter(map(_key, names))
+    if missing := [repr(column) for column in required if not counts[_key(column)]]:
+        raise InputError(f"the table has no column {', '.join(missing)}; {found}", "missing_column")
+    if twice := [column for column in (*required, *optional) if counts[_key(column)] > 1]:
+        raise InputError(f"the table has the column {twice[0]!r} twice; {found}", "doubled_column")
+    return line, delimiter, names
+
+
+def _key(name: str) -> str:
+    """What is left of a column's name without its case, padding and word separators."""
+    words = "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return words.replace("_", "").replace("-", "").lstrip("\ufeff'#")
 
 
 @lru_cache(maxsize=1024)
@@ -88,54 +122,35 @@ def _folded(name: str) -> str:
     return " ".join(visible.casefold().rstrip(".。").split())
 
 
-def _rows(lines: Iterable[str], header: Header, columns: Sequence[str]) -> Iterator[Row]:
-    places = [(column, place) for column in columns for place in header.places(column)]
-    blank = dict.fromkeys(columns, "")
-    width = len(header.names)
-    for line, cells, error in _split(lines, header):
-        if "".join(cells).strip() in ("", "```") or header.is_repeated_by(cells):
+def _rows(
+    lines: Iterable[str], above: int, delimiter: str, keys: list[str], columns: Sequence[str]
+) -> Iterator[Row]:
+    places = {column: keys.index(_key(column)) for column in columns if _key(column) in keys}
+    width, last = len(keys), above
+    lines, raw = tee(lines)
+    reader = _reader(lines, delimiter=delimiter)
+    for cells in reader:
+        line, last, error = last + 1, above + reader.line_num, None
+        taken = list(islice(raw, last + 1 - line))
+        is_blank = "".join(cells).strip() in ("", "```")
+        if is_blank or (_key(cells[0]) == keys[0] and list(map(_key, cells[:width])) == keys):
             continue
-        if len(cells) < width:
-            cells += [""] * (width - len(cells))
-        elif len(cells) > width and not error and "".join(cells[width:]).strip():
+        if "".join(cells[width:]).strip():
             error = (
                 f"the row has {len(cells)} cells and the header {width}: "
-                f"put quotes around a value that contains {header.delimiter!r}"
+                f"put quotes around a value that contains {delimiter!r}"
             )
-        named = blank.copy()
-        for column, place in places:
+        try:
+            if last > line:
+                next(_reader(taken, delimiter=delimiter, strict=True))
+        except csv.Error:
+            error = f"a quote is not closed, so the lines up to {last} ran together"
+        cells += [""] * (width - len(cells))
+        named = dict.fromkeys(columns, "")
+        for column, place in places.items():
             cell = cells[place].strip()
             named[column] = cell[1:].lstrip() if cell[:1] == "'" and _FORMULA.match(cell) else cell
-        yield Row(line, named, error, header.delimiter)
-
-
-def _split(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str], str | None]]:
-    """Each row's first line, its cells, and an error if a stray quote made it swallow others."""
-    taken: list[str] = []
-
-    def take() -> Iterator[str]:
-        for text in lines:
-            taken.append(text)
-            yield text
-
-    line = header.line + 1
-    for cells in csv.reader(take(), delimiter=header.delimiter, skipinitialspace=True):
-        error = None
-        if len(taken) > 1 and not _is_well_quoted(taken, header.delimiter):
-            error = (
-                f"a quote is not closed, so the lines up to {line + len(taken) - 1} ran together"
-            )
-        yield line, cells, error
-        line += len(taken)
-        taken.clear()
-
-
-def _is_well_quoted(lines: Sequence[str], delimiter: str) -> bool:
-    try:
-        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        return False
-    return True
+        yield Row(line, named, error, delimiter)
 
 
 def write_table(stream: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

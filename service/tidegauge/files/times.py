@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Set
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
+from itertools import combinations
 
 from dateutil import parser
 
@@ -12,13 +15,16 @@ from tidegauge.errors import InputError
 
 _END = datetime(2201, 1, 1, tzinfo=UTC)
 _FIX = "write it like 2026-09-14T10:00:00Z"
+_FILLERS = [datetime.fromisoformat(day) for day in ("2000-01-01", "2004-03-15")]
+_AMBIGUOUS = "is ambiguous, as the order of day, month and year is unknown"
 _OUT_OF_RANGE = "is not between 1970 and 2200"
 
 # Narrower than `fromisoformat`, which takes the minutes of "10.30" for a fraction of a second.
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:[0-5]\d([.,]\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _COMPACT = re.compile(r"(19|20|21)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")
-_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})([-/. ])(\d\d?)\2(\d{1,4})(?![\d:])")
+_NUMERIC_DATE = re.compile(r"(?<![\d:])(?<!\d[-/])(\d\d?)([-/. ])(\d\d?)\2(\d{4}|\d\d?)(?![\d:])")
+ORDERS = frozenset({"dmy", "mdy", "ymd"})
 
 # Only abbreviations with one meaning in common use: CST, IST and BST each have several.
 _ZONE_HOURS = {
@@ -58,6 +64,47 @@ def parse_time(value: object) -> datetime:
 def parse_date(value: object) -> date:
     """The day that `value` names, in the zone in which it was written."""
     return _as_written(value).date()
+
+
+def date_orders(values: Iterable[tuple[int, str]]) -> Set[str]:
+    """The orders of day, month and year that fit all of a file's dates, given with their lines."""
+    orders, proof, unsure = ORDERS, "", dict[frozenset[str], str]()
+    for line, text in values:
+        if not _ISO.fullmatch(text) and (days := _days(_plain(text))):
+            shown = f"line {line}: {_shown(text)}"
+            if orders.isdisjoint(days):
+                fault = f"{shown} has its day and month in another order than {proof}"
+                raise InputError(f"{fault}, so the file is refused: {_FIX}", "invalid_time")
+            if not orders <= days.keys():
+                orders, proof = orders.intersection(days), shown
+            for one, other in combinations(days, 2):
+                if days[one] != days[other]:
+                    unsure.setdefault(frozenset({one, other}), shown)
+    for pair, shown in unsure.items():
+        if pair <= orders:
+            fault = f"{shown} {_AMBIGUOUS} and no other date shows it"
+            raise InputError(f"{fault}, so the file is refused: {_FIX}", "invalid_time")
+    return orders
+
+
+def settled(text: str, orders: Set[str]) -> str:
+    """The text, with its date written year first if it takes `orders` to read it."""
+    days = {} if _ISO.fullmatch(text) else _days(_plain(text))
+    fitting = {day for order, day in days.items() if order in orders}
+    is_settled = len(fitting) == 1 < len(set(days.values()))
+    return _NUMERIC_DATE.sub(str(*fitting), _plain(text), count=1) if is_settled else text
+
+
+def _days(text: str) -> dict[str, date]:
+    """What a date such as 12/11/26 would be, in each order in which it is one."""
+    days = {}
+    if found := _NUMERIC_DATE.search(text):
+        for order in ORDERS:
+            parts = dict(zip(order, found.group(1, 3, 4), strict=True))
+            year = int(parts["y"]) + (2000 if len(parts["y"]) < 4 else 0)
+            with suppress(ValueError):
+                days[order] = date(year, int(parts["m"]), int(parts["d"]))
+    return days
 
 
 def _as_written(value: object) -> datetime:
@@ -102,14 +149,18 @@ def _read(value: object) -> datetime:
 def _from_text(text: str) -> datetime:
     if _ISO.fullmatch(text) and text.isascii():
         return datetime.fromisoformat(text)
+    if _NUMBER.fullmatch(text := _plain(text)):
+        return _from_number(Decimal(text.replace(",", ".")))
+    return _from_words(text)
+
+
+def _plain(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).upper().replace("−", "-").split())
     if len(text) > 100:
-        raise ValueError
-    if _NUMBER.fullmatch(text):
-        return _from_number(Decimal(text.replace(",", ".")))
+        return ""
     for pattern, replacement in _RESPELLINGS:
         text = pattern.sub(replacement, text)
-    return _from_words(text)
+    return text
 
 
 def _from_number(number: Decimal) -> datetime:
@@ -128,22 +179,12 @@ def _from_number(number: Decimal) -> datetime:
 
 
 def _from_words(text: str) -> datetime:
-    """dateutil fills gaps and picks an order silently, so ask it in each way that could differ."""
-
-    def reading(filler: date, dayfirst: bool = False, yearfirst: bool = False) -> datetime:
-        default = datetime.combine(filler, datetime.min.time())
-        return parser.parse(
-            text, default=default, dayfirst=dayfirst, yearfirst=yearfirst, tzinfos=_zone
-        )
-
-    moment = reading(date(2000, 1, 1))
-    if moment != reading(date(2004, 3, 15)):
+    if len(set(_days(text).values())) > 1:
+        raise _UnreadableError(_AMBIGUOUS)
+    # dateutil fills gaps silently, so a gap shows as a difference between two fillers.
+    moment, other = (parser.parse(text, default=filler, tzinfos=_zone) for filler in _FILLERS)
+    if moment != other:
         raise _UnreadableError("lacks a year, a month or a day")
-    numeric = _NUMERIC_DATE.search(text)
-    if numeric and len(numeric[1]) < 4:
-        others = reading(moment, dayfirst=True), reading(moment, yearfirst=True)
-        if any(other != moment for other in others):
-            raise _UnreadableError("is ambiguous, as the order of day, month and year is unknown")
     return moment
 
 

@@ -1,12 +1,10 @@
 """Loading a file straight into the database, a batch at a time, however large it is."""
 
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from sqlalchemy import Connection, select
 
@@ -18,6 +16,7 @@ from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.feedback.scales import bare_number, on_scale, unknown_scale
 from tidegauge.files.records import Record, read_records
 from tidegauge.files.table import read_table
+from tidegauge.files.times import date_orders, settled
 from tidegauge.ingest.recorder import NativeRecorder
 from tidegauge.ledger.entry import State, entries
 from tidegauge.store.database import Database
@@ -29,6 +28,7 @@ Item = TypeVar("Item")
 
 _BATCH = 500
 _REQUIRED_COLUMNS = ("trace_id", "value")
+_DATE_FIELDS = ("time", "as_of", "valid_from", "valid_to")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,8 @@ def import_traces(
     database: Database, stream: BinaryIO, settings: Settings, clock: Clock
 ) -> Imported:
     recorder = NativeRecorder(settings, clock)
-    return _load(database, read_records(stream), recorder.read, recorder.record, Imported())
+    records = _dated_one_way(stream, read_records)
+    return _load(database, records, recorder.read, recorder.record, Imported())
 
 
 def import_feedback(
@@ -68,23 +69,49 @@ def import_feedback(
     """`scale` is that of the numbers which have none."""
     scores = settings.scores
     read = partial(Received.read, masker=Masker(settings.mask), now=clock(), scores=scores)
-    with tempfile.TemporaryFile() as copy:  # It is read twice, and may be a pipe.
-        shutil.copyfileobj(stream, copy)
-        if not scale and (stray := unknown_scale(_feedback_in(copy), scores)):
-            raise InputError(
-                f"line {stray.line}: the value {bare_number(stray, scores)} has no scale, so"
-                " nothing was stored: give the file's, such as --scale 1-5",
-                "unknown_scale",
-            )
-        records = (on_scale(each, scale, scores) if scale else each for each in _feedback_in(copy))
-        total = ImportedFeedback()
+    if not scale and (stray := unknown_scale(_feedback_in(stream), scores)):
+        raise InputError(
+            f"line {stray.line}: the value {bare_number(stray, scores)} has no scale, so"
+            " nothing was stored: give the file's, such as --scale 1-5",
+            "unknown_scale",
+        )
+    dated = _dated_one_way(stream, _feedback_in)
+    records = (on_scale(each, scale, scores) if scale else each for each in dated)
+    total = ImportedFeedback()
 
-        def count_unmatched(items: Sequence[Received]) -> None:
-            with database.read() as connection:
-                total.unmatched += _unmatched(connection, items)
+    def count_unmatched(items: Sequence[Received]) -> None:
+        with database.read() as connection:
+            total.unmatched += _unmatched(connection, items)
 
-        _load(database, records, read, record_feedback, total, count_unmatched)
+    _load(database, records, read, record_feedback, total, count_unmatched)
     return total
+
+
+def _dated_one_way(
+    stream: BinaryIO, read: Callable[[BinaryIO], Iterator[Record]]
+) -> Iterator[Record]:
+    """Reads the file through first, so that one which is refused leaves nothing stored."""
+    orders = date_orders(
+        (record.line, fields[name]) for record in read(stream) for fields, name in _dates(record)
+    )
+    stream.seek(0)
+    for record in read(stream):
+        for fields, name in _dates(record):
+            fields[name] = settled(fields[name], orders)
+        yield record
+
+
+def _dates(record: Record) -> Iterator[tuple[dict[str, Any], str]]:
+    """Where an item has dates: in its own fields, and in those of its steps' documents."""
+    pending = [] if record.error else [record.value]
+    while pending:
+        if isinstance(part := pending.pop(), list):
+            pending += part
+        elif isinstance(part, dict):
+            pending += part.get("steps"), part.get("documents")
+            for name, value in part.items():
+                if isinstance(value, str) and name.strip().lower() in _DATE_FIELDS:
+                    yield part, name
 
 
 def _unmatched(connection: Connection, items: Sequence[Received]) -> int:
@@ -94,13 +121,11 @@ def _unmatched(connection: Connection, items: Sequence[Received]) -> int:
     return sum(each not in known for each in ids)
 
 
-def _feedback_in(file: BinaryIO) -> Iterator[Record]:
-    # A reader closes the stream that it is given, so each gets its own.
-    with open(file.fileno(), "rb", closefd=False) as stream:
-        file.flush()
-        stream.seek(0)
-        is_json = stream.peek(1024).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[")
-        yield from read_records(stream) if is_json else _feedback_rows(stream)
+def _feedback_in(stream: BinaryIO) -> Iterator[Record]:
+    stream.seek(0)
+    is_json = stream.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[")
+    stream.seek(0)
+    return read_records(stream) if is_json else _feedback_rows(stream)
 
 
 def _feedback_rows(stream: BinaryIO) -> Iterator[Record]:

@@ -52,7 +52,8 @@ def test_no_rule_reads_a_judge():
     assert [rule for rule in RULES if re.search("judge|shadow|__name__", rule["expr"])] == []
 
 
-def test_rules_read_only_metrics_that_the_service_has(lite):
+def test_rules_read_only_metrics_that_the_service_has(start, sqlite_url):
+    lite = start(sqlite_url, notify=[{"url": "http://127.0.0.1:9/never-called"}])
     read = {name for rule in RULES for name in re.findall(r"tidegauge_\w+", rule["expr"])}
     exported = set(re.findall(r"^tidegauge_\w+", lite.http.get("/metrics").text, re.MULTILINE))
     assert read - exported - {f"tidegauge_{name}" for name in HELP} == set()

@@ -153,7 +153,7 @@ def test_a_large_resource_is_not_copied_without_end(lite):
     assert (reply.status_code, "resource" in reply.json()["message"]) == (413, True)
 
 
-@pytest.mark.parametrize("part", ["otlp.request.Work", "attribution.generation._check_answer"])
+@pytest.mark.parametrize("part", ["otlp.request.Work", "attribution.assess.decide"])
 def test_a_trace_that_trips_a_reader_or_a_check_is_counted_as_undetermined(lite, monkeypatch, part):
     monkeypatch.setattr(f"tidegauge.{part}", None)
     export(lite, span(1), llm())

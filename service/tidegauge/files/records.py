@@ -3,19 +3,21 @@
 The standard parser reads each item: streaming ones stop at NaN, half an emoji or a long integer.
 """
 
+import codecs
+import io
 import json
 import re
 from collections.abc import Generator, Iterator
-from typing import BinaryIO, NamedTuple, TextIO
-
-from tidegauge.files.saved import text_of
+from typing import BinaryIO, NamedTuple
 
 LARGEST_ITEM = 64 << 20
 
+_Utf8 = codecs.getincrementaldecoder("utf-8")
 _parse = json.JSONDecoder().raw_decode
 _parse_any_number = json.JSONDecoder(parse_int=float).raw_decode
-_BLANK = re.compile(r"[ \t\n\ufeff]*")  # Files that were joined have byte-order marks inside.
-_LINE = re.compile(r".*")
+_BLANK = re.compile(r"[ \t\n\ufeff]+")  # Files that were joined have byte-order marks inside.
+_LINE = re.compile(r".+")
+_UP_TO_OBJECT = re.compile(r"(?:.+|\n+(?=[^{]))++")
 _AFTER_RECORD = re.compile(r"[ \t]*,?[ \t]*(?=[\n{\ufeff]|\Z)")
 _INSIDE_OBJECT = re.compile(r'\n+("|[ \t]+[^\s{])')
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -30,12 +32,16 @@ class Record(NamedTuple):
 
 
 class _Cursor:
-    def __init__(self, source: TextIO) -> None:
-        self.line, self._source, self._text, self._at = 1, source, "", 0
+    def __init__(self, stream: BinaryIO) -> None:
+        self.line, self._text, self._at = 1, "", 0
+        self._stream, self._has_more = stream, True
+        self._decoder = io.IncrementalNewlineDecoder(_Utf8("surrogateescape"), translate=True)
 
     def peek(self, size: int) -> str:
-        if len(self._text) - self._at < size and (more := self._source.read(max(size, 1 << 16))):
-            self._text, self._at = self._text[self._at :] + more, 0
+        while self._has_more and len(self._text) - self._at < size:
+            data = self._stream.read(max(size, 1 << 16))
+            self._text = self._text[self._at :] + self._decoder.decode(data, not data)
+            self._at, self._has_more = 0, bool(data)
         return self._text[self._at : self._at + size]
 
     def advance(self, size: int) -> None:
@@ -44,30 +50,29 @@ class _Cursor:
 
     def skip(self, run: re.Pattern[str]) -> str:
         """Pass a run of characters, and return the next one; "" at the end."""
-        while self.peek(1) and (found := run.match(self._text, self._at)) and found[0]:
-            self.advance(len(found[0]))
-        return self.peek(1)
+        while (ahead := self.peek(1)) and (found := run.match(self._text, self._at)):
+            self.advance(found.end() - self._at)
+        return ahead
 
 
 def read_records(stream: BinaryIO) -> Iterator[Record]:
     """Yield every item in order. Bad content is a record with an error, never an exception."""
-    with text_of(stream, "utf-8", "surrogateescape", None) as text:
-        cursor = _Cursor(text)
-        while cursor.skip(_BLANK) == "[":
-            if not (yield from _array(cursor)):
-                return
-        while first := cursor.skip(_BLANK):
-            record, is_whole = _item(cursor)
-            if is_whole and (gap := _AFTER_RECORD.match(cursor.peek(80))):
-                cursor.advance(gap.end())
-                yield record
-                continue
-            yield Record(record.line, None, record.error or "not valid JSON: other text follows")
-            cursor.skip(_LINE)
-            if first == "{" and _INSIDE_OBJECT.match(cursor.peek(80)):
-                # The parts of a broken pretty-printed object must not pass for records.
-                while cursor.skip(_LINE) and cursor.peek(2) != "\n{":
-                    cursor.advance(1)
+    cursor = _Cursor(stream)
+    while cursor.skip(_BLANK) == "[":
+        if not (yield from _array(cursor)):
+            return
+    while first := cursor.skip(_BLANK):
+        record, is_whole = _item(cursor)
+        if is_whole and (gap := _AFTER_RECORD.match(cursor.peek(80))):
+            cursor.advance(gap.end())
+            yield record
+            continue
+        yield Record(record.line, None, record.error or "not valid JSON: other text follows")
+        cursor.skip(_LINE)
+        if first == "{" and _INSIDE_OBJECT.match(cursor.peek(80)):
+            # The parts of a broken pretty-printed object must not pass for records.
+            while cursor.skip(_UP_TO_OBJECT) and cursor.peek(2) != "\n{":
+                cursor.advance(1)
 
 
 def _array(cursor: _Cursor) -> Generator[Record, None, bool]:

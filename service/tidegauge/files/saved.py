@@ -1,13 +1,12 @@
 """From a file as it was saved to its text: gzip and encodings."""
 
 import gzip
-import io
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import BinaryIO, TextIO, cast
+from typing import BinaryIO, cast
 
 from tidegauge.errors import InputError
 
@@ -43,13 +42,3 @@ def encoding_of(stream: BinaryIO) -> str:
     stream.seek(0)
     found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
     return found["encoding"] or "utf-8-sig"  # It names none for text with control characters.
-
-
-@contextmanager
-def text_of(stream: BinaryIO, encoding: str, errors: str, newline: str | None) -> Iterator[TextIO]:
-    text = io.TextIOWrapper(stream, encoding, errors, newline)
-    try:
-        yield text
-    finally:
-        if not stream.closed:
-            text.detach()  # Or the wrapper would close the caller's stream.

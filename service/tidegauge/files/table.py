@@ -1,6 +1,7 @@
 """Delimited tables, read as spreadsheets and people save them, and written safe to open."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections import Counter
@@ -15,7 +16,7 @@ from typing import BinaryIO, TextIO, TypeVar
 from tidegauge.clock import rfc3339
 from tidegauge.errors import InputError
 from tidegauge.files.numbers import read_count, read_number
-from tidegauge.files.saved import encoding_of, text_of
+from tidegauge.files.saved import encoding_of
 from tidegauge.files.times import ORDERS, parse_time, settled
 
 _Value = TypeVar("_Value")
@@ -70,16 +71,19 @@ def read_table(
     stream: BinaryIO, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[Row]:
     """Yield the rows below the header, except empty ones, code fences and repeats of it."""
+    text = io.TextIOWrapper(stream, encoding_of(stream), newline="")
     try:
-        with text_of(stream, encoding_of(stream), "strict", "") as text:
-            top = list(islice(text, _HEADER_WITHIN))
-            line, delimiter, names = _header(top, required, optional)
-            below = chain(top[line:], text)
-            yield from _rows(below, line, delimiter, list(map(_key, names)), (*required, *optional))
+        top = list(islice(text, _HEADER_WITHIN))
+        line, delimiter, names = _header(top, required, optional)
+        below = chain(top[line:], text)
+        yield from _rows(below, line, delimiter, list(map(_key, names)), (*required, *optional))
     except UnicodeError:
         raise InputError("the encoding is unknown: save it as CSV UTF-8", "not_utf8") from None
     except csv.Error as error:
         raise InputError(f"the table cannot be read: {error}") from None
+    finally:
+        if not stream.closed:
+            text.detach()  # Or the wrapper would close the caller's stream.
 
 
 def _header(
@@ -110,6 +114,7 @@ def _header(
     return line, delimiter, names
 
 
+@lru_cache(maxsize=1024)
 def _key(name: str) -> str:
     """What is left of a column's name without its case, padding and word separators."""
     words = "".join(unicodedata.normalize("NFKC", name).casefold().split())

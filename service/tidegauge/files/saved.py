@@ -12,7 +12,6 @@ from tidegauge.errors import InputError
 
 # The fewer there are to choose from, the less often a short table is taken for another.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932", "cp1251")
-_ENCODINGS += ("big5hkscs", "cp949", "cp1250")
 _GZIP, _XLSX, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 

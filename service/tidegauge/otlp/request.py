@@ -1,7 +1,7 @@
 """The spans of one trace, read as one request."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from tidegauge.otlp.spans import Span, moment
 from tidegauge.otlp.stated import overlay, stated_on
 from tidegauge.otlp.steps import STEP_ROLES, Work
 from tidegauge.otlp.tree import Node, Tree
+from tidegauge.otlp.usage import Usage, total, usage_of
 from tidegauge.otlp.wire import Piece
 from tidegauge.traces.conversation import question_of, turns_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
@@ -26,12 +27,6 @@ _PROPERTY = "traceloop.association.properties."
 _USER = ("user.id", "enduser.id", f"{_PROPERTY}user_id")
 _SESSION = ("session.id", "gen_ai.conversation.id", f"{_PROPERTY}session_id")
 _PROMPT = ("gen_ai.prompt.version", "llm.prompt_template.version", "traceloop.prompt.version")
-_TOKENS_IN = ("llm.token_count.prompt", "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
-_TOKENS_OUT = (
-    "llm.token_count.completion",
-    "gen_ai.usage.output_tokens",
-    "gen_ai.usage.completion_tokens",
-)
 _FRAMEWORK_KINDS = ("openinference.span.kind", "traceloop.span.kind")
 _THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?th:([0-9a-fA-F]{1,14})\s*(?:[;,]|$)")
 _TRACE_FIELDS = {field.name for field in fields(Trace)}
@@ -84,7 +79,7 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
     app = settings.app(as_name(as_text(stated["app"])) if "app" in stated else service.name)
     steps = work.steps(app.retriever_tools, faults)
     start, end = (root.span.start, root.span.end) if root else _extent(tree)
-    attributes = _attributes(tree)
+    attributes, usage = _attributes(tree), _usage(work, tree)
 
     def named(*keys: str, limit: int | None = None) -> str | None:
         value = first_of(attributes, keys)
@@ -109,8 +104,8 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
         input=question_in(enclosing) or _first_question(work),
         output=answer,
         error=_error(tree) or (_unreported_error(root, last) if answer is None else None),
-        input_tokens=_tokens(work, tree, _TOKENS_IN),
-        output_tokens=_tokens(work, tree, _TOKENS_OUT),
+        input_tokens=usage.input,
+        output_tokens=usage.output,
         steps=tuple(steps if root else (replace(step, incomplete=True) for step in steps)),
         conversation=turns_of(work.last_prompt) or (),  # Empty says that it was not captured.
         partial=root is None,
@@ -171,18 +166,10 @@ def _unreported_error(root: Node | None, last: Node) -> str | None:
     return next(filter(None, (node.span.error for node in failed)), None)
 
 
-def _tokens(work: Work, tree: Tree, keys: tuple[str, ...]) -> int | None:
+def _usage(work: Work, tree: Tree) -> Usage:
     """Each model call's, once. An agent's total counts only where its calls state none."""
-    known = [n for node in work.calls if (n := _count(work.views[node], keys)) is not None]
-    return sum(known) if known else _count(tree.nodes, keys)
-
-
-def _count(nodes: Iterable[Node], keys: tuple[str, ...]) -> int | None:
-    for node in nodes:
-        value = str(node.span.first(*keys))
-        if value.isdecimal() and len(value) < 12:
-            return int(value)
-    return None
+    calls = total(map(work.usage, work.calls))
+    return usage_of(node.span for node in tree.nodes) if calls == Usage() else calls
 
 
 def _keep_probability(span: Span) -> float | None:

@@ -10,6 +10,7 @@ from tidegauge.otlp.genai import agent_tools
 from tidegauge.otlp.spans import Span
 from tidegauge.otlp.stated import overlay
 from tidegauge.otlp.tree import Node, Tree
+from tidegauge.otlp.usage import Usage, usage_of
 from tidegauge.traces.conversation import prompt_of, reply_step, take_call, tool_step
 from tidegauge.traces.documents import as_retrieval
 from tidegauge.traces.messages import Message, ToolCall
@@ -51,6 +52,9 @@ class Work:
     def last_prompt(self) -> list[Message]:
         last = max(self.calls, key=lambda node: node.span.end, default=None)
         return self.calls[last].prompt if last else []
+
+    def usage(self, call: Node) -> Usage:
+        return usage_of(view.span for view in self.views[call])
 
     def steps(self, retrievers: Collection[str], faults: list[str]) -> list[Step]:
         ordered = sorted(self.nodes, key=lambda node: (node.span.end, -node.depth))

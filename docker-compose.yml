@@ -55,7 +55,7 @@ services:
       - postgres-password:/secrets/postgres:ro
       # For `docker compose exec tidegauge cat /secrets/keys/admin`. The service does not read it.
       - keys:/secrets/keys:ro
-    ports: ["127.0.0.1:4318:4318"]
+    ports: ["127.0.0.1:4318:4318", "127.0.0.1:4317:4317"]
     depends_on:
       keys:
         condition: service_completed_successfully

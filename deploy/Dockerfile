@@ -19,13 +19,14 @@ RUN useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin 
     /secrets/keys /secrets/prometheus /secrets/postgres /secrets/grafana
 COPY --from=build /opt/tidegauge /opt/tidegauge
 ENV PATH=/opt/tidegauge/bin:/usr/local/bin:/usr/bin:/bin \
-    TIDEGAUGE_HOST=0.0.0.0
+    TIDEGAUGE_HOST=0.0.0.0 \
+    TIDEGAUGE_GRPC_PORT=4317
 # A number, so that an orchestrator can tell that it is not root.
 USER 10001:10001
 # The default SQLite database is made in the working folder.
 WORKDIR /data
 VOLUME /data
-EXPOSE 4318
+EXPOSE 4317 4318
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
     CMD ["python", "-c", "import http.client, os; \
 c = http.client.HTTPConnection('127.0.0.1', int(os.getenv('TIDEGAUGE_PORT', 4318))); \

@@ -74,8 +74,11 @@ spec:
                 secretKeyRef: {name: tidegauge-database, key: url}
             - name: TIDEGAUGE_CONFIG
               value: /etc/tidegauge/tidegauge.toml
+            - name: TIDEGAUGE_GRPC_PORT
+              value: "4317"
           ports:
             - {name: http, containerPort: 4318}
+            - {name: grpc, containerPort: 4317}
           volumeMounts:
             - {name: settings, mountPath: /etc/tidegauge, readOnly: true}
             - {name: scratch, mountPath: /tmp}

@@ -9,3 +9,4 @@ spec:
     app.kubernetes.io/name: tidegauge
   ports:
     - {name: http, port: 4318, targetPort: http, appProtocol: http}
+    - {name: grpc, port: 4317, targetPort: grpc, appProtocol: kubernetes.io/h2c}

@@ -22,7 +22,7 @@ def test_the_services_call_each_other_where_they_listen():
     text = "".join((DEPLOY / name).read_text() for name in files)
     called = set(re.findall(r"\b([a-z]+):(\d{4})\b", text))
     listening = {(n, p.split(":")[-1]) for n, s in SERVICES.items() for p in s.get("ports", [])}
-    assert called == listening - {("grafana", "3000")}
+    assert called == listening - {("grafana", "3000"), ("tidegauge", "4317")}
 
 
 def test_passwords_are_made_once_for_each_stack_unless_given(tmp_path):

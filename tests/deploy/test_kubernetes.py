@@ -18,7 +18,7 @@ POD = TEMPLATE["spec"]
 
 
 def test_everything_selects_the_replicas_and_their_port():
-    [discovery], [port] = SCRAPE["kubernetes_sd_configs"], REPLICA["ports"]
+    [discovery], [port, grpc] = SCRAPE["kubernetes_sd_configs"], REPLICA["ports"]
     selectors = [
         SPECS["Service"]["selector"],
         SPECS["Deployment"]["selector"]["matchLabels"],
@@ -28,6 +28,7 @@ def test_everything_selects_the_replicas_and_their_port():
     assert selectors == [TEMPLATE["metadata"]["labels"]] * 4
     assert discovery["namespaces"]["names"] == [KUSTOMIZATION["namespace"]]
     assert SPECS["Service"]["ports"][0]["targetPort"] == port["name"]
+    assert SPECS["Service"]["ports"][1]["targetPort"] == grpc["name"]
     assert SCRAPE["relabel_configs"][0]["regex"].startswith(f"{port['name']};")
 
 

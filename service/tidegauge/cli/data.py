@@ -11,6 +11,7 @@ from tidegauge.clock import parse_duration, system_clock
 from tidegauge.errors import InputError
 from tidegauge.feedback.model import parse_scale
 from tidegauge.ingest.importing import Imported, import_feedback, import_traces
+from tidegauge.ingest.importing_spans import holds_otlp, import_spans
 from tidegauge.ingest.reassessing import reassess
 from tidegauge.lifecycle import backup
 from tidegauge.store.database import Database
@@ -28,7 +29,7 @@ def import_file(
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Load traces (JSON Lines or an array) or feedback (also CSV). Safe to repeat."""
+    """Load traces (native JSON or saved OTLP) or feedback (also CSV). Safe to repeat."""
     if scale is not None and not feedback:
         raise InputError("--scale goes with --feedback")
     ends = None if scale is None else parse_scale(scale)
@@ -40,6 +41,10 @@ def import_file(
             result = import_feedback(store, stream, settings, system_clock, ends)
             if result.unmatched and not as_json:
                 say(f"{result.unmatched:,} of the ratings match no trace, and count once it comes")
+        elif holds_otlp(stream):
+            result = import_spans(store, stream, settings, system_clock)
+            if not as_json:
+                say(f"The spans and log records of {result.traces:,} traces:")
         else:
             result = import_traces(store, stream, settings, system_clock)
     store.close()

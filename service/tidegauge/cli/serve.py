@@ -20,6 +20,9 @@ commands = typer.Typer()
 def serve(
     host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1.")] = None,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: 4318.")] = None,
+    grpc_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="For OTLP over gRPC. Default: 0, off.")
+    ] = None,
     no_auth: Annotated[
         bool, typer.Option("--no-auth", help="Listen beyond loopback with no key.")
     ] = False,
@@ -28,7 +31,9 @@ def serve(
 ) -> None:
     """Run the service."""
     _exit_cleanly_when_told()
-    settings = settings_from(config, database, host=host, port=port, no_auth=no_auth or None)
+    settings = settings_from(
+        config, database, host=host, port=port, grpc_port=grpc_port, no_auth=no_auth or None
+    )
     runtime = Runtime(settings, open_database(settings.database))
     runtime.warm_up()
     from tidegauge.server import app

@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     database: str = "sqlite:///tidegauge.db"
     host: str = "127.0.0.1"
     port: int = Field(4318, ge=0, le=65535)
+    grpc_port: int = Field(0, ge=0, le=65535)  # 0 is off.
     no_auth: bool = False
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Lowered] = "info"
     settle_after: Duration = 2 * MINUTE

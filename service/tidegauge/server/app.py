@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import partial
 
 import structlog
@@ -36,6 +36,8 @@ from tidegauge.server.web import traces as trace_pages
 from tidegauge.server.web.guard import Guard, is_loopback
 from tidegauge.server.web.rendering import not_found
 
+_GRACE_SECONDS = 20
+
 log = structlog.get_logger(__name__)
 
 
@@ -43,8 +45,9 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         runner = Runner(runtime.database, jobs, runtime.clock)
-        runner.start()
-        yield
+        async with _grpc_port(runtime):
+            runner.start()
+            yield
         runner.stop()
         runtime.close()
         log.info("stopped")
@@ -71,6 +74,14 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     return app
 
 
+def _grpc_port(runtime: Runtime) -> AbstractAsyncContextManager[None]:
+    if not runtime.settings.grpc_port:
+        return nullcontext()
+    from tidegauge.server.api import grpc_port
+
+    return grpc_port.serving(runtime, _GRACE_SECONDS)
+
+
 def listen(runtime: Runtime) -> socket.socket:
     settings = runtime.settings
     for receiver in settings.receivers:
@@ -81,11 +92,18 @@ def listen(runtime: Runtime) -> socket.socket:
             f"anyone who reaches {settings.host} could read every trace: make a key with"
             " `tidegauge keys create --scope admin`, or pass --no-auth"
         )
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    listener = _bound(settings.host, settings.port)
+    if settings.grpc_port:  # gRPC binds it later, and would not say why it cannot.
+        _bound(settings.host, settings.grpc_port, " for gRPC").close()
+    return listener
+
+
+def _bound(host: str, port: int, purpose: str = "") -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        raise InputError(f"cannot listen on {settings.host}:{settings.port}: {error}") from error
+        raise InputError(f"cannot listen on {host}:{port}{purpose}: {error}") from error
 
 
 def address(listener: socket.socket) -> str:
@@ -101,7 +119,7 @@ def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job], notice
         access_log=False,
         server_header=False,
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=20,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     log.info("serving", url=address(listener), database=str(runtime.database), version=__version__)
     uvicorn.Server(config).run([listener])

@@ -10,6 +10,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+import structlog
+
 from tidegauge.access.keyring import Keyring
 from tidegauge.alerts.monitor import Monitor
 from tidegauge.clock import Clock, system_clock
@@ -35,6 +37,8 @@ T = TypeVar("T")
 
 # Reading a body this small takes less time than handing it to a thread.
 _SMALL_BODY = 2**15
+
+log = structlog.get_logger(__name__)
 
 
 class Runtime:
@@ -83,6 +87,10 @@ class Runtime:
             kept = [replace(each, detail=self.masker.value(each.detail)) for each in rejected[:100]]
             with suppress(UnavailableError):  # The sender is told the cause in any case.
                 await asyncio.wrap_future(self.writer.submit(record_rejections, kept))
+
+    def note_outage(self, error: UnavailableError) -> None:
+        self.health.unavailable.inc()
+        log.warning("answered 503", cause=str(error))
 
     def close(self) -> None:
         self._worker.close()  # First, so that no parser is left waiting for it.

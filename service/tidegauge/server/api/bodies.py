@@ -1,12 +1,14 @@
 """Reading a request's body, compressed or not, without ever holding more than the limit."""
 
 import codecs
+import gzip
 import io
 import zlib
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 import orjson
+import zstandard
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
@@ -18,7 +20,9 @@ BODY_LIMIT = 64 * 2**20
 JSON_LIMIT = 8 * 2**20
 VALUE_LIMIT = 3_000_000
 _PIECE = 2**20
-_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+_PACKED = ("gzip", "deflate", "zstd")
+_GZIP = b"\x1f\x8b"
+_LAST_FRAME = b"\0the end" * 16
 
 
 class UnsupportedBodyError(InputError):
@@ -49,15 +53,17 @@ class JsonRoute(APIRoute):
 
 async def read_body(request: Request, limit: int = BODY_LIMIT) -> bytes:
     encoding = request.headers.get("content-encoding", "identity").strip().lower()
-    if encoding not in ("", "identity", "gzip", "deflate"):
-        raise UnsupportedBodyError("Content-Encoding must be gzip or deflate", "unknown_encoding")
+    if encoding not in ("", "identity", *_PACKED):
+        raise UnsupportedBodyError(
+            "Content-Encoding must be gzip, deflate or zstd", "unknown_encoding"
+        )
     _check_size(int(request.headers.get("content-length", 0)), limit)
     sent = io.BytesIO()
     async for chunk in request.stream():
         sent.write(chunk)
         _check_size(sent.tell(), limit)
     body = sent.getvalue()
-    return _inflate(body, encoding, limit) if encoding in ("gzip", "deflate") else body
+    return _unpacked(body, encoding, limit) if body and encoding in _PACKED else body
 
 
 def check_json_size(body: bytes) -> None:
@@ -70,24 +76,40 @@ def check_json_size(body: bytes) -> None:
             raise TooLargeError(detail, "too_many_values")
 
 
-def _inflate(packed: bytes, encoding: str, limit: int) -> bytes:
-    """A piece at a time, since gzip may have several members and a bomb must not go off."""
-    body, inflater = io.BytesIO(), zlib.decompressobj(_GZIP_OR_ZLIB)
+def _unpacked(packed: bytes, encoding: str, limit: int) -> bytes:
+    """No more than a byte past the limit is unpacked, so a bomb does not go off."""
     try:
-        for start in range(0, len(packed), 2**14):
-            piece = packed[start : start + 2**14]
-            while piece:
-                if inflater.eof:
-                    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-                body.write(inflater.decompress(piece, _PIECE))
-                _check_size(body.tell(), limit)
-                piece = inflater.unused_data or inflater.unconsumed_tail
-        body.write(inflater.flush())
-    except zlib.error as error:
+        body = (_unzstd if encoding == "zstd" else _inflate)(packed, limit + 1)
+    except EOFError as error:
+        raise UnreadableError(f"the {encoding} body is cut short", "invalid_body") from error
+    except (gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
         raise UnreadableError(f"the body is not {encoding}: {error}", "invalid_body") from error
-    if packed and not inflater.eof:
-        raise UnreadableError(f"the {encoding} body is cut short", "invalid_body")
-    return body.getvalue()
+    _check_size(len(body), limit)
+    return body
+
+
+def _inflate(packed: bytes, most: int) -> bytes:
+    if packed.startswith(_GZIP):  # Senders mix up the two names.
+        return gzip.GzipFile(fileobj=io.BytesIO(packed)).read(most)
+    inflater = zlib.decompressobj()
+    body = inflater.decompress(packed, most)
+    if len(body) < most and not inflater.eof:
+        raise EOFError
+    if inflater.unused_data:
+        raise zlib.error("other bytes follow its end")
+    return body
+
+
+def _unzstd(packed: bytes, most: int) -> bytes:
+    """The reader is silent about a frame that is cut short, so one of ours must come out last."""
+    frames = packed + zstandard.compress(_LAST_FRAME)
+    reader = zstandard.ZstdDecompressor().stream_reader(frames, read_across_frames=True)
+    body = reader.read(most + len(_LAST_FRAME))
+    if len(body) >= most + len(_LAST_FRAME):
+        return body
+    if not body.endswith(_LAST_FRAME):
+        raise EOFError
+    return body.removesuffix(_LAST_FRAME)
 
 
 def _check_size(size: int, limit: int) -> None:

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from http import HTTPStatus
 from typing import Any
 
-import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -18,8 +17,6 @@ from tidegauge.server.api.context import runtime_of
 from tidegauge.server.api.rpc import RETRY_SOON, status_reply
 
 MEDIA_TYPE = "application/problem+json"
-
-log = structlog.get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -59,11 +56,6 @@ def error_reply(request: Request, status: int, code: str, detail: str) -> Respon
     return problem(status, code, detail)
 
 
-def note_outage(request: Request, error: UnavailableError) -> None:
-    runtime_of(request).health.unavailable.inc()
-    log.warning("answered 503", cause=str(error))
-
-
 def _allowed(request: Request) -> str:
     """The router names only the methods of the first route that has the path."""
     methods = [
@@ -86,7 +78,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(UnavailableError)
     async def unavailable(request: Request, error: UnavailableError) -> JSONResponse:
-        note_outage(request, error)
+        runtime_of(request).note_outage(error)
         return problem(503, "unavailable", str(error), RETRY_SOON)
 
     @app.exception_handler(HTTPException)

@@ -20,10 +20,16 @@ _RPC_CODES = {
 
 def status_reply(content_type: str, status: int, detail: str) -> Response:
     media_type = media_type_of(content_type) or JSON
-    code = _RPC_CODES.get(status, code_pb2.INVALID_ARGUMENT)
-    message = status_pb2.Status(code=code, message=detail.encode(errors="replace").decode())
+    message = status_pb2.Status(
+        code=code_of(status), message=detail.encode(errors="replace").decode()
+    )
     headers = RETRY_SOON if status == 503 else None
     return Response(encode(message, media_type), status, headers, media_type)
+
+
+def code_of(status: int) -> int:
+    """The gRPC code that means what this HTTP status does."""
+    return int(_RPC_CODES.get(status, code_pb2.INVALID_ARGUMENT))
 
 
 def media_type_of(content_type: str) -> str | None:

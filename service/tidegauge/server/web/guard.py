@@ -1,8 +1,10 @@
 """What is checked before any route: where a request comes from, and what its key allows."""
 
+import base64
 import ipaddress
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import parse_qsl, urlsplit
 
@@ -57,12 +59,36 @@ def needed(method: str, path: str) -> KeyScope | None:
     return next(s for rule, s in _NEEDS if re.fullmatch(rule, f"{method} {path}", re.DOTALL))
 
 
+def needs_key(runtime: Runtime) -> bool:
+    """Beyond loopback it began with a key. A database that lost it must not open the service."""
+    settings = runtime.settings
+    return runtime.keyring.is_locked or not (is_loopback(settings.host) or settings.no_auth)
+
+
+def secret_in(authorization: str) -> str:
+    """A bearer token, or the password of Basic credentials, as Langfuse's SDKs send a key."""
+    scheme, _, given = authorization.partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(given).decode().partition(":")[2]
+    return given.strip() if scheme.lower() == "bearer" else ""
+
+
+def check_key(key: Key | None, scope: KeyScope) -> Key:
+    if key is None:
+        detail = "send a valid key as `Authorization: Bearer KEY`, or sign in"
+        raise _UnknownCallerError(detail, "unauthenticated")
+    if not key.scope.allows(scope):
+        detail = f"this needs a key of scope {scope}, and yours is {key.scope}"
+        raise _ForbiddenError(detail, "wrong_scope")
+    return key
+
+
 class Guard:
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app, self._keyring, settings = app, runtime.keyring, runtime.settings
         self._local_only = is_loopback(settings.host) and not settings.no_auth
-        # It had a key when it began to listen. A database that lost it must not open the service.
-        self._never_open = not (is_loopback(settings.host) or settings.no_auth)
+        self._runtime = runtime
         self._public = urlsplit(str(settings.public_url)).netloc if settings.public_url else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -84,16 +110,9 @@ class Guard:
         self._check_source(request)
         if _CONTROL.search(request.scope["path"]) or b"%00" in request.scope["query_string"]:
             raise InputError("the URL contains a control character, such as NUL", "invalid_url")
-        if not (scope and (self._keyring.is_locked or self._never_open)):
+        if not (scope and needs_key(self._runtime)):
             return None
-        key = await self._caller(request)
-        if key is None:
-            detail = "send a valid key as `Authorization: Bearer KEY`, or sign in"
-            raise _UnknownCallerError(detail, "unauthenticated")
-        if not key.scope.allows(scope):
-            detail = f"this needs a key of scope {scope}, and yours is {key.scope}"
-            raise _ForbiddenError(detail, "wrong_scope")
-        return key
+        return check_key(await self._caller(request, scope), scope)
 
     def _check_source(self, request: Request) -> None:
         headers = request.headers
@@ -109,10 +128,13 @@ class Guard:
         if is_foreign or is_embedded:
             raise _ForbiddenError("pages of other origins may not call this", "foreign_origin")
 
-    async def _caller(self, request: Request) -> Key | None:
-        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return self._keyring.key(secret.strip())
+    async def _caller(self, request: Request, scope: KeyScope) -> Key | None:
+        authorization = request.headers.get("authorization", "")
+        # A browser repeats Basic credentials unasked, and a proxy's may come beside our cookie.
+        if scope is KeyScope.INGEST and (key := self._keyring.key(secret_in(authorization))):
+            return key
+        if authorization.lower().startswith("bearer"):
+            return self._keyring.key(secret_in(authorization))
         if not (token := request.cookies.get(COOKIE)):
             return None
         # A browser sends its cookie whoever asks, so a change must show that our own page did.

@@ -27,6 +27,7 @@ from tidegauge.server.api import (
     status,
     traces,
 )
+from tidegauge.server.api.refused import RefusalWatch, noticing_grpc
 from tidegauge.server.jobs.runner import Job, Runner
 from tidegauge.server.runtime import Runtime
 from tidegauge.server.web import judges as judge_pages
@@ -70,6 +71,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     problems.install(app)
     app.add_exception_handler(404, not_found)
     app.add_middleware(Guard, runtime=runtime)
+    app.add_middleware(RefusalWatch, runtime=runtime)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     return app
 
@@ -115,6 +117,7 @@ def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job], notice
     """Run until told to stop; requests that are under way are then finished and committed."""
     config = uvicorn.Config(
         create_app(runtime, jobs, notice),
+        http=noticing_grpc(runtime),
         log_config=None,
         access_log=False,
         server_header=False,

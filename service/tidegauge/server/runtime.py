@@ -19,7 +19,8 @@ from tidegauge.config import Settings
 from tidegauge.errors import UnavailableError
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.recorder import NativeRecorder
-from tidegauge.ingest.rejections import Rejected, record_rejections
+from tidegauge.ingest.refusals import RefusalCounter
+from tidegauge.ingest.rejections import CAUSE_LIMIT, Rejected, by_cause, record_rejections
 from tidegauge.judges.shadow.reading import bands
 from tidegauge.otlp.arrivals import read_export
 from tidegauge.otlp.encodings import PROTOBUF
@@ -48,6 +49,7 @@ class Runtime:
         self.writer = Writer(database, self.health.commit_seconds.observe, settings.limits.queue)
         self.keyring, self.masker = Keyring(database, clock), Masker(settings.mask)
         self.health.queue_depth.set_function(lambda: self.writer.depth)
+        self.refusals = RefusalCounter(self.writer, clock)
         self.native = NativeRecorder(settings, clock)
         self.assembler = Assembler(settings, clock)
         self.monitor = Monitor(database, settings, clock)
@@ -84,7 +86,8 @@ class Runtime:
             causes[each.code] += each.items
         self.health.count(kind, new, seen, causes)
         if rejected:
-            kept = [replace(each, detail=self.masker.value(each.detail)) for each in rejected[:100]]
+            apart = by_cause(rejected)[:CAUSE_LIMIT]
+            kept = [replace(each, detail=self.masker.value(each.detail)) for each in apart]
             with suppress(UnavailableError):  # The sender is told the cause in any case.
                 await asyncio.wrap_future(self.writer.submit(record_rejections, kept))
 
@@ -95,5 +98,6 @@ class Runtime:
     def close(self) -> None:
         self._worker.close()  # First, so that no parser is left waiting for it.
         self._parsers.shutdown(cancel_futures=True)
+        self.refusals.write()
         self.writer.close()
         self.database.close()

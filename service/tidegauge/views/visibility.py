@@ -3,15 +3,22 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, select
 
 from tidegauge.attribution.gaps import Gap
 from tidegauge.clock import HOUR, Window
-from tidegauge.ingest.rejections import Rejected, recent
+from tidegauge.ingest import refusals, rejections
+from tidegauge.ingest.rejections import Rejected
 from tidegauge.ledger import catalog
+from tidegauge.ledger.entry import State, entries
 from tidegauge.ledger.measures import TRAITS, About
 from tidegauge.ledger.totals import Scope, totals, widen
 from tidegauge.rates.traffic import requests_by
+from tidegauge.views import remedies
+from tidegauge.views.unread import Unread, latest_ids, scope_names, unread_spans
+
+_EXAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -28,10 +35,25 @@ def blind_spots(connection: Connection, scope: Scope, window: Window) -> list[Bl
     everything = requests_by(About.CHECKS, traits).total()
     counts = requests_by(About.GAPS, traits)
     return [
-        BlindSpot(gap, counts[gap], everything, gap.hides, gap.remedy)
+        BlindSpot(gap, counts[gap], everything, gap.hides, _remedy(connection, scope, window, gap))
         for gap in Gap
         if counts[gap] and counts[gap] >= gap.shown_from * everything
     ]
+
+
+def _remedy(connection: Connection, scope: Scope, window: Window, gap: Gap) -> str:
+    """In the terms of the libraries that sent the latest requests with the gap."""
+    if gap not in remedies.CONTENT_GAPS:
+        return gap.remedy
+    c = entries.c
+    latest = select(c.id).filter_by(app=scope.app, environment=scope.environment)
+    latest = latest.where(
+        c.time >= window.start,
+        c.time < window.end,
+        c.traits.regexp_match(f"(^|\n){About.GAPS}:[a-z_,]*{gap}"),
+    )
+    ids = connection.scalars(latest.order_by(c.time.desc()).limit(_EXAMPLES))
+    return remedies.for_gap(gap, scope_names(connection, list(ids)))
 
 
 @dataclass(frozen=True)
@@ -43,12 +65,64 @@ class AppVisibility:
 
 
 @dataclass(frozen=True)
+class RefusedPosts:
+    """`path` has … for each unfamiliar part, and `sender` is empty unless it is a known library."""
+
+    code: str
+    status: int
+    path: str
+    sender: str
+    posts: int
+    last_at: datetime
+    detail: str
+    remedy: str
+
+
+class IngestQuery(BaseModel):
+    app: str | None = None
+    limit: int = Field(rejections.SHOWN, ge=1, le=1000, description="Of rejections")
+    cursor: str | None = Field(
+        None, pattern=r"^[0-9]{1,9}$", description="The `next` of the page before"
+    )
+
+
+@dataclass(frozen=True)
 class IngestHealth:
+    """`next` leads to more rejections. If `unread_is_partial`, only the latest spans were read."""
+
     apps: list[AppVisibility]
     rejections: list[Rejected]
+    next: str | None
+    unread: list[Unread]
+    unread_is_partial: bool
+    refused: list[RefusedPosts]
 
 
-def ingest_health(connection: Connection, app: str | None, now: datetime) -> IngestHealth:
+def ingest_health(connection: Connection, query: IngestQuery, now: datetime) -> IngestHealth:
+    skip = int(query.cursor or 0)
+    rejected = rejections.recent(connection, query.app, now, query.limit + 1, skip)
+    return IngestHealth(
+        _apps(connection, query.app, now),
+        rejected[: query.limit],
+        str(skip + query.limit) if len(rejected) > query.limit else None,
+        *unread_spans(connection, query.app, now),
+        [
+            RefusedPosts(*each, posts, last_at, remedies.cause_of(each), remedies.for_refusal(each))
+            for each, posts, last_at in refusals.recent(connection, now)
+        ],
+    )
+
+
+def anything_arrived(connection: Connection, now: datetime) -> bool:
+    """Whether anything came in the last day that made no request."""
+    return bool(
+        any(latest_ids(connection, state, now, 1) for state in (State.IGNORED, State.OPEN))
+        or rejections.recent(connection, None, now, 1)
+        or refusals.recent(connection, now)
+    )
+
+
+def _apps(connection: Connection, app: str | None, now: datetime) -> list[AppVisibility]:
     """Blind spots are those of each app's latest hour of requests, so that a remedy soon shows."""
     apps = []
     for (name, environment), releases in sorted(catalog.streams(connection).items()):
@@ -57,4 +131,4 @@ def ingest_health(connection: Connection, app: str | None, now: datetime) -> Ing
             window = widen(Window.trailing(HOUR, last), now)
             spots = blind_spots(connection, Scope(name, environment), window)
             apps.append(AppVisibility(name, environment, last, spots))
-    return IngestHealth(apps, recent(connection, app, now))
+    return apps

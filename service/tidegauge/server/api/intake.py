@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
@@ -15,7 +14,7 @@ from fastapi import APIRouter, Request, Response
 from tidegauge.errors import InputError, TooLargeError
 from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.files.records import Record, read_records
-from tidegauge.ingest.rejections import Rejected
+from tidegauge.ingest.rejections import Rejected, by_cause
 from tidegauge.server.api.bodies import check_json_size, read_body
 from tidegauge.server.api.context import runtime_of
 from tidegauge.server.api.openapi import FEEDBACK_BODY, TRACE_BODY
@@ -56,8 +55,7 @@ async def _take_in(
 ) -> Response:
     runtime = runtime_of(request)
     now = runtime.clock()
-    intake, causes = Intake(), dict[tuple[str, str], str]()
-    counts = Counter[tuple[str, str]]()
+    intake, rejected = Intake(), list[Rejected]()
     try:
         body = await read_body(request)
         slices = await runtime.parse(_slices, body)
@@ -70,13 +68,12 @@ async def _take_in(
         writing = runtime.writer.submit(record, batch.items, is_under_way=done > 0)
         part = batch.finish(await asyncio.wrap_future(writing))
         runtime.health.count(kind, part.accepted, part.duplicates, {})
-        causes |= {(batch.app_of(each), each.code): each.error for each in part.rejected}
-        counts.update((batch.app_of(each), each.code) for each in part.rejected)
+        rejected += by_cause(
+            Rejected(batch.app_of(each), kind, each.code, 1, now, each.error)
+            for each in part.rejected
+        )
         intake.extend(part, done)
         done += len(batch)
-    rejected = [
-        Rejected(app, kind, code, n, now, causes[app, code]) for (app, code), n in counts.items()
-    ]
     await runtime.note(kind, 0, 0, rejected)
     return intake_reply(intake)
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from tidegauge.ledger import search
 from tidegauge.server.api.context import Service
 from tidegauge.views.trace_view import TraceSummary, TraceView, as_case, look_up, summarise
-from tidegauge.views.visibility import IngestHealth, ingest_health
+from tidegauge.views.visibility import IngestHealth, IngestQuery, ingest_health
 
 router = APIRouter(prefix="/api/v1", tags=["traces"])
 
@@ -48,7 +48,8 @@ def export_case(service: Service, trace_id: str, suite: str = "regressions") -> 
 
 
 @router.get("/ingest")
-def get_ingest_health(service: Service, app: str | None = None) -> IngestHealth:
-    """What each app's traces do not reveal, and what was rejected in the last day."""
+def get_ingest_health(service: Service, query: Annotated[IngestQuery, Query()]) -> IngestHealth:
+    """The last day's unread spans, refused posts and rejections, and each app's blind spots."""
+    service.refusals.write()
     with service.database.read() as connection:
-        return ingest_health(connection, app, service.clock())
+        return ingest_health(connection, query, service.clock())

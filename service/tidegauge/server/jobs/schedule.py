@@ -6,7 +6,7 @@ from functools import partial
 from tidegauge.alerts import announcing
 from tidegauge.alerts.messages import destination
 from tidegauge.clock import HOUR, SECOND
-from tidegauge.ingest import admission, rejections, repeats
+from tidegauge.ingest import admission, refusals, rejections, repeats
 from tidegauge.judges.judge import Scorer
 from tidegauge.judges.shadow.job import Shadow, scorer_for
 from tidegauge.ledger import catalog, rollups
@@ -64,8 +64,8 @@ def compact(runtime: Runtime) -> None:
     """In small transactions, so that ingest never waits long."""
     with runtime.database.read() as connection:
         streams = catalog.streams(connection)
-    for forget in (rejections.forget_old, repeats.forget_old, admission.forget_old):
-        runtime.database.transact(partial(forget, now=runtime.clock()))
+    for kept in (rejections, refusals, repeats, admission):
+        runtime.database.transact(partial(kept.forget_old, now=runtime.clock()))
     for app, environment in streams:
         step = partial(rollups.compact, app=app, environment=environment, now=runtime.clock())
         while runtime.database.transact(step):

@@ -31,7 +31,7 @@ from tidegauge.server.web.charts import Chart, Marker, chart
 from tidegauge.server.web.links import app_url, url
 from tidegauge.server.web.rendering import PageRoute, given, page, see
 from tidegauge.views.judges import judge_readings
-from tidegauge.views.visibility import ingest_health
+from tidegauge.views.visibility import IngestQuery, anything_arrived, ingest_health
 from tidegauge.vocabulary import AlertState, Layer, Sign
 
 _WINDOWS = ("1h", "6h", "24h", "7d", "30d")
@@ -60,6 +60,7 @@ class AppState:
 @router.get("/")
 def overview(request: Request, service: Service) -> Response:
     now, apps = service.clock(), []
+    service.refusals.write()
     with service.database.read() as db:
         firing = alerts.search(db, state=AlertState.FIRING)
         for key, releases in sorted(catalog.streams(db).items()):
@@ -72,10 +73,10 @@ def overview(request: Request, service: Service) -> Response:
                 Phase.WATCHING in phases,
             )
             apps.append(state)
+        has_arrivals = bool(apps) or anything_arrived(db, now)
     apps.sort(key=lambda state: not state.firing)
-    return page(
-        request, "overview", firing=firing, apps=apps, base=str(request.base_url).rstrip("/")
-    )
+    base = str(request.base_url).rstrip("/")
+    return page(request, "overview", firing=firing, apps=apps, has_arrivals=has_arrivals, base=base)
 
 
 @router.get("/apps/{app:path}")
@@ -178,8 +179,11 @@ def accept(service: Service, alert_id: str) -> Response:
 
 @router.get("/ingest")
 def ingest_page(request: Request, service: Service) -> Response:
+    query = IngestQuery.model_validate(given(request))
+    service.refusals.write()
     with service.database.read() as db:
-        return page(request, "ingest", health=ingest_health(db, None, service.clock()))
+        health = ingest_health(db, query, service.clock())
+    return page(request, "ingest", health=health, query=query)
 
 
 def _charts(

@@ -15,7 +15,9 @@ import pytest
 def program(name):
     """The program's path. Without it the test skips, unless REQUIRE_PROGRAMS is set."""
     debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    if found := shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *debian])):
+    if found := shutil.which(
+        name, path=os.pathsep.join([os.environ["PATH"], *debian, "/usr/sbin"])
+    ):
         return found
     give_up = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
     return give_up(f"{name} is not installed")

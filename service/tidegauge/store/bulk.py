@@ -63,7 +63,7 @@ def _insert_values(connection: Connection, table: Table, rows: Rows, suffix: str
 
 
 def _in_powers_of_two(rows: Rows) -> Iterator[Rows]:
-    """Few distinct sizes mean few distinct statements, which the drivers keep prepared."""
+    """Few distinct sizes mean few distinct statements, which SQLite keeps prepared."""
     start = 0
     while start < len(rows):
         size = min(_ROWS_A_STATEMENT, 1 << ((len(rows) - start).bit_length() - 1))

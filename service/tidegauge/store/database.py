@@ -25,6 +25,9 @@ _SQLITE_PRAGMAS = (
 )
 # Ids are random, so a batch touches pages all over their indexes: 8 MiB holds a group's.
 _WRITER_PRAGMAS = ("cache_size = -8192", "wal_autocheckpoint = 3500")
+_OLDEST_SQLITE = (3, 35, 0)  # The first with RETURNING, the newest feature that a query uses.
+# Behind PgBouncer, the next transaction may reach a session that lacks a prepared statement.
+_POSTGRES_OPTIONS = {"connect_timeout": 5, "client_encoding": "utf8", "prepare_threshold": None}
 _WAIT_SECONDS = 10
 _ATTEMPTS = 12
 _LOST_RACE = ("23505", "40P01")  # PostgreSQL's codes for a duplicate key and a deadlock.
@@ -45,6 +48,7 @@ class Database:
         self.locked_out_since: float | None = None
         self._one_writer: AbstractContextManager[object] = nullcontext()
         if self.is_sqlite:
+            _refuse_old_sqlite()
             self.engine = _sqlite_engine(self.url, _SQLITE_PRAGMAS)
             # One connection makes every write, so that no other's commit empties its cache.
             self._writing = _sqlite_engine(self.url, _SQLITE_PRAGMAS + _WRITER_PRAGMAS)
@@ -52,7 +56,7 @@ class Database:
         else:
             self.engine = self._writing = create_engine(
                 self.url,
-                connect_args={"connect_timeout": 5, "client_encoding": "utf8"},
+                connect_args=_POSTGRES_OPTIONS,
                 hide_parameters=True,
                 pool_pre_ping=True,
                 pool_timeout=_WAIT_SECONDS,
@@ -155,6 +159,18 @@ def _parse_url(text: str) -> URL:
             "the database must be sqlite:///FILE or postgresql://USER@HOST/NAME", "invalid_database"
         )
     return url
+
+
+def _refuse_old_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        found, needed = (
+            ".".join(map(str, v)) for v in (sqlite3.sqlite_version_info, _OLDEST_SQLITE)
+        )
+        raise InputError(
+            f"this Python has SQLite {found}, and Tidegauge needs {needed} or later: "
+            "use a Python with a newer SQLite, the container image, or PostgreSQL",
+            "invalid_database",
+        )
 
 
 def _sqlite_engine(url: URL, pragmas: tuple[str, ...]) -> Engine:

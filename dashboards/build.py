@@ -21,8 +21,19 @@ DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
 SCOPE = 'app="$app", environment="$environment"'
 COLUMNS = 24
 LAST = {"calcs": ["lastNotNull"], "fields": "", "values": False}
+LEGEND = {"showLegend": True, "displayMode": "list", "placement": "bottom", "calcs": []}
+LINK = {
+    "title": "",
+    "tooltip": "",
+    "icon": "external link",
+    "tags": [],
+    "asDropdown": False,
+    "targetBlank": False,
+    "includeVars": False,
+    "keepTime": False,
+}
 OPTIONS: dict[str, Json] = {
-    "timeseries": {"tooltip": {"mode": "multi"}, "legend": {"showLegend": True}},
+    "timeseries": {"tooltip": {"mode": "multi", "sort": "none"}, "legend": LEGEND},
     "stat": {"reduceOptions": LAST, "textMode": "value_and_name", "graphMode": "none"},
     "bargauge": {"reduceOptions": LAST, "orientation": "horizontal", "displayMode": "basic"},
     "state-timeline": {"showValue": "never", "mergeValues": True},
@@ -109,7 +120,8 @@ def laid_out(rows: dict[str, list[Json]]) -> Iterator[Json]:
     ids, bottom = count(1), 0
     for title, panels in rows.items():
         place = {"x": 0, "y": bottom, "w": COLUMNS, "h": 1}
-        yield {"id": next(ids), "type": "row", "title": title, "collapsed": False, "gridPos": place}
+        heading = {"type": "row", "title": title, "collapsed": False, "panels": []}
+        yield {"id": next(ids), **heading, "gridPos": place}
         x, y, bottom = 0, bottom + 1, bottom + 1
         for panel in (each for fields in panels for each in repeated(Panel(**fields))):
             if x + panel.width > COLUMNS:
@@ -153,8 +165,9 @@ def dashboard(title: str, uid: str, description: str, rows: Json, window: str = 
         "refresh": "30s",
         "time": {"from": "now-6h", "to": "now"},
         "links": [
-            {"type": "dashboards", "tags": ["tidegauge"], "includeVars": True, "keepTime": True},
-            {"type": "link", "title": "Open in Tidegauge", "url": page, "targetBlank": True},
+            LINK
+            | {"type": "dashboards", "tags": ["tidegauge"], "includeVars": True, "keepTime": True},
+            LINK | {"type": "link", "title": "Open in Tidegauge", "url": page, "targetBlank": True},
         ],
         "templating": {"list": variables},
         "panels": list(laid_out(rows)),

@@ -18,10 +18,11 @@ processors:
     send_batch_size: 256
     send_batch_max_size: 256
 
+# Before release 0.144 of the Collector, write `otlphttp` wherever this file has `otlp_http`.
 exporters:
-  otlphttp/store:
+  otlp_http/store:
     endpoint: ${env:TRACE_STORE_URL}
-  otlphttp/tidegauge:
+  otlp_http/tidegauge:
     endpoint: ${env:TIDEGAUGE_URL}
     # A key with the `ingest` scope. Leave the header out if Tidegauge has no keys.
     headers:
@@ -32,14 +33,14 @@ service:
     traces/store:
       receivers: [otlp]
       processors: [batch]
-      exporters: [otlphttp/store]
+      exporters: [otlp_http/store]
     # A pipeline of its own: a sampler that keeps errors for the store would bias the rates.
     traces/tidegauge:
       receivers: [otlp]
       processors: [batch]
-      exporters: [otlphttp/tidegauge]
+      exporters: [otlp_http/tidegauge]
     # Some libraries send prompts and replies as log records.
     logs/tidegauge:
       receivers: [otlp]
       processors: [batch]
-      exporters: [otlphttp/tidegauge]
+      exporters: [otlp_http/tidegauge]

@@ -114,3 +114,8 @@ def test_probes_find_the_biases_that_a_judge_has(tmp_path, model):
 @pytest.mark.parametrize("word", ["Pass.", " ｐａｓｓ ", 1.0, "TRUE"])
 def test_a_verdict_is_read_as_people_and_spreadsheets_write_it(word):
     assert calibrated({"human": word, "verdict": word}).confusion["pass"]["pass"] == 1
+
+
+def test_one_case_has_no_kappa(tmp_path):
+    (tmp_path / "one.jsonl").write_text('{"human": "pass", "verdict": "fail"}')
+    assert "1 case with a human label; kappa –." in cli("calibrate", tmp_path / "one.jsonl").stdout

@@ -70,7 +70,8 @@ def print_revisit(results: Results) -> None:
 
 
 def print_calibration(found: Calibration) -> None:
-    say(f"{found.n:,} cases with a human label; kappa {kappa(found.kappa, found.kappa_interval)}.")
+    cases = "1 case" if found.n == 1 else f"{found.n:,} cases"
+    say(f"{cases} with a human label; kappa {kappa(found.kappa, found.kappa_interval)}.")
     print_rates(found.rates)
     say()
     rows: list[list[object]] = [

@@ -13,7 +13,7 @@ _RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Kappa:
-    """Undefined where both raters only ever say one and the same thing."""
+    """Undefined for one case, and where both raters only ever say one and the same thing."""
 
     n: int
     value: float | None = None
@@ -26,7 +26,7 @@ def kappa(pairs: Sequence[tuple[Hashable, Hashable]], weights: Sequence[float] =
     A plain bootstrap would give ten cases of perfect agreement an interval of no width.
     """
     labels = {label: at for at, label in enumerate(dict.fromkeys(x for p in pairs for x in p))}
-    if len(labels) < 2:
+    if len(labels) < 2 or len(pairs) < 2:
         return Kappa(len(pairs))
     w = np.array(weights or [1.0] * len(pairs))
     table = np.zeros((len(labels), len(labels)))

@@ -4,6 +4,7 @@ import re
 import threading
 
 import pytest
+from structlog.testing import capture_logs
 
 from tests.support.command import cli
 from tests.support.receiver import misbehaving, receiving
@@ -103,6 +104,18 @@ def test_the_test_command_says_whether_each_receiver_took_it(tmp_path, receiver)
     assert result.returncode == 1
     assert "404" in result.stdout
     assert "secret-path" not in result.stdout + result.stderr
+
+
+def test_slacks_reason_reaches_the_log_and_the_test_command(start, sqlite_url, tmp_path, receiver):
+    receiver.answer = lambda request: (410, "channel_is_archived")
+    service = start(sqlite_url, notify=[{"kind": "slack", "url": receiver.url}])
+    service.watch(OUTAGE)
+    with capture_logs() as logged:
+        service.run("deliver")
+    assert any("channel_is_archived" in each.get("cause", "") for each in logged)
+    config = tmp_path / "settings.toml"
+    config.write_text(f'[[notify]]\nkind = "slack"\nurl = "{receiver.url}"')
+    assert "channel_is_archived" in cli("notify", "test", "--config", config).stdout
 
 
 def states(receiver):

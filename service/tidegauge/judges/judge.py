@@ -82,5 +82,5 @@ def choose(
     call = model.ask(prompt(instructions, **shown), schema)
     found = read_choice(call, key, offered)
     if isinstance(found, Unscored):
-        return Judgement(unscored=found, calls=[call])
+        return Judgement(unscored=found, reason=call.fault, calls=[call])
     return Judgement(found.value, reason=found.reason, calls=[call])

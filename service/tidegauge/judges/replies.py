@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tidegauge.judges.llm import Call
+from tidegauge.judges.llm import PROMPT_CUT, REJECTED, Call
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.intake import storable
 from tidegauge.vocabulary import Word
@@ -26,6 +26,7 @@ class Unscored(Word):
     NOT_OFFERED = "not_offered"
     AMBIGUOUS = "ambiguous"
     REJECTED = "rejected"
+    PROMPT_CUT = "prompt_cut"
     TIMED_OUT = "timed_out"
     UNAVAILABLE = "unavailable"
     NO_CONTENT = "no_content"
@@ -79,8 +80,8 @@ def read_texts(call: Call, key: str) -> list[str]:
 
 def _answer(call: Call) -> str | Unscored:
     """The reply, less any thinking aloud."""
-    if call.stop in ("length", "rejected"):
-        return Unscored.TRUNCATED if call.stop == "length" else Unscored.REJECTED
+    if call.stop in ("length", REJECTED, PROMPT_CUT):
+        return Unscored.TRUNCATED if call.stop == "length" else Unscored(call.stop)
     text = call.reply.strip()
     if _OBJECT.match(text):
         found, end = _object_at(text, 0)

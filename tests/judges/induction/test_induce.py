@@ -93,6 +93,12 @@ def test_the_whole_pipeline_against_a_scripted_model(run, model, tmp_path):
         InducedMetric(tmp_path / "m")
     reward = InducedMetric(tmp_path / "m", **model.judge, output_field="answer")
     assert reward({"input": "?"}, SimpleNamespace(answer="A kind reply."), None) == kind
+    azure = f"{model.url}/openai/deployments/d?api-version=2024-10-21"
+    assert (
+        InducedMetric(tmp_path / "m", base_url=azure, model="scripted")("?", "A kind reply.")
+        == kind
+    )
+    assert model.requests[-1].path.endswith("/d/chat/completions?api-version=2024-10-21")
 
 
 def test_a_model_that_fails_midway_loses_no_call(run, model):

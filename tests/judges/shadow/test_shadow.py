@@ -166,3 +166,13 @@ def test_as_a_stratifier_it_shapes_the_strata_and_its_probability_enters_the_wei
         sizes["judge: pass"] == scored["numerator"] == scored["denominator"] - sizes["judge: fail"]
     )
     assert {item["sample_rate"] for item in revisit["items"]} == {0.5}
+
+
+def test_requests_wait_while_the_server_refuses_every_call(judged, model):
+    model.script = lambda shown: 400
+    service = judged()
+    service.send(*mixed(8))
+    frame = reading(service)["frame"]
+    assert (frame["pending"], frame["unscored"]) == (8, {})
+    model.script = by_wording
+    assert counts(reading(service)["rates"]["pass"]) == (6, 8)

@@ -37,7 +37,7 @@ class CachedModel(Model):
         key = hashlib.blake2b(orjson.dumps(asked), digest_size=16).hexdigest()
         if (call := self._known.get(key)) is None:
             call = super().ask(prompt, schema)
-            if call.stop != "rejected":  # That cost nothing, and a setting may mend it.
+            if not call.fault:  # A setting may mend that.
                 with self._lock, self.path.open("ab") as file:
                     file.write(b"\n" + _CALL.dump_json((key, call)))
                     self._known[key] = call

@@ -110,6 +110,10 @@ class Metric:
                 values.append(float(np.array(candidate.score([example]), float)[0]))
         [score] = self.saved.combine(np.array(values)[:, None])
         if score is None:
+            if faulty := next((call for call in calls if call.fault), None):
+                return Judgement(
+                    unscored=Unscored(str(faulty.stop)), reason=faulty.fault, calls=calls
+                )
             return Judgement(unscored=Unscored.UNREADABLE, calls=calls)
         parts = (
             f"{t.name} {value:.3g}" for t, value in zip(self.saved.metrics, values, strict=True)

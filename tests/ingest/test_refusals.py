@@ -7,6 +7,7 @@ from tests.support.service import serving
 from tidegauge.access import keys
 from tidegauge.access.keys import KeyScope
 from tidegauge.ingest.refusals import KIND_LIMIT, refusals
+from tidegauge.lifecycle.backup import back_up, restore
 
 EXPORTER = {"user-agent": "OTel-OTLP-Exporter-Python/1.30.0"}
 
@@ -75,6 +76,16 @@ def test_many_kinds_of_post_are_all_counted_in_few_rows_that_expire(service):
     service.clock.advance(days=8)
     service.run("compact")
     assert rows(service) == 0
+
+
+def test_a_refused_post_does_not_stop_a_restore(lite, start, tmp_path):
+    new = start(f"sqlite:///{tmp_path}/new.db")
+    for each, path in ((lite, "/v1/metrics"), (new, "/")):
+        each.http.post(path)
+        assert refused(each)
+    back_up(lite.runtime.database, tmp_path / "backup", lambda _: None)
+    restore(tmp_path / "backup", new.runtime.database, lambda _: None)
+    assert refused(new) == refused(lite)
 
 
 def test_grpc_spoken_to_the_http_port_is_listed(sqlite_url):

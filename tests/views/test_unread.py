@@ -52,12 +52,15 @@ def test_the_list_is_masked_and_erased_with_its_traces(start, sqlite_url):
     assert unread(service) == {}
 
 
-def test_a_list_that_is_cut_says_so(lite, monkeypatch):
+def test_spans_that_health_checks_crowd_out_are_on_a_later_page(service, monkeypatch):
     monkeypatch.setattr("tidegauge.views.unread.TRACE_LIMIT", 2)
-    send(lite, "acme", *map(health_check, (1, 2)))
-    assert not lite.get("ingest")["unread_is_partial"]
-    send(lite, "acme", health_check(3))
-    assert lite.get("ingest")["unread_is_partial"]
+    send(service, "acme", span(1))
+    service.clock.advance(seconds=1)
+    send(service, "flask", *map(health_check, (1, 2)))
+    assert list(unread(service)) == ["flask"]
+    rest = service.get("ingest", unread_cursor=service.get("ingest")["unread_next"])
+    assert ([each["scope"] for each in rest["unread"]], rest["unread_next"]) == (["acme"], None)
+    assert "unread_cursor=2" in service.http.get("/ingest").text
 
 
 def test_the_remedy_for_missing_content_fits_the_library(service):

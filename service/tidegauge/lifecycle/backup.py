@@ -7,11 +7,12 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from tidegauge.access.keyring import sessions
 from tidegauge.access.keys import keys
 from tidegauge.errors import InputError
+from tidegauge.ingest.refusals import refusals
 from tidegauge.store.bulk import insert_rows
 from tidegauge.store.database import Database
 from tidegauge.store.leases import jobs
@@ -65,6 +66,8 @@ def _copy(source: Database, target: Database, advance: Progress) -> int:
             if table in (keys, sessions):  # A new deployment has its own before it has any data.
                 own = writing.scalars(select(table.c.digest)).all()
                 query = query.where(table.c.digest.not_in(own))
+            elif table is refusals:  # And it turns away senders whose keys are still in the backup.
+                writing.execute(delete(table))
             elif writing.execute(select(table).limit(1)).first():
                 raise InputError(f"{target} is not empty: restore into a new database")
             for rows in reading.execute(query).partitions():

@@ -22,9 +22,13 @@ from tidegauge.store.bulk import chunks
 from tidegauge.traces.packing import Encoding, Fragment
 from tidegauge.views.remedies import for_unread
 
-TRACE_LIMIT = 10_000  # Of each state.
+# A page ends at the first of these limits.
+TRACE_LIMIT = 10_000
 _BYTE_LIMIT = 32 * 2**20
-_SOURCE_LIMIT = 100
+_SOURCES_A_PAGE = 100
+
+_AT_ONCE = 100
+_SOURCE_LIMIT = 500  # Only traces with scopes by the dozen come to it.
 _NAMES, _KEYS, _LENGTH = 5, 20, 100
 _EXAMINED = 200  # Kinds of span, for each source.
 
@@ -66,35 +70,40 @@ class _Seen:
 
 
 def unread_spans(
-    connection: Connection, service: str | None, now: datetime
-) -> tuple[list[Unread], bool]:
-    """Those of the last day, the latest first, and whether there were more than could be read."""
-    found: list[Unread] = []
-    is_cut = False
-    for state in (State.IGNORED, State.OPEN):
-        ids = latest_ids(connection, state, now, TRACE_LIMIT + 1)
-        sources, size = defaultdict[tuple[str, str, str], _Seen](_Seen), 0
-        for fragment in _stored(connection, ids[:TRACE_LIMIT]):
-            if size > _BYTE_LIMIT:
-                is_cut = True
-                break
+    connection: Connection, service: str | None, now: datetime, skip: int = 0
+) -> tuple[list[Unread], int | None]:
+    """Those of the last day, the latest first, and how many traces to `skip` for earlier ones."""
+    wanted = skip + TRACE_LIMIT + 1
+    listed = [
+        (state, trace_id)
+        for state in (State.OPEN, State.IGNORED)
+        for trace_id in latest_ids(connection, state, now, wanted)
+    ][skip:wanted]
+    sources, read, size = defaultdict[tuple[str, str, str, State], _Seen](_Seen), 0, 0
+    for some in chunks(listed[:TRACE_LIMIT], _AT_ONCE):
+        states = {trace_id: state for state, trace_id in some}
+        for fragment in _stored(connection, list(states)):
             size += len(payload := fragment.unpack())
             for name, scoped in scopes_in(payload):
-                if service in (None, name):
-                    source = name, scoped.scope.name[:_LENGTH], scoped.scope.version[:_LENGTH]
+                scope, state = scoped.scope, states[fragment.trace_id]
+                source = name, scope.name[:_LENGTH], scope.version[:_LENGTH], state
+                if service in (None, name) and (source in sources or len(sources) < _SOURCE_LIMIT):
                     sources[source].add(fragment.trace_id, scoped)
-        is_cut |= len(ids) > TRACE_LIMIT or len(sources) > _SOURCE_LIMIT
-        found += [_unread(*key, state, sources[key]) for key in islice(sources, _SOURCE_LIMIT)]
-    return sorted(found, key=lambda each: each.last_at, reverse=True), is_cut
+        read += len(some)
+        if size > _BYTE_LIMIT or len(sources) > _SOURCES_A_PAGE:
+            break
+    found = [_unread(*source, seen) for source, seen in sources.items()]
+    found.sort(key=lambda each: each.last_at, reverse=True)
+    return found, skip + read if read < len(listed) else None
 
 
 def latest_ids(connection: Connection, state: State, now: datetime, limit: int) -> list[str]:
     c = entries.c
     query = select(c.id).where(c.state == state).limit(limit)
     if state is State.OPEN:
-        query = query.where(IS_DUE, c.due_at > EPOCH).order_by(c.due_at.desc())
+        query = query.where(IS_DUE, c.due_at > EPOCH).order_by(c.due_at.desc(), c.id)
     else:  # Only requests have an app, so its index passes over them.
-        query = query.where(c.app == "", c.time >= now - DAY).order_by(c.time.desc())
+        query = query.where(c.app == "", c.time >= now - DAY).order_by(c.time.desc(), c.id)
     return list(connection.scalars(query))
 
 
@@ -115,9 +124,8 @@ def scopes_in(payload: bytes) -> Iterator[tuple[str, ScopeSpans]]:
 
 
 def _stored(connection: Connection, trace_ids: list[str]) -> Iterator[Fragment]:
-    for some in chunks(trace_ids, 200):
-        for stored in fragments.load(connection, some).values():
-            yield from (each for each in stored if each.encoding is Encoding.SPANS)
+    for stored in fragments.load(connection, trace_ids).values():
+        yield from (each for each in stored if each.encoding is Encoding.SPANS)
 
 
 def _unread(service: str, scope: str, version: str, state: State, seen: _Seen) -> Unread:

@@ -84,28 +84,33 @@ class IngestQuery(BaseModel):
     cursor: str | None = Field(
         None, pattern=r"^[0-9]{1,9}$", description="The `next` of the page before"
     )
+    unread_cursor: str | None = Field(
+        None, pattern=r"^[0-9]{1,9}$", description="The `unread_next` of the page before"
+    )
 
 
 @dataclass(frozen=True)
 class IngestHealth:
-    """`next` leads to more rejections. If `unread_is_partial`, only the latest spans were read."""
+    """`next` leads to more rejections. `unread_next` leads to earlier spans."""
 
     apps: list[AppVisibility]
     rejections: list[Rejected]
     next: str | None
     unread: list[Unread]
-    unread_is_partial: bool
+    unread_next: str | None
     refused: list[RefusedPosts]
 
 
 def ingest_health(connection: Connection, query: IngestQuery, now: datetime) -> IngestHealth:
     skip = int(query.cursor or 0)
     rejected = rejections.recent(connection, query.app, now, query.limit + 1, skip)
+    unread, more = unread_spans(connection, query.app, now, int(query.unread_cursor or 0))
     return IngestHealth(
         _apps(connection, query.app, now),
         rejected[: query.limit],
         str(skip + query.limit) if len(rejected) > query.limit else None,
-        *unread_spans(connection, query.app, now),
+        unread,
+        str(more) if more else None,
         [
             RefusedPosts(*each, posts, last_at, remedies.cause_of(each), remedies.for_refusal(each))
             for each, posts, last_at in refusals.recent(connection, now)

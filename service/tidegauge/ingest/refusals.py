@@ -60,6 +60,12 @@ class Fault(Word):
     WRONG_TYPE = "wrong_type"
     GRPC = "grpc"
 
+    @classmethod
+    def of_key(cls, status: int, was_sent: bool) -> "Fault":
+        if status == 403:
+            return cls.WRONG_SCOPE
+        return cls.UNKNOWN_KEY if was_sent else cls.NO_KEY
+
 
 class Refusal(NamedTuple):
     code: str

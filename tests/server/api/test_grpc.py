@@ -56,6 +56,9 @@ def test_a_key_is_needed_once_one_exists(channel, sqlite_url):
     assert refusal(channel) == "UNAUTHENTICATED"
     assert refusal(channel, metadata=read) == "PERMISSION_DENIED"
     assert channel.unary_unary(EXPORT)(b"", metadata=ingest) == b""
+    listed = channel.service.http.get("/api/v1/ingest", headers=dict(read)).json()
+    assert {each["code"] for each in listed["refused"]} == {"no_key", "wrong_scope"}
+    assert listed["rejections"] == []
 
 
 def test_bad_items_are_counted_in_a_partial_success(channel):

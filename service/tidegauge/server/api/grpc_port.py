@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 
 from tidegauge.access.keys import KeyScope
 from tidegauge.errors import InputError, UnavailableError, UnreadableError
+from tidegauge.ingest.refusals import Fault, Refusal
 from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.server.api.bodies import BODY_LIMIT
 from tidegauge.server.api.exports import LOGS, SPANS, Signal, note_refusal, take_export
@@ -57,15 +58,21 @@ async def _export(
     messages: AsyncIterator[bytes],
     call: "grpc.aio.ServicerContext[bytes, bytes]",
 ) -> bytes:
+    metadata: dict[str, Any] = dict(call.invocation_metadata() or ())
     try:
-        await _admit(runtime, dict(call.invocation_metadata() or ()))
+        await _admit(runtime, metadata)
         body = await anext(messages, None)
         if body is None:
             detail = f"the message was cut short, or is over {BODY_LIMIT // 2**20} MiB"
             raise UnreadableError(detail, "incomplete_body")
         return (await take_export(runtime, signal, body, PROTOBUF)).SerializeToString()
     except InputError as error:
-        await note_refusal(runtime, signal, error)
+        if error.status in (401, 403):
+            fault = Fault.of_key(error.status, "authorization" in metadata)
+            sender = metadata.get("user-agent", "")
+            runtime.refusals.count(Refusal.of(fault, error.status, "grpc", sender))
+        else:
+            await note_refusal(runtime, signal, error)
         status, detail = error.status, str(error)
     except UnavailableError as error:
         runtime.note_outage(error)

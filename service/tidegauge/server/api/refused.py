@@ -44,10 +44,10 @@ def _fault(request: Request, status: int, has_keys: bool) -> Fault | None:
         # A wrong path is refused for its key first, but no key would mend it.
         matches = (route.matches(request.scope)[0] for route in request.app.routes)
         return None if Match.FULL in matches else Fault.WRONG_PATH
-    if status == 401:
-        return Fault.UNKNOWN_KEY if "authorization" in headers else Fault.NO_KEY
-    if status == 403:
-        return Fault.WRONG_SCOPE if has_keys and "origin" not in headers else Fault.FOREIGN_SOURCE
+    if status == 403 and (not has_keys or "origin" in headers):
+        return Fault.FOREIGN_SOURCE
+    if status in (401, 403):
+        return Fault.of_key(status, "authorization" in headers)
     return Fault.WRONG_TYPE if status == 415 else Fault.WRONG_PATH
 
 

@@ -19,8 +19,11 @@ def program(name):
         name, path=os.pathsep.join([os.environ["PATH"], *debian, "/usr/sbin"])
     ):
         return found
-    give_up = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
     return give_up(f"{name} is not installed")
+
+
+def give_up(reason):
+    (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(reason)
 
 
 def free_port():

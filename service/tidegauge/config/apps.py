@@ -37,6 +37,7 @@ class AppSettings(Section):
     routes: tuple[str, ...] = ()
     abstention_phrases: tuple[Phrase, ...] = ()
     refusal_phrases: tuple[Phrase, ...] = ()
+    feedback_scores: tuple[str, ...] = ()
     owners: dict[Layer, str] = Field(default_factory=dict)
     drift: DriftSettings = DriftSettings()
 

@@ -94,6 +94,19 @@ class Feedback(BaseModel):
         return self.name if self.source == "model" else None
 
 
+class Score(Feedback):
+    """A score as Langfuse's SDKs send it. With no `value`, it says neither good nor bad."""
+
+    score_id: Id
+    observation_id: Id | None = None
+    sent: Annotated[bool, Field(strict=True)] | Number | str
+    value: Number | None  # type: ignore[assignment]
+
+    @model_validator(mode="after")
+    def _has_one_meaning(self) -> Self:
+        return self
+
+
 def parse_scale(text: str) -> tuple[float, float]:
     match = _SCALE.fullmatch(text.strip())
     if not match or float(match[1]) >= float(match[2]):

@@ -9,7 +9,7 @@ from sqlalchemy import Column, Connection, Integer, Table, delete, select
 
 from tidegauge.config.scores import ScoreSettings
 from tidegauge.errors import InputError
-from tidegauge.feedback.model import Feedback, read_feedback
+from tidegauge.feedback.model import Feedback, Score, read_feedback
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.tombstones import Erased, place, rating
 from tidegauge.store.bulk import chunks, insert_rows
@@ -81,10 +81,15 @@ def withdraw(connection: Connection, trace_ids: Sequence[str], users: Collection
         trace_id: [each for each in history if each.feedback.user not in users]
         for trace_id, history in load_feedback(connection, trace_ids).items()
     }
-    _rewrite(connection, histories)
+    revise(ledger, histories)
+    ledger.write()
+
+
+def revise(ledger: Ledger, histories: Mapping[str, Sequence[Received]]) -> None:
+    """Replace these traces' feedback, and bring their entries up to date."""
+    _rewrite(ledger.connection, histories)
     for trace_id, history in histories.items():
         _count_latest(ledger, trace_id, history)
-    ledger.write()
 
 
 def drop_comments(connection: Connection, trace_ids: Sequence[str]) -> None:
@@ -134,7 +139,8 @@ def load_feedback(
     for chunk in chunks(trace_ids):
         query = select(c.given, c.received_at).where(c.trace_id.in_(chunk))
         for given, at in connection.execute(query.order_by(c.trace_id, c.number)):
-            found[given["trace_id"]].append(Received(Feedback.model_validate(given), at))
+            kind = Score if "score_id" in given else Feedback
+            found[given["trace_id"]].append(Received(kind.model_validate(given), at))
     return found
 
 
@@ -145,7 +151,8 @@ def _repeats(feedback: Feedback, history: Sequence[Received]) -> bool:
 
 
 def _count_latest(ledger: Ledger, trace_id: str, history: Sequence[Received]) -> None:
-    latest = {each.feedback.scorer: each for each in sorted(history, key=lambda each: each.time)}
+    counted = [each for each in history if each.feedback.value is not None]
+    latest = {each.feedback.scorer: each for each in sorted(counted, key=lambda each: each.time)}
     given = latest.pop(None, None)
     scores = {str(name): score.feedback.satisfied for name, score in latest.items()}
     entry = ledger.get(trace_id)

@@ -12,6 +12,7 @@ from tidegauge.attribution.assess import assess
 from tidegauge.attribution.gaps import gaps_in
 from tidegauge.config import AppSettings, Settings
 from tidegauge.feedback.model import Feedback
+from tidegauge.feedback.named import attribute_early_scores
 from tidegauge.feedback.record import Received, enter_feedback
 from tidegauge.ingest import breaches, receipts
 from tidegauge.ingest.repeats import find_repeats
@@ -52,6 +53,8 @@ def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: date
             CHECK_CRASHES.labels(check).inc()
         ledger.put(_entry(before, trace, assessment, app, repeats.get(trace.id, before.repeat)))
     breaches.queue(ledger.connection, (ledger.get(trace.id) for trace in traces))
+    ratings = {t.id: names for t in traces if (names := settings.app(t.app).feedback_scores)}
+    attribute_early_scores(ledger, ratings)
     enter_feedback(ledger, [Received(score, now) for t in traces for score in _model_verdicts(t)])
 
 

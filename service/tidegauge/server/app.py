@@ -19,6 +19,7 @@ from tidegauge.server.api import (
     gate,
     intake,
     judges,
+    langfuse,
     openapi,
     otlp,
     problems,
@@ -65,7 +66,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
     pages = on_call, trace_pages, revisit_pages, reviewing, responding, judge_pages, signing_in
-    for routes in (otlp, metrics, *pages):
+    for routes in (otlp, langfuse, metrics, *pages):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("tidegauge.server.web", "static")]))
     problems.install(app)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from tidegauge.config import Settings
-from tidegauge.feedback.model import Feedback
+from tidegauge.feedback.model import Feedback, Score
 from tidegauge.feedback.record import load_feedback
 from tidegauge.ingest.rebuild import rebuild
 from tidegauge.judges.shadow.judgements import ShadowScore, of_trace
@@ -60,7 +60,7 @@ class TraceView(Trace):
     layers: dict[Layer, LayerView]
     checks: str | None
     weight: float
-    feedback: list[Feedback]
+    feedback: list[Score | Feedback]
     labels: list[Label]
     shadow_scores: list[ShadowScore]
 

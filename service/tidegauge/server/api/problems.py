@@ -51,7 +51,7 @@ def problem(
 
 def error_reply(request: Request, status: int, code: str, detail: str) -> Response:
     """For an error that any path can have, OTLP's among them."""
-    if request.scope["path"].startswith("/v1/"):
+    if request.scope["path"].startswith(("/v1/", "/api/public/otel/")):
         return status_reply(request.headers.get("content-type", ""), status, detail)
     return problem(status, code, detail)
 

@@ -28,6 +28,7 @@ _CONTROL = re.compile(r"[\x00-\x1f]")
 # The first that matches "METHOD path" decides. So a new route is closed until it is named here.
 _NEEDS: tuple[tuple[str, KeyScope | None], ...] = (
     (r"POST (/v1/(traces|logs)|/api/v1/(traces|feedback))", KeyScope.INGEST),
+    (r"\w+ /api/public/.*", KeyScope.INGEST),  # What Langfuse's SDKs call. It reads nothing.
     (r"\w+ /(healthz|readyz|sign-in|sign-out|respond/[^/]*)", None),
     (r"\w+ /static/(pages\.css|pages\.js|icon\.svg)", None),  # The sign-in page is made of them.
     (r"\w+ /api/v1/revisits/[^/]+/invitations", KeyScope.ADMIN),

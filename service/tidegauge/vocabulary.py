@@ -107,6 +107,7 @@ class Reason(Word):
     NO_DOCUMENTS = "no_documents", "unverified", "There is no retrieved text to compare with"
     INVALID_SCHEMA = "invalid_schema", "unverified", "The declared schema cannot be used"
     INCOMPLETE = "incomplete", "unverified", "The evidence that would decide may have been dropped"
+    CANCELLED = "cancelled", "unverified", "The caller stopped the model before it had finished"
     NOT_ANSWERED = "not_answered", "unverified", "No answer is known, and that may be right"
     CHECK_CRASHED = "check_crashed", "unverified", "A check crashed; the service's log says why"
     UNCHECKED_EXPECTATION = (

@@ -111,6 +111,8 @@ VERDICTS = {
         ("fail error", steps(generation(None, error="overloaded"))),
         ("fail empty_output", steps(generation(" "))),
         ("pass", steps(generation("", stop_reason="tool_calls"), tool(), generation())),
+        ("fail error", steps(generation(stop_reason="FinishReason.MALFORMED_FUNCTION_CALL"))),
+        ("unverified cancelled", steps(generation("", stop_reason="abort"))),
         ("fail truncated_output", steps(generation(stop_reason="length"))),
         ("fail broken_structure", steps(generation("{", schema={"type": "object"}))),
         ("fail broken_structure", steps(generation("{}", schema={"required": ["limit"]}))),

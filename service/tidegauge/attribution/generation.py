@@ -49,8 +49,10 @@ def _bounded(findings: Iterator[Finding], what: str, index: int) -> Iterator[Fin
 def _check_delivery(step: Generation, output: str | None) -> tuple[Reason, str] | None:
     if signal := stop_reasons.refusal(step):
         return Reason.REFUSAL, excerpt(signal)
-    if step.error:
-        return Reason.ERROR, excerpt(step.error)
+    if error := stop_reasons.error(step):
+        return Reason.ERROR, excerpt(error)
+    if stop_reasons.cancelled(step):
+        return Reason.CANCELLED, f"stopped with {excerpt(step.stop_reason)}"
     if stop_reasons.truncated(step):
         return Reason.TRUNCATED_OUTPUT, f"stopped with {excerpt(step.stop_reason)}"
     if output is not None and not output.strip() and not stop_reasons.called_tools(step):
@@ -104,7 +106,7 @@ def _results_naming(source: str, evidence: Evidence) -> list[str]:
 
 
 def _check_figures(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
-    if evidence.checks_for(Reason.UNSUPPORTED_FIGURE) and _can_check_figures(output, evidence):
+    if evidence.checks_for(Reason.UNSUPPORTED_FIGURE) and _can_check_figures(evidence):
         trace = evidence.trace
         instructed = evidence.prompt or any(t.role == "system" for t in trace.conversation or ())
         verdict = check_figures(
@@ -126,7 +128,7 @@ def _check_texts(output: str, index: int, evidence: Evidence) -> Iterator[Findin
         yield _finding(Reason.TEXT_MISSING, excerpt(text), index)
 
 
-def _can_check_figures(output: str, evidence: Evidence) -> bool:
+def _can_check_figures(evidence: Evidence) -> bool:
     """Whether the model looked something up, and the trace shows all that it had to go on."""
     trace, tools = evidence.trace, evidence.tools.values()
     has_tool_turns = any(turn.role == "tool" for turn in trace.conversation or ())
@@ -137,11 +139,6 @@ def _can_check_figures(output: str, evidence: Evidence) -> bool:
         return bool(evidence.prompt)
     if not (tools or has_tool_turns) or trace.partial or any(s.incomplete for s in trace.steps):
         return False
-    if trace.output and not any(
-        quotes(evidence.searchable(one), other)
-        for one, other in ((trace.output, output), (output, trace.output))
-    ):
-        return False  # The last call graded the answer, and its score is no claim.
     # A sender of steps states the input. Spans without the model's messages hide part of it.
     stated = trace.conversation is None and trace.input is not None
     return bool(evidence.prompt or trace.conversation or stated)

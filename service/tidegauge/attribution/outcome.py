@@ -58,6 +58,8 @@ def final_text(trace: Trace) -> str | None:
     call = _last_model_call(trace)
     if not isinstance(call, Generation) or stop_reasons.called_tools(call):
         return None
+    if stop_reasons.cancelled(call):
+        return None
     return call.output and spoken(call.output)
 
 

@@ -28,8 +28,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 def _check_step(step: Selection, index: int, has_expectation: bool) -> Iterator[Finding]:
     if signal := stop_reasons.refusal(step):
         yield _finding(Reason.REFUSAL, excerpt(signal), index)
-    elif step.error:
-        yield _finding(Reason.ERROR, excerpt(step.error), index)
+    elif error := stop_reasons.error(step):
+        yield _finding(Reason.ERROR, excerpt(error), index)
+    elif stop_reasons.cancelled(step):
+        yield _finding(Reason.CANCELLED, f"stopped with {excerpt(step.stop_reason)}", index)
     elif stop_reasons.truncated(step):
         yield _finding(Reason.TRUNCATED_OUTPUT, f"stopped with {excerpt(step.stop_reason)}", index)
     elif step.unparsable:

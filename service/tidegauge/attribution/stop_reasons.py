@@ -2,6 +2,7 @@
 
 import re
 
+from tidegauge.traces import stops
 from tidegauge.traces.steps import Generation, Selection
 
 _TRUNCATED = {"length", "maxtokens", "maxoutputtokens", "modellength", "modelcontextwindowexceeded"}
@@ -19,7 +20,6 @@ _REFUSED = {
     "sensitive",
     "spii",
 }
-_CALLED_TOOLS = {"toolcall", "toolcalls", "tooluse", "functioncall"}
 _FILTERED = re.compile(
     r"content[ _]?filter|content[ _]?(management[ _])?policy|ResponsibleAIPolicy"
     r"|data_?inspection_?failed|prohibited_content|moderation_blocked|OpenAIRefusalError"
@@ -30,19 +30,22 @@ _FILTERED = re.compile(
 _FILTER_BROKEN = re.compile(r"content_filter_error|timed? ?out|unavailable", re.IGNORECASE)
 
 
-def _stop_reason(step: Selection | Generation) -> str:
-    if not step.stop_reason:
-        return ""
-    spelled = step.stop_reason.rpartition(".")[2]
-    return spelled.lower().replace("_", "").replace("-", "").strip()
-
-
 def truncated(step: Selection | Generation) -> bool:
-    return _stop_reason(step) in _TRUNCATED
+    return stops.plain(step.stop_reason) in _TRUNCATED
 
 
 def called_tools(step: Generation) -> bool:
-    return _stop_reason(step) in _CALLED_TOOLS
+    return stops.is_tool_call(step.stop_reason)
+
+
+def cancelled(step: Selection | Generation) -> bool:
+    return stops.is_cancellation(step.stop_reason)
+
+
+def error(step: Selection | Generation) -> str | None:
+    """The step's own error, or the one that only its stop reason shows."""
+    failed = stops.is_failure(step.stop_reason)
+    return step.error or (f"stopped with {step.stop_reason}" if failed else None)
 
 
 def filtered(error: str | None) -> str | None:
@@ -53,4 +56,4 @@ def filtered(error: str | None) -> str | None:
 
 def refusal(step: Selection | Generation) -> str | None:
     """The provider's signal that it would not answer, if it gave one."""
-    return step.stop_reason if _stop_reason(step) in _REFUSED else filtered(step.error)
+    return step.stop_reason if stops.plain(step.stop_reason) in _REFUSED else filtered(step.error)

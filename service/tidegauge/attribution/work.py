@@ -1,12 +1,15 @@
 """Which steps record the request's own work, and which only carry a verdict on it."""
 
-from tidegauge.traces.steps import EndToEnd, Step
+from tidegauge.traces.steps import EndToEnd, Generation, Step
 from tidegauge.traces.trace import Trace
+from tidegauge.traces.verdicts import is_verdict
 
 
 def work_of(trace: Trace) -> dict[int, Step]:
     """By index in the trace. An app's bare verdict stands in for a layer with no other step."""
     steps = {i: step for i, step in enumerate(trace.steps) if type(step) is not EndToEnd}
+    for index in _graders(steps, trace.output):
+        del steps[index]
     verdicts = {i for i, step in steps.items() if step.status and _is_bare_verdict(step)}
     if not verdicts:
         return steps
@@ -16,6 +19,21 @@ def work_of(trace: Trace) -> dict[int, Step]:
         for i, step in steps.items()
         if i not in verdicts or (step.checked_by == "rule" and step.layer not in recorded)
     }
+
+
+def _graders(steps: dict[int, Step], delivered: str | None) -> list[int]:
+    """The last generations, where they are verdicts on an earlier one and not what the user got."""
+    graders: list[int] = []
+    for index, step in reversed(steps.items()):
+        if not (delivered and isinstance(step, Generation)):
+            break
+        if step.output is None and _is_bare_verdict(step):
+            continue
+        said = (step.output or "").strip()
+        if step.status or step.error or said == delivered.strip() or not is_verdict(said):
+            return graders
+        graders.append(index)
+    return []
 
 
 def _is_bare_verdict(step: Step) -> bool:

@@ -1,7 +1,9 @@
 """The OpenTelemetry GenAI conventions: content in attributes or, in the older mode, in events."""
 
+from dataclasses import replace
 from typing import Any
 
+from tidegauge.otlp import semantic_kernel
 from tidegauge.otlp.dialect import TOOL_STOPS, ModelCall, Role
 from tidegauge.otlp.spans import Event, Span
 from tidegauge.traces.documents import read_documents
@@ -15,9 +17,11 @@ _ROLES = {
     "chat": Role.MODEL,
     "text_completion": Role.MODEL,
     "generate_content": Role.MODEL,
+    **dict.fromkeys(semantic_kernel.MODEL_OPERATIONS, Role.MODEL),
     "retrieval": Role.RETRIEVAL,
     "execute_tool": Role.TOOL,
     "embeddings": Role.AID,
+    "embedding": Role.AID,
     "rerank": Role.AID,
     "evaluate": Role.JUDGE,
     "apply_guardrail": Role.JUDGE,
@@ -32,7 +36,12 @@ def role(span: Span) -> Role:
         return _ROLES.get(str(operation), Role.OTHER)
     if "gen_ai.request.model" in span.attributes:
         return Role.MODEL
-    return Role.TOOL if "gen_ai.tool.name" in span.attributes else Role.OTHER
+    if "gen_ai.tool.name" in span.attributes or span.first("mcp.method.name") == "tools/call":
+        return Role.TOOL
+    # A span that is over its limit of attributes loses the first ones. Its name has the operation.
+    if span.incomplete and any(key.startswith("gen_ai.") for key in span.attributes):
+        return _ROLES.get(span.name.partition(" ")[0], Role.OTHER)
+    return Role.OTHER
 
 
 def model_call(span: Span) -> ModelCall:
@@ -47,8 +56,9 @@ def model_call(span: Span) -> ModelCall:
         said.get("gen_ai.output.messages", said.get("gen_ai.completion")), "assistant"
     )
     choices = [_choice(event) for event in span.events if event.name == "gen_ai.choice"]
-    reply = reply_among(replies or choices)
+    reply = _with_every_call(replies) or reply_among(replies or choices)
     stop_reason = next(iter(listed(said.get("gen_ai.response.finish_reasons"))), None)
+    stop_reason = stop_reason or semantic_kernel.finish_reason(span)
     stop_reason = stop_reason or (reply and reply.finish_reason)
     # With content capture off, the events still come, with everything but their text.
     if reply and not (reply.text or reply.calls or reply.refusal or any(m.text for m in prompt)):
@@ -96,6 +106,14 @@ def agent_tools(span: Span) -> tuple[str, ...] | None:
 
 def exchange(span: Span) -> tuple[Any, Any]:
     return span.first("gen_ai.input.messages"), span.first("gen_ai.output.messages")
+
+
+def _with_every_call(replies: list[Message]) -> Message | None:
+    """The Responses API gives each of several parallel calls as an item of its own."""
+    calling = [each for each in replies if each.calls]
+    if len(replies) < 2 or not calling or not replies[-1].calls:
+        return None
+    return replace(calling[0], calls=[call for each in calling for call in each.calls])
 
 
 def _calls_output_tool(reply: Message, span: Span) -> bool:

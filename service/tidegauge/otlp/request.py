@@ -14,6 +14,7 @@ from tidegauge.otlp.spans import Span, moment
 from tidegauge.otlp.stated import overlay, stated_on
 from tidegauge.otlp.steps import STEP_ROLES, Work
 from tidegauge.otlp.tree import Node, Tree
+from tidegauge.otlp.unseen import replied_without_text
 from tidegauge.otlp.usage import Usage, total, usage_of
 from tidegauge.otlp.wire import Piece
 from tidegauge.traces.conversation import question_of, turns_of
@@ -25,7 +26,12 @@ log = structlog.get_logger(__name__)
 
 _PROPERTY = "traceloop.association.properties."
 _USER = ("user.id", "enduser.id", f"{_PROPERTY}user_id")
-_SESSION = ("session.id", "gen_ai.conversation.id", f"{_PROPERTY}session_id")
+_SESSION = (
+    "session.id",
+    "gen_ai.conversation.id",
+    "spring.ai.chat.client.conversation.id",
+    f"{_PROPERTY}session_id",
+)
 _PROMPT = ("gen_ai.prompt.version", "llm.prompt_template.version", "traceloop.prompt.version")
 _FRAMEWORK_KINDS = ("openinference.span.kind", "traceloop.span.kind")
 _THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?th:([0-9a-fA-F]{1,14})\s*(?:[;,]|$)")
@@ -86,10 +92,12 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
         return None if value is None else as_name(as_text(value), limit) or None
 
     # The answer is on the way from the root to the last step, and nowhere to the side of it.
-    last = max(work.nodes, key=lambda node: node.span.end, default=lead)
+    last = work.ordered[-1] if work.ordered else lead
     enclosing = [node for node in last.ancestry() if node.role is Role.OTHER][::-1]
     enclosing = enclosing if last in work.calls else [n for n in enclosing if n is root]
     answer = answer_in(enclosing)
+    if answer == "" and (last.span.interrupted or replied_without_text(last.span)):
+        answer = None
     trace = Trace(
         id=trace_id,
         app=service.name,

@@ -20,7 +20,7 @@ Attributes = Mapping[str, Any]
 _ENTRY_KINDS = (trace_pb2.Span.SPAN_KIND_SERVER, trace_pb2.Span.SPAN_KIND_CONSUMER)
 _PARENT_IS_REMOTE = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
 _FAILED = trace_pb2.Status.STATUS_CODE_ERROR
-_REDACTED = "__REDACTED__"
+REDACTIONS = ("__REDACTED__", "[REDACTED]", "<REDACTED>", "[redacted]", "<redacted>")
 _ERROR_LIMIT = 2000
 
 
@@ -68,7 +68,8 @@ class Span:
     service: Service
     is_entry: bool  # It is where the request entered its service.
     trace_state: str
-    incomplete: bool  # The sender dropped some of its attributes or events.
+    incomplete: bool  # Some of what it had to say was dropped, cut or hidden.
+    interrupted: bool = False  # It was paused or cancelled, which is no error.
 
     def first(self, *keys: str) -> Any:
         """The value of the first of these attributes that the span has."""
@@ -93,7 +94,16 @@ def read_span(span: trace_pb2.Span, service: Service) -> Span:
         service,
         not parent_id or span.kind in _ENTRY_KINDS or bool(span.flags & _PARENT_IS_REMOTE),
         span.trace_state,
-        bool(span.dropped_attributes_count or span.dropped_events_count),
+        bool(span.dropped_attributes_count or span.dropped_events_count)
+        or (len(attributes) < len(span.attributes) and _hides_messages(span.attributes)),
+    )
+
+
+def _hides_messages(pairs: Sequence[KeyValue]) -> bool:
+    return any(
+        pair.value.string_value in REDACTIONS and pair.key.endswith((".content", "_content.text"))
+        for pair in pairs
+        if pair.key.startswith(("llm.", "gen_ai."))
     )
 
 
@@ -103,7 +113,7 @@ def read_attributes(pairs: Sequence[KeyValue]) -> dict[str, Any]:
     for pair in pairs[:]:  # A list is walked faster than protobuf's container.
         held = pair.value
         value = held.string_value or held.int_value or read_value(held)
-        if value is not None and value != _REDACTED:
+        if value is not None and value not in REDACTIONS:
             found[pair.key] = value
     return found
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from tidegauge.otlp import genai, openinference, openllmetry
+from tidegauge.otlp import genai, openinference, openllmetry, spring_ai
 from tidegauge.otlp.dialect import Dialect, Role
+from tidegauge.otlp.interruptions import without_interruptions
 from tidegauge.otlp.spans import Event, Span
 from tidegauge.otlp.stated import stated_on
+from tidegauge.otlp.unseen import without_cut_values
 from tidegauge.otlp.wire import Piece
 
 # How far the clocks of two services may disagree, in nanoseconds.
@@ -36,7 +38,8 @@ class Tree:
     """The same for any order of arrival. `nodes` has parents first, and nothing of a judge's."""
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
-        nodes = {span.id: _node(span) for span in _spans(pieces)}
+        spans = without_interruptions(without_cut_values(_spans(pieces)))
+        nodes = {span.id: _node(span) for span in spans}
         # Not on the nodes, where it would make cycles that only the garbage collector can free.
         self._children: defaultdict[Node | None, list[Node]] = defaultdict(list)
         for node, parent in _parents(nodes).items():
@@ -95,6 +98,8 @@ def _node(span: Span) -> Node:
     dialect: Dialect
     if openinference.KIND in keys or (span.incomplete and "llm.model_name" in keys):
         dialect = openinference
+    elif not keys.isdisjoint(spring_ai.MARKERS):
+        dialect = spring_ai
     else:
         dialect = genai if keys.isdisjoint(openllmetry.MARKERS) else openllmetry
     stated = stated_on(span.attributes)

@@ -5,7 +5,7 @@ from typing import Self
 
 from tidegauge.traces.assessment import Assessment, Basis
 from tidegauge.traces.steps import Context, Generation, Retrieval, Selection, Tool
-from tidegauge.traces.trace import IGNORED_FIELDS, Trace
+from tidegauge.traces.trace import IGNORED_FIELDS, OVERWRITTEN_CALLS, Trace
 from tidegauge.vocabulary import Word
 
 # Some requests rightly have no retrieval or user. It is a gap only if hardly any has one.
@@ -89,13 +89,20 @@ class Gap(Word):
         "Set `user.id`, or send `user`",
         _NEARLY_ALL,
     )
+    LITELLM = (
+        "litellm",
+        "LiteLLM wrote its model calls over one another on the app's span, so most are lost",
+        "Set USE_OTEL_LITELLM_REQUEST_SPAN=true",
+    )
 
 
 def gaps_in(trace: Trace, assessment: Assessment) -> Iterator[Gap]:
     kinds = {type(step) for step in trace.steps}
     searches = [step for step in trace.steps if isinstance(step, Retrieval) and not step.error]
     found = [document for step in searches for document in step.documents or ()]
-    if assessment.basis is Basis.NO_CONTENT:
+    if OVERWRITTEN_CALLS in trace.attributes:
+        yield Gap.LITELLM
+    elif assessment.basis is Basis.NO_CONTENT:
         yield Gap.CONTENT
     if Retrieval not in kinds:
         yield Gap.RETRIEVAL if kinds else Gap.STEPS

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from tidegauge.otlp.spans import Span
 from tidegauge.traces.messages import Message
+from tidegauge.traces.shapes import mapping
 from tidegauge.traces.steps import Retrieval, Tool
 
 TOOL_STOPS = ("tool_call", "tool_calls", "tool_use", "function_call")
@@ -45,6 +46,13 @@ class Dialect(Protocol):
 
     def exchange(self, span: Span) -> tuple[Any, Any]:
         """The input and output of a span that encloses steps."""
+
+
+def unquoted(value: Any) -> Any:
+    """The text that was recorded as a JSON string; any other value as it is."""
+    if isinstance(value, str) and value.startswith('"'):
+        return mapping(f'{{"text": {value}}}').get("text", value)
+    return value
 
 
 def declared_schema(response_format: Any) -> Any:

@@ -6,7 +6,7 @@ from tidegauge.otlp import payloads
 from tidegauge.otlp.dialect import ModelCall, Role, declared_schema
 from tidegauge.otlp.spans import Span, indexed
 from tidegauge.traces.documents import read_document, read_documents
-from tidegauge.traces.messages import Message, read_message, read_messages, tool_names
+from tidegauge.traces.messages import Message, merged, read_message, read_messages, tool_names
 from tidegauge.traces.shapes import mapping, optional_text, parsed
 from tidegauge.traces.steps import Document, Retrieval, Tool
 from tidegauge.traces.tool_results import unblocked
@@ -37,7 +37,7 @@ def model_call(span: Span) -> ModelCall:
     sent = indexed(attributes, "llm.input_messages.", "message.")
     prompt = [_message(each, "user") for each in sent]
     replies = indexed(attributes, "llm.output_messages.", "message.")
-    reply = _merged([_message(each, "assistant") for each in replies if each.get("role") != "tool"])
+    reply = merged([_message(each, "assistant") for each in replies if each.get("role") != "tool"])
     response = parsed(raw)
     reply = reply or payloads.reply_in(raw, response)
     if refusal := payloads.refusal_in(raw, response, reply):
@@ -104,11 +104,3 @@ def _message(flat: dict[str, Any], role: str) -> Message:
             parts = [part for part in parts if "tool_call.function.name" not in part]
         given["content"] = [{key.rpartition(".")[2]: v for key, v in p.items()} for p in parts]
     return read_message(given, role)
-
-
-def _merged(items: list[Message]) -> Message | None:
-    """Some APIs return reasoning, text and each tool call as an item of its own."""
-    if len(items) < 2:
-        return items[0] if items else None
-    text = next((item.text for item in items if item.text), None)
-    return Message("assistant", text, [call for item in items for call in item.calls])

@@ -4,15 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 from tidegauge.otlp import genai
-from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.dialect import ModelCall, Role, unquoted
 from tidegauge.otlp.spans import Attributes, Span, indexed
 from tidegauge.traces.documents import read_document, read_documents
 from tidegauge.traces.messages import Message, read_message, reply_among, tool_names
 from tidegauge.traces.shapes import mapping, optional_text, parsed
 from tidegauge.traces.steps import Retrieval, Tool
 
+_SYSTEM = ("db.system", "db.system.name")
 MARKERS = frozenset(
-    ["traceloop.span.kind", "llm.request.type", "gen_ai.prompt.0.content", "db.system"]
+    ["traceloop.span.kind", "llm.request.type", "gen_ai.prompt.0.content", *_SYSTEM]
 )
 
 _REQUEST_TYPES = {
@@ -32,8 +33,7 @@ def role(span: Span) -> Role:
         return Role.JUDGE
     if kind == "tool" or (kind == "task" and "tool.name" in span.attributes):
         return Role.TOOL
-    is_search = span.first("db.system") in _VECTOR_STORES and ("query" in name or "search" in name)
-    if is_search or span.first("gen_ai.operation.name") == "vector_db_retrieve":
+    if _is_vector_search(span) or span.first("gen_ai.operation.name") == "vector_db_retrieve":
         return Role.RETRIEVAL
     if kind == "task" and _is_llama_retriever(span):
         return Role.RETRIEVAL
@@ -95,6 +95,13 @@ def exchange(span: Span) -> tuple[Any, Any]:
     return _unwrapped(asked, "inputs", "args"), _unwrapped(returned, "outputs", "output")
 
 
+def _is_vector_search(span: Span) -> bool:
+    if not str(span.first(*_SYSTEM)).lower().startswith(_VECTOR_STORES):
+        return False
+    operation = str(span.first("db.operation.name", "db.operation") or span.name).lower()
+    return "query" in operation or "search" in operation
+
+
 def _is_llama_retriever(span: Span) -> bool:
     """Every LlamaIndex component is a task. One that turns a query into a list is a retriever."""
     if span.name.endswith("Retriever.task"):
@@ -104,8 +111,7 @@ def _is_llama_retriever(span: Span) -> bool:
 
 
 def _unwrapped(value: Any, *keys: str) -> Any:
-    if isinstance(value, str) and value.startswith('"'):
-        value = next(iter(mapping(f'{{"text": {value}}}').values()), value)
+    value = unquoted(value)
     wrapper = mapping(value)
     found = next((wrapper[key] for key in keys if key in wrapper), parsed(value))
     return found[0] if "args" in wrapper and isinstance(found, list) and len(found) == 1 else found

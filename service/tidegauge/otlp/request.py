@@ -20,7 +20,7 @@ from tidegauge.otlp.wire import Piece
 from tidegauge.traces.conversation import question_of, turns_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
 from tidegauge.traces.shapes import first_of
-from tidegauge.traces.trace import IGNORED_FIELDS, Trace
+from tidegauge.traces.trace import IGNORED_FIELDS, OVERWRITTEN_CALLS, Trace
 
 log = structlog.get_logger(__name__)
 
@@ -121,6 +121,8 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
     trace = overlay(trace, stated, faults)
     if (kept := _keep_probability(lead.span)) or (root and (kept := _keep_probability(root.span))):
         trace = replace(trace, sample_rate=kept, sampled_by="tracestate")
+    if tree.has_overwritten_calls:
+        trace = replace(trace, attributes=trace.attributes | {OVERWRITTEN_CALLS: True})
     if faults:
         trace = replace(trace, attributes=trace.attributes | {IGNORED_FIELDS: faults})
     entries = [*lead.ancestry()][::-1] if top else tree.nodes

@@ -19,6 +19,7 @@ Attributes = Mapping[str, Any]
 
 _ENTRY_KINDS = (trace_pb2.Span.SPAN_KIND_SERVER, trace_pb2.Span.SPAN_KIND_CONSUMER)
 _PARENT_IS_REMOTE = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
+_APP_ROOT = "langfuse.internal.is_app_root"  # Langfuse exports no span above this one.
 _FAILED = trace_pb2.Status.STATUS_CODE_ERROR
 REDACTIONS = ("__REDACTED__", "[REDACTED]", "<REDACTED>", "[redacted]", "<redacted>")
 _ERROR_LIMIT = 2000
@@ -92,7 +93,10 @@ def read_span(span: trace_pb2.Span, service: Service) -> Span:
         events,
         _error(span.status.message, attributes, events) if failed else None,
         service,
-        not parent_id or span.kind in _ENTRY_KINDS or bool(span.flags & _PARENT_IS_REMOTE),
+        not parent_id
+        or span.kind in _ENTRY_KINDS
+        or bool(span.flags & _PARENT_IS_REMOTE)
+        or attributes.get(_APP_ROOT) is True,
         span.trace_state,
         bool(span.dropped_attributes_count or span.dropped_events_count)
         or (len(attributes) < len(span.attributes) and _hides_messages(span.attributes)),

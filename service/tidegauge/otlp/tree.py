@@ -1,11 +1,20 @@
 """The spans of one trace as a tree: its root, and what part each span plays."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from tidegauge.otlp import genai, openinference, openllmetry, spring_ai
+from tidegauge.otlp import (
+    adk,
+    genai,
+    langfuse,
+    litellm,
+    openinference,
+    openllmetry,
+    spring_ai,
+    vercel,
+)
 from tidegauge.otlp.dialect import Dialect, Role
 from tidegauge.otlp.interruptions import without_interruptions
 from tidegauge.otlp.spans import Event, Span
@@ -16,6 +25,21 @@ from tidegauge.otlp.wire import Piece
 # How far the clocks of two services may disagree, in nanoseconds.
 _SKEW = 10**9
 _STATED_ROLES = {"generation": Role.MODEL, "retrieval": Role.RETRIEVAL, "tool": Role.TOOL}
+# A span may be in two dialects. The first whose marks it has reads it.
+_DIALECTS: tuple[tuple[frozenset[str], Dialect], ...] = (
+    (frozenset([openinference.KIND]), openinference),
+    (spring_ai.MARKERS, spring_ai),
+    (litellm.MARKERS, litellm),
+    (openllmetry.MARKERS, openllmetry),
+    (frozenset([vercel.OPERATION]), vercel),
+    (adk.MARKERS, adk),
+    (langfuse.MARKERS, langfuse),
+)
+_MENDS: dict[Dialect, Callable[[Span], Span]] = {
+    adk: adk.mended,
+    langfuse: langfuse.mended,
+    vercel: vercel.mended,
+}
 
 
 @dataclass(slots=True, eq=False)
@@ -59,6 +83,14 @@ class Tree:
     def children(self, node: Node) -> Sequence[Node]:
         return self._children.get(node, ())
 
+    @property
+    def has_overwritten_calls(self) -> bool:
+        return any(
+            litellm.is_apps_own(node.span, (child.span for child in self.children(node)))
+            for node in self.nodes
+            if node.dialect is litellm and node.role is Role.MODEL
+        )
+
 
 def _spans(pieces: Sequence[Piece]) -> list[Span]:
     """Each once, in order of starting, with its log records among its events."""
@@ -90,20 +122,29 @@ def _parents(nodes: dict[bytes, Node]) -> dict[Node, Node | None]:
             walks[node], node = start, parents[node]
         if node and walks[node] is start:
             parents[node] = None
+    for node, parent in parents.items():
+        if parent and parent.dialect is adk and adk.is_handed_over(node.span, parent.span):
+            parents[node] = parents[parent]
     return parents
 
 
-def _node(span: Span) -> Node:
+def _dialect(span: Span) -> Dialect:
     keys = span.attributes.keys()
-    dialect: Dialect
-    if openinference.KIND in keys or (span.incomplete and "llm.model_name" in keys):
-        dialect = openinference
-    elif not keys.isdisjoint(spring_ai.MARKERS):
-        dialect = spring_ai
-    else:
-        dialect = genai if keys.isdisjoint(openllmetry.MARKERS) else openllmetry
-    stated = stated_on(span.attributes)
-    role = dialect.role(span)
+    if span.incomplete and "llm.model_name" in keys:
+        return openinference
+    for markers, dialect in _DIALECTS:
+        if not keys.isdisjoint(markers):
+            return dialect
+    return genai
+
+
+def _node(span: Span) -> Node:
+    dialect = _dialect(span)
+    if mend := _MENDS.get(dialect):
+        span = mend(span)
+    stated, role = stated_on(span.attributes), dialect.role(span)
+    if role is not Role.JUDGE and not span.attributes.keys().isdisjoint(langfuse.TRACE_FIELDS):
+        stated = langfuse.trace_fields(span) | stated
     if "layer" in stated and role is not Role.JUDGE:
         role = _STATED_ROLES.get(str(stated["layer"]).lower(), Role.OTHER)
     return Node(span, dialect, role, stated)

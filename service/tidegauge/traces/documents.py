@@ -10,9 +10,10 @@ from tidegauge.files.times import parse_date
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.shapes import first_of, mapping, optional_text, parsed
 from tidegauge.traces.steps import Document, Retrieval, Tool
+from tidegauge.traces.tool_results import payload
 
 _COLLECTIONS = ("documents", "docs", "results", "matches", "hits", "nodes", "outputs", "output")
-_TEXTS = ("content", "text", "page_content", "document", "snippet", "chunk", "body")
+_TEXTS = ("content", "text", "page_content", "pageContent", "document", "snippet", "chunk", "body")
 _WRAPPERS = ("metadata", "kwargs", "node")
 _NOTHING = re.compile(
     r"\s*(no\b.{0,40}\b(found|results?|match(es)?)|(未|没有)找到.{0,20})?[.。]?\s*", re.IGNORECASE
@@ -60,7 +61,7 @@ def as_retrieval(tool: Tool) -> Retrieval:
         error=tool.error,
         incomplete=tool.incomplete,
         query=optional_text(asked.get("query", tool.arguments)),
-        documents=None if tool.error else read_documents(tool.result),
+        documents=None if tool.error else read_documents(payload(tool.result)),
     )
 
 

@@ -10,9 +10,11 @@ from tidegauge.traces.tool_results import unblocked
 
 _SPEAKERS = ("system", "user", "assistant")
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool"}
+_LANGCHAIN_TYPES = ("human", "ai", "system", "tool")
+_ELIDED = "<elided>"  # What Google's tracers record with content capture off.
 _REASONING_ROLES = ("thinking", "reasoning")
-_CALL_PARTS = ("tool_call", "tool_use", "function_call")
-_RESULT_PARTS = ("tool_call_response", "tool_result", "function_call_output")
+_CALL_PARTS = ("tool_call", "tool-call", "tool_use", "function_call")
+_RESULT_PARTS = ("tool_call_response", "tool_result", "tool-result", "function_call_output")
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
 # Bedrock's and Gemini's parts have no type: each is wrapped in a key that says what it is.
 _WRAPPED_PARTS = {
@@ -73,6 +75,16 @@ def reply_among(replies: Sequence[Message]) -> Message | None:
     return next(spoken, replies[0] if replies else None)
 
 
+def merged(items: list[Message]) -> Message | None:
+    """Some APIs return reasoning, text and each tool call as an item of its own."""
+    if len(items) < 2:
+        return items[0] if items else None
+    text = next((item.text for item in items if item.text), None)
+    refusal = next((item.refusal for item in items if item.refusal), None)
+    calls = [call for item in items for call in item.calls]
+    return Message("assistant", text, calls, refusal=refusal)
+
+
 def read_message(raw: Any, role: str = "user") -> Message:
     if isinstance(raw, list) and len(raw) == 2 and isinstance(raw[0], str):
         raw = {"role": raw[0], "content": raw[1]}
@@ -84,6 +96,12 @@ def read_message(raw: Any, role: str = "user") -> Message:
         raw = {"role": "assistant" if raw["type"] in _CALL_PARTS else "tool", "parts": [raw]}
     elif inner := mapping(raw.get("kwargs") or raw.get("data")):  # As LangChain serialises them.
         raw = {"role": inner.get("type"), **inner}
+    elif raw.get("type") in _LANGCHAIN_TYPES:
+        raw = {"role": raw["type"], **raw}
+    elif isinstance(turn := raw.get("content"), dict) and "parts" in turn:  # In Gemini's events.
+        raw = raw | turn
+    elif turn == _ELIDED:
+        raw = raw | {"content": None}
     spelled = str(raw.get("role") or role).lower().rpartition(".")[2]
     message = Message(
         _ROLES.get(spelled, spelled),
@@ -135,18 +153,22 @@ def _typed(part: dict[str, Any]) -> dict[str, Any]:
 
 
 def _call_id(part: dict[str, Any]) -> str | None:
-    keys = ("tool_use_id", "toolUseId", "call_id", "id")
+    keys = ("tool_use_id", "toolUseId", "toolCallId", "call_id", "id")
     return optional_text(next(filter(None, map(part.get, keys)), None))
+
+
+def _name(part: dict[str, Any]) -> str | None:
+    return optional_text(part.get("name") or part.get("toolName"))
 
 
 def _call(raw: Any) -> ToolCall:
     call = mapping(raw)
     call = call | mapping(call.get("function"))
     arguments = first_of(call, ("arguments", "args", "input"))
-    return ToolCall(_call_id(call), as_text(call.get("name") or ""), parsed(arguments))
+    return ToolCall(_call_id(call), as_text(_name(call) or ""), parsed(arguments))
 
 
 def _result(part: dict[str, Any]) -> ToolResult:
     said = first_of(part, ("response", "result", "output", "content"))
     failed = part.get("is_error") is True or part.get("status") == "error"
-    return ToolResult(_call_id(part), optional_text(part.get("name")), unblocked(said), failed)
+    return ToolResult(_call_id(part), _name(part), unblocked(said), failed)

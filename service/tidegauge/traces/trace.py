@@ -17,6 +17,7 @@ PRODUCTION = "production"
 OVERFLOW = "_other"  # Stands for the apps, segments or versions past a limit.
 STEP_LIMIT = 20_000
 IGNORED_FIELDS = "ignored_fields"  # The attribute that lists what could not be read.
+OVERWRITTEN_CALLS = "overwritten_calls"  # The attribute that says that model calls shared a span.
 _READ_ONLY: dict[str, Any] = {"readOnly": True}
 _spare_ids: list[str] = []
 

@@ -81,7 +81,8 @@ def test_litellms_default_spans_raise_no_false_failure_and_name_the_switch(captu
     assert assessment.pattern.outcome in (*capture["accept"]["outcome"], "undetermined")
     assert assessment.pattern.first_failure in (*capture["accept"]["first_failure"], None)
     is_named = Gap.LITELLM in gaps_in(trace, assessment)
-    assert is_named == (capture["instrumentation"] == "litellm")
+    has_own_spans = capture["instrumentation"] != "litellm" or capture["scenario"] == "stream_ok"
+    assert is_named != has_own_spans
 
 
 def test_the_service_keeps_each_set_ups_run(lite):

@@ -13,7 +13,7 @@ _REQUEST, _RESPONSE = "gcp.vertex.agent.llm_request", "gcp.vertex.agent.llm_resp
 MARKERS = frozenset([_REQUEST, "gcp.vertex.agent.event_id"])
 
 _CALL = "call_llm"
-_NO_RESULT = ({}, {"result": "<not specified>"})
+_NO_RESULT: tuple[object, ...] = ({}, {"result": "<not specified>"})
 
 retrieval, exchange = genai.retrieval, genai.exchange
 

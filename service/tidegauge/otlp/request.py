@@ -178,7 +178,8 @@ def _unreported_error(root: Node | None, last: Node) -> str | None:
 
 def _usage(work: Work, tree: Tree) -> Usage:
     """Each model call's, once. An agent's total counts only where its calls state none."""
-    calls = total(map(work.usage, work.calls))
+    judges = (usage_of([node.span]) for node in tree.judges_calls())
+    calls = total([*map(work.usage, work.calls), *judges])
     return usage_of(node.span for node in tree.nodes) if calls == Usage() else calls
 
 

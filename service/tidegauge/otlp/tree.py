@@ -83,6 +83,15 @@ class Tree:
     def children(self, node: Node) -> Sequence[Node]:
         return self._children.get(node, ())
 
+    def judges_calls(self) -> Iterator[Node]:
+        """The model calls of evaluators and guardrails: no steps, but their tokens were spent."""
+        waiting = [c for node in self.nodes for c in self.children(node) if c.role is Role.JUDGE]
+        for node in waiting:
+            if node.role is Role.MODEL:
+                yield node
+            else:
+                waiting.extend(self.children(node))
+
     @property
     def has_overwritten_calls(self) -> bool:
         return any(

@@ -60,7 +60,7 @@ services:
       keys:
         condition: service_completed_successfully
     # Requests that are under way get 20 seconds to be committed.
-    stop_grace_period: 30s
+    stop_grace_period: 45s
     restart: unless-stopped
 
   postgres:

@@ -44,7 +44,7 @@ def import_file(
         elif holds_otlp(stream):
             result = import_spans(store, stream, settings, system_clock)
             if not as_json:
-                say(f"The spans and log records of {result.traces:,} traces:")
+                say(f"Traces: {result.traces:,}. Their spans and log records:")
         else:
             result = import_traces(store, stream, settings, system_clock)
     store.close()

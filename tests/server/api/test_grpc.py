@@ -32,7 +32,11 @@ def refusal(channel, body=b"", **options):
     return caught.value.code().name
 
 
-def test_the_real_exporter_is_answered_after_the_commit_and_the_service_stops_cleanly(sqlite_url):
+def is_refused(channel):
+    return channel.unary_unary(EXPORT).future(b"", timeout=30).exception() is not None
+
+
+def test_the_real_exporter_is_answered_after_the_commit_and_a_stop_waits_for_calls(sqlite_url):
     port, provider = free_port(), TracerProvider()
     with serving("serve", "--database", sqlite_url, "--grpc-port", port, "--no-auth") as service:
         exporter = OTLPSpanExporter(f"http://127.0.0.1:{port}", compression=grpc.Compression.Gzip)
@@ -41,7 +45,15 @@ def test_the_real_exporter_is_answered_after_the_commit_and_the_service_stops_cl
         with provider.get_tracer("test").start_as_current_span("chat", attributes=chat) as span:
             trace_id = f"{span.get_span_context().trace_id:032x}"
         assert service.trace(trace_id)["outcome"] == "answered"
-        service.process.terminate()
+
+        def sent_while_it_stops():
+            channel.unary_unary(EXPORT)(b"")  # Once this is answered, the earlier call has begun.
+            service.process.terminate()
+            eventually(lambda: is_refused(channel))
+            yield b""
+
+        with grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
+            assert channel.stream_unary(EXPORT)(sent_while_it_stops(), timeout=30) == b""
         assert service.process.wait(30) == 0
         provider.shutdown()
 

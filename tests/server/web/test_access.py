@@ -14,9 +14,9 @@ from tidegauge.server import app
 OWN = {"origin": "http://127.0.0.1"}
 PUBLIC = re.compile("/healthz|/readyz|/sign-|/respond/")
 ALLOWED = {
-    "ingest": "POST (/v1/.*|/api/v1/(traces|feedback))$",
-    "read": "GET (?!.*/(review|sheet|invitations)$)|POST /api/v1/gate",
-    "review": "GET (?!.*/invitations$)|POST .*(gate|revisits)",
+    "ingest": "POST (/v1/.*|/api/v1/(traces|feedback))$|.* /api/public/",
+    "read": "GET (?!/api/public/|.*/(review|sheet|invitations)$)|POST /api/v1/gate",
+    "review": "GET (?!/api/public/|.*/invitations$)|POST .*(gate|revisits)",
     "admin": "",
 }
 

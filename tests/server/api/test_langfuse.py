@@ -42,7 +42,6 @@ def test_the_real_sdk_needs_only_the_address_and_a_key(sqlite_url, caplog):
         with sdk.start_as_current_observation(
             name="chat", as_type="generation", model="a-model", input=[picture], output="A fern."
         ) as call:
-            call._otel_span.set_attribute("gen_ai.operation.name", "chat")
             call.score(name="grounded", value=True, data_type="BOOLEAN")
             call.score_trace(name="topic", value="plants")
         sdk.shutdown()
@@ -50,6 +49,7 @@ def test_the_real_sdk_needs_only_the_address_and_a_key(sqlite_url, caplog):
         expected = {"grounded": ("model", True, 1), "topic": ("model", "plants", None)}
         assert shown(service, call.trace_id) == expected
         assert "topic: plants" in service.http.get(f"/traces/{call.trace_id}").text
+        assert service.trace(call.trace_id)["outcome"] == "answered"
         del service.http.headers["authorization"]
         assert service.http.get("/api/public/projects", auth=("any", "wrong")).status_code == 401
         assert service.http.get("/api/v1/traces", auth=("any", key)).status_code == 401

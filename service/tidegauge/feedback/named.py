@@ -8,6 +8,7 @@ from tidegauge.config import Settings
 from tidegauge.feedback.model import Score
 from tidegauge.feedback.record import Received, load_feedback, revise
 from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.spellings import as_stored
 from tidegauge.ledger.tombstones import Erased
 from tidegauge.traces.intake import Stored
 
@@ -16,6 +17,8 @@ def record_scores(
     connection: Connection, items: Sequence[Received], settings: Settings
 ) -> list[Stored]:
     """A score takes the place of the one with its id on its trace."""
+    stored_as = as_stored(connection, (item.feedback.trace_id for item in items))
+    items = [item.on(stored_as[item.feedback.trace_id]) for item in items]
     trace_ids = list({item.feedback.trace_id for item in items})
     ledger = Ledger(connection, trace_ids)
     erased = Erased(connection).among("trace", trace_ids)

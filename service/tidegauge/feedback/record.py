@@ -10,7 +10,9 @@ from sqlalchemy import Column, Connection, Integer, Table, delete, select
 from tidegauge.config.scores import ScoreSettings
 from tidegauge.errors import InputError
 from tidegauge.feedback.model import Feedback, Score, read_feedback
+from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.spellings import as_stored
 from tidegauge.ledger.tombstones import Erased, place, rating
 from tidegauge.store.bulk import chunks, insert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
@@ -47,9 +49,16 @@ class Received(NamedTuple):
     def time(self) -> datetime:
         return self.feedback.time or self.at
 
+    def on(self, trace_id: str) -> Self:
+        if trace_id == self.feedback.trace_id:
+            return self
+        return self._replace(feedback=self.feedback.model_copy(update={"trace_id": trace_id}))
+
 
 def record_feedback(connection: Connection, items: Sequence[Received]) -> list[Stored | InputError]:
-    ledger = Ledger(connection, (item.feedback.trace_id for item in items))
+    stored_as = as_stored(connection, (item.feedback.trace_id for item in items))
+    items = [item.on(stored_as[item.feedback.trace_id]) for item in items]
+    ledger = Ledger(connection, stored_as.values())
     erased = Erased(connection)
     given = [(i.feedback.trace_id, i.feedback.user, i.time) for i in items]
     withdrawn = erased.among("rating", (rating(key, user) for key, user, _ in given if user))
@@ -63,6 +72,17 @@ def record_feedback(connection: Connection, items: Sequence[Received]) -> list[S
     return [
         Stored(i.feedback.trace_id, duplicate=True) if drop else next(stored) for i, drop in marked
     ]
+
+
+def claim(ledger: Ledger, names: Mapping[str, str]) -> None:
+    """Move to its trace the feedback that waited under another name. `names` gives each one's."""
+    connection = ledger.connection
+    found = load_feedback(connection, [name for name, key in names.items() if name != key])
+    others = Ledger(connection, found)
+    if waiting := [name for name in found if others.get(name).state is State.AWAITED]:
+        ledger.discard(waiting)
+        _rewrite(connection, dict.fromkeys(waiting, ()))
+        enter_feedback(ledger, [each.on(names[name]) for name in waiting for each in found[name]])
 
 
 def turn_away(ledger: Ledger, trace_ids: Collection[str], now: datetime) -> None:

@@ -9,18 +9,17 @@ from sqlalchemy import Connection, select
 from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
-from tidegauge.feedback.model import Feedback
-from tidegauge.feedback.record import Received, enter_feedback, turn_away
+from tidegauge.feedback.record import claim, turn_away
 from tidegauge.ingest import routes
 from tidegauge.ingest.admission import Admission, past_retention
 from tidegauge.ingest.entering import enter
+from tidegauge.ingest.evaluations import record_evaluations
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.ledger import fragments
 from tidegauge.ledger.entry import IS_DUE, Entry, State, entries
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.tombstones import Erased
 from tidegauge.otlp.arrivals import Arrival
-from tidegauge.otlp.evaluations import Evaluation
 from tidegauge.otlp.request import Request, read_request
 from tidegauge.otlp.spans import moment
 from tidegauge.otlp.wire import ID_SIZE
@@ -40,15 +39,9 @@ class Assembler:
     def record(self, connection: Connection, arrivals: Sequence[Arrival]) -> list[int | InputError]:
         """Returns, for each arrival, how many of its items were new."""
         now = self.clock()
-        scores = [
-            _as_feedback(e, level, now)
-            for a in arrivals
-            for e in a.evaluations
-            if (level := e.level(self.settings.scores.get(e.name))) is not None
-        ]
-        ids = [each.trace_id for each in arrivals] + [each.feedback.trace_id for each in scores]
+        ids = [each.trace_id for each in arrivals]
         ledger = Ledger(connection, ids)
-        erased = Erased(connection).among("trace", ids)
+        erased = _erased(connection, ids)
         results: list[int | InputError] = []
         new: list[Fragment] = []
         fresh: dict[str, list[Arrival]] = {}
@@ -67,8 +60,8 @@ class Assembler:
             key: came[0].alone for key, came in fresh.items() if _is_all(ledger.get(key), came)
         }
         self._assess(ledger, ready, whole, now, settled=False)
-        enter_feedback(ledger, [each for each in scores if each.feedback.trace_id not in erased])
         ledger.write()
+        record_evaluations(connection, arrivals, self.settings, now)
         return results
 
     def settle(self, connection: Connection) -> bool:
@@ -138,7 +131,10 @@ class Assembler:
         ]
         traces = [request.trace for request, _ in requests if request.has_work]
         traces += routes.outages(ledger.connection, failed, self.settings)
-        enter(ledger, self._admitted(ledger, traces, now), self.settings, now)
+        admitted = self._admitted(ledger, traces, now)
+        responses = {request.trace.id: request.response_ids for request, _ in requests}
+        claim(ledger, {n: t.id for t in admitted for n in (t.id.upper(), *responses[t.id])})
+        enter(ledger, admitted, self.settings, now)
 
     def _admitted(self, ledger: Ledger, traces: list[Trace], now: datetime) -> list[Trace]:
         """Whose a trace is shows only after its spans were acknowledged, too late for a refusal."""
@@ -148,6 +144,12 @@ class Assembler:
             traces = [each for each in traces if each.id not in erased]
         refused = self._admission.refusals(connection, traces, now)
         return [_overflowing(t, refused[t.id].code) if t.id in refused else t for t in traces]
+
+
+def _erased(connection: Connection, trace_ids: Sequence[str]) -> set[str]:
+    """One that was erased before it came may have been named in upper case."""
+    spellings = (each for key in trace_ids for each in (key, key.upper()))
+    return {each.lower() for each in Erased(connection).among("trace", spellings)}
 
 
 def _is_all(entry: Entry, came: Sequence[Arrival]) -> bool:
@@ -183,16 +185,3 @@ def _unseen(entry: Entry, arrival: Arrival) -> bytes | InputError:
     if len(seen) // ID_SIZE + len(ids) > SPAN_LIMIT:
         return InputError(f"a trace holds at most {SPAN_LIMIT} spans", "too_many_spans")
     return b"".join(ids)
-
-
-def _as_feedback(evaluation: Evaluation, level: float, now: datetime) -> Received:
-    feedback = Feedback(
-        trace_id=evaluation.trace_id[:32],
-        value=level,
-        scale=(0, 1),
-        comment=evaluation.explanation,
-        source="user" if evaluation.by_human else "model",
-        name=evaluation.name,
-    )
-    time = min(moment(evaluation.time), now) if evaluation.time else None
-    return Received(feedback.model_copy(update={"time": time}), now)

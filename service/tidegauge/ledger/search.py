@@ -15,6 +15,7 @@ from tidegauge.files.times import parse_time
 from tidegauge.ledger.codes import having
 from tidegauge.ledger.entry import Entry, State, entries
 from tidegauge.ledger.measures import FAILURES, PATTERNS, Failure, Spelled, spell_failures
+from tidegauge.ledger.spellings import as_stored
 from tidegauge.store.bulk import chunks
 from tidegauge.traces.fields import Time
 from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
@@ -70,7 +71,7 @@ class TraceFilter(BaseModel):
 
 
 def find(connection: Connection, trace_id: str) -> Entry:
-    if found := find_all(connection, [trace_id]):
+    if found := find_all(connection, [as_stored(connection, [trace_id])[trace_id]]):
         return found[0]
     raise NotFoundError(f"no trace has the id {trace_id!r}", "trace_not_found")
 

@@ -17,6 +17,7 @@ from tidegauge.ledger.entry import State, entries
 from tidegauge.ledger.fragments import fragments, load
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.removed_cases import keep_places
+from tidegauge.ledger.spellings import as_stored
 from tidegauge.lifecycle import mentions
 from tidegauge.otlp.request import read_request
 from tidegauge.outbox.queue import outbox
@@ -38,7 +39,7 @@ class Erasure:
 
 def erase_trace(database: Database, trace_id: str, now: datetime) -> Erasure:
     """One that has not arrived is erased too: it will not be stored when it does."""
-    erased = database.transact(lambda connection: _erase(connection, [trace_id], now))
+    erased = database.transact(lambda db: _erase(db, [*as_stored(db, [trace_id]).values()], now))
     database.scrub()
     return Erasure(erased)
 

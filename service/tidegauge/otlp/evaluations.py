@@ -1,14 +1,14 @@
 """Evaluation events and annotations. Unless it is stated to be a person's, a score is a model's."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from tidegauge.config.scores import ScoreSettings
 from tidegauge.otlp.spans import Attributes, Event, Span, indexed
-from tidegauge.traces.fields import as_name, as_text
+from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
 from tidegauge.traces.shapes import optional_text
 
 _GOOD = re.compile(r"pass(ed)?|correct|relevant|grounded|factual|faithful|good|(thumbs.?)?up|safe")
@@ -28,13 +28,14 @@ _COLLECTIONS = {
 
 
 class Evaluation(NamedTuple):
-    trace_id: str
+    trace_id: str  # Empty where it came with only a response id.
     name: str
     label: str
     score: float | None
     by_human: bool
     explanation: str | None
     time: int
+    response_id: str | None = None
 
     def level(self, stated: ScoreSettings | None) -> float | None:
         """From 0 to 1, higher being better; None where the result has no such reading."""
@@ -52,6 +53,30 @@ class Evaluation(NamedTuple):
         if rises is None:
             rises = not _MEASURES_HARM.fullmatch(self.name.lower())
         return (score - low if rises else high - score) / (high - low)
+
+    def fault(self, stated: ScoreSettings | None) -> str:
+        """Why it has no level."""
+        if self.score is None:
+            return f"{self.name}: it has no score, and its label {self.label!r} is not pass or fail"
+        if stated and stated.scale:
+            low, high = stated.scale
+            return (
+                f"{self.name}: the score {self.score:g} is outside its scale, {low:g} to {high:g}"
+            )
+        remedy = f"state it under [scores.{self.name}] in the settings, as in scale = [1, 5]"
+        return f"{self.name}: the scale of the score {self.score:g} is not known; {remedy}"
+
+
+def levels(
+    evaluations: Sequence[Evaluation], stated: Mapping[str, ScoreSettings]
+) -> list[float | None]:
+    """Alone a 1 is the best score. Beside a 4 of the same name, it may be the worst."""
+    scaled = {name for name, each in stated.items() if each.scale}
+    doubted = {each.name for each in evaluations if (each.score or 0) > 1} - scaled
+    return [
+        (each._replace(score=None) if each.name in doubted else each).level(stated.get(each.name))
+        for each in evaluations
+    ]
 
 
 def evaluations_on(span: Span, trace_id: str, raw: trace_pb2.Span) -> list[Evaluation]:
@@ -91,4 +116,5 @@ def _evaluation(
         by_human=str(given.get(f"{prefix}annotator_kind")).upper() == "HUMAN",
         explanation=optional_text(given.get(f"{prefix}explanation")),
         time=time,
+        response_id=as_name(as_text(given.get("gen_ai.response.id", "")), ID_LIMIT) or None,
     )

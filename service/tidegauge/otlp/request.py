@@ -52,6 +52,7 @@ class Request(NamedTuple):
     trace: Trace
     has_work: bool
     routes: list[Route]  # The outermost first.
+    response_ids: tuple[str, ...] = ()  # An evaluation may name one, and no trace.
 
 
 def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> Request | None:
@@ -127,7 +128,10 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
         trace = replace(trace, attributes=trace.attributes | {IGNORED_FIELDS: faults})
     entries = [*lead.ancestry()][::-1] if top else tree.nodes
     has_work = bool(top or "outcome" in stated or any("layer" in n.stated for n in work.nodes))
-    return Request(trace, has_work, [_route(n.span) for n in entries if n.span.is_entry][:8])
+    routes = [_route(node.span) for node in entries if node.span.is_entry][:8]
+    responses = (v.span.first("gen_ai.response.id") for n in work.calls for v in work.views[n])
+    ids = tuple(as_name(as_text(each), ID_LIMIT) for each in responses if each)
+    return Request(trace, has_work, routes, ids)
 
 
 def stated_of_request(tree: Tree, work: Work) -> dict[str, Any]:

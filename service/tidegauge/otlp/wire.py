@@ -120,7 +120,10 @@ def split_logs(request: ExportLogsServiceRequest, now: datetime | None, export: 
             if not event.name.startswith("gen_ai."):
                 continue
             if not _is_id(record.trace_id, 16):
-                export.rejected[service.name, "invalid_id"] += 1
+                if tied := [each for each in evaluations_in([event], "") if each.response_id]:
+                    export.piece(b"", Encoding.LOGS, service).evaluations += tied
+                else:
+                    export.rejected[service.name, "invalid_id"] += 1
                 continue
             piece = export.piece(record.trace_id, Encoding.LOGS, service)
             piece.logs.setdefault(_identity(event), event)

@@ -14,6 +14,7 @@ from tidegauge.config import Settings
 from tidegauge.config.section import Lowered
 from tidegauge.errors import ConflictError, InputError
 from tidegauge.ingest.rebuild import contents, traces_by_id
+from tidegauge.ledger.spellings import as_stored
 from tidegauge.revisits.reviewers import person
 from tidegauge.revisits.revisit import Item, Revisit, items_of
 from tidegauge.store.bulk import upsert_rows
@@ -127,6 +128,8 @@ def record(
 ) -> list[Stored | InputError]:
     """A labeller's later verdict corrects their earlier one, and keeps its turn and its comment."""
     _refuse_if_closed(revisit, now)
+    stored_as = as_stored(connection, (each.trace_id for each in given))
+    given = [each.model_copy(update={"trace_id": stored_as[each.trace_id]}) for each in given]
     drawn = {item.trace_id for item in items_of(connection, revisit.id, lock=True)}
     shown = contents(connection, sorted(drawn & {each.trace_id for each in given}), settings)
     known = load(connection, revisit=revisit.id)

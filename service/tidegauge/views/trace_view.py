@@ -79,7 +79,7 @@ def summarise(entry: Entry, settings: Settings) -> TraceSummary:
 
 def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceView:
     entry = search.find(connection, trace_id)
-    kept = rebuild(connection, [entry], settings).get(trace_id)
+    kept = rebuild(connection, [entry], settings).get(entry.id)
     counts = {
         name: getattr(entry, name)
         for name in ("time", "latency_ms", "input_tokens", "output_tokens")
@@ -87,7 +87,7 @@ def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceV
     trace = kept or Trace(**_names(entry), **counts)
     sent = {field.name: getattr(trace, field.name) for field in fields(Trace)}
     sent["outcome"] = entry.pattern.outcome
-    received = load_feedback(connection, [trace_id])[trace_id]
+    received = load_feedback(connection, [entry.id])[entry.id]
     return TraceView(
         **sent,
         content_expired=kept is None,

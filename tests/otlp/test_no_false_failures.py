@@ -27,6 +27,7 @@ def said(*parts):
     [
         "GraphInterrupt((Interrupt(value='Go on?'),))",
         "langgraph.errors.NodeInterrupt: Go on?",
+        '[{"value": "Go on?"}]\n\nGraphInterrupt: [{"value": "Go on?"}]',
         "pydantic_ai.exceptions.ApprovalRequired",
         "ParentCommand: Command(graph='parent', goto='billing')",
     ],
@@ -34,6 +35,12 @@ def said(*parts):
 def test_a_pause_that_reaches_the_root_is_no_error(lite, error):
     spans = span(1, error=error), span(2, 1, TOOL, error=error)
     assert read(lite, *spans) == ("undetermined", None)
+
+
+def test_a_pause_that_langfuse_marks_by_its_level_is_no_error(lite):
+    said = {"type": "tool", "level": "ERROR", "status_message": "(Interrupt(value='Go on?'),)"}
+    paused = {f"langfuse.observation.{key}": value for key, value in said.items()}
+    assert read(lite, span(1), span(2, 1, paused)) == ("undetermined", None)
 
 
 @pytest.mark.parametrize(

@@ -69,8 +69,9 @@ class Gap(Word):
     )
     DROPPED = (
         "dropped",
-        "The sender dropped attributes, so what seems to be missing is unverified",
-        "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and OTEL_SPAN_EVENT_COUNT_LIMIT",
+        "Content was dropped, cut, hidden or interrupted, so what seems missing is unverified",
+        "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT, OTEL_SPAN_EVENT_COUNT_LIMIT and"
+        " OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT. A pause or a cancellation needs no remedy",
     )
     FIELDS = (
         "fields",

@@ -12,6 +12,7 @@ _PAUSE = re.compile(
     rf"{_RAISED}(?:(?:Graph|Node)Interrupt|GraphBubbleUp|GraphDrained|InterruptException"
     r"|ApprovalRequired|CallDeferred|HumanFeedbackPending|WaitingForEvent|ToolInterruptError)\b"
     rf"|{_RAISED}[(\[]*Interrupt\(value="
+    rf"|{_RAISED}\[(?s:.*)\]\s+GraphInterrupt: "  # In JavaScript, its value and then its stack.
 )
 _CALLER_LEFT = re.compile(
     r"Client(?:Disconnect|Abort)|ResponseAborted|AsyncRequestNotUsable"
@@ -39,7 +40,9 @@ def without_interruptions(spans: list[Span]) -> list[Span]:
     if abandoned or not _is_given_up(spans):
         stopped.update(filter(_is_cancelled, failed))
     if abandoned:  # What was still under way may have ended without a word.
-        stopped.update(span for span in spans if span.error in (None, *_NO_CAUSE))
+        stopped.update(
+            s for s in spans if s.error in (None, *_NO_CAUSE) or _status(s) == _CLOSED_BY_CLIENT
+        )
     stopped |= _repeating(stopped, failed)
     return [
         replace(span, error=None, incomplete=True, interrupted=True)

@@ -62,7 +62,9 @@ class Tree:
     """The same for any order of arrival. `nodes` has parents first, and nothing of a judge's."""
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
-        spans = without_interruptions(without_cut_values(_spans(pieces)))
+        spans = without_interruptions(
+            [_mended(span) for span in without_cut_values(_spans(pieces))]
+        )
         nodes = {span.id: _node(span) for span in spans}
         # Not on the nodes, where it would make cycles that only the garbage collector can free.
         self._children: defaultdict[Node | None, list[Node]] = defaultdict(list)
@@ -147,10 +149,13 @@ def _dialect(span: Span) -> Dialect:
     return genai
 
 
+def _mended(span: Span) -> Span:
+    mend = _MENDS.get(_dialect(span))
+    return mend(span) if mend else span
+
+
 def _node(span: Span) -> Node:
     dialect = _dialect(span)
-    if mend := _MENDS.get(dialect):
-        span = mend(span)
     stated, role = stated_on(span.attributes), dialect.role(span)
     if role is not Role.JUDGE and not span.attributes.keys().isdisjoint(langfuse.TRACE_FIELDS):
         stated = langfuse.trace_fields(span) | stated

@@ -32,17 +32,30 @@ def without_cut_values(spans: list[Span]) -> list[Span]:
         for span in spans
     ]
     most = max(lengths, default=0)
+    if most < _SHORTEST_LIMIT:
+        return spans
+    longest = [_of_length(span, length) for span, length in zip(spans, lengths, strict=True)]
+    shown = [
+        any(_shows_a_cut(span, *each) for each in values.items())
+        for span, values in zip(spans, longest, strict=True)
+    ]
+    at_most = {text for values in longest for text in values.values() if len(text) == most}
+    limits = {length for length, is_shown in zip(lengths, shown, strict=True) if is_shown}
+    if most in _USUAL_LIMITS or (len(at_most) > 1 and most % 50 == 0):
+        limits.add(most)
     return [
-        _uncut(span, length, length == most) if length >= _SHORTEST_LIMIT else span
-        for span, length in zip(spans, lengths, strict=True)
+        _uncut(span, values) if length in limits else span
+        for span, length, values in zip(spans, lengths, longest, strict=True)
     ]
 
 
-def _uncut(span: Span, limit: int, is_traces_longest: bool) -> Span:
-    longest = {k: v for k, v in span.attributes.items() if type(v) is str and len(v) == limit}
-    is_usual = is_traces_longest and limit in _USUAL_LIMITS
-    if not (is_usual or any(_shows_a_cut(span, *each) for each in longest.items())):
-        return span
+def _of_length(span: Span, length: int) -> dict[str, str]:
+    if length < _SHORTEST_LIMIT:
+        return {}
+    return {k: v for k, v in span.attributes.items() if type(v) is str and len(v) == length}
+
+
+def _uncut(span: Span, longest: dict[str, str]) -> Span:
     lost = {k for k, v in longest.items() if _is_tracers_json(span, k) and parsed(v) is v}
     kept = {key: value for key, value in span.attributes.items() if key not in lost}
     return replace(span, attributes=kept, incomplete=True)

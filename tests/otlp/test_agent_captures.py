@@ -59,8 +59,7 @@ def test_an_agents_run_reads_as_its_evidence_allows_in_any_order(capture):
     calls = capture["model_calls"]
     assert (trace.input_tokens or 0, trace.output_tokens or 0) == (120 * calls, 30 * calls)
     has_content = capture["instrumentation"] != "google_adk"
-    if capture["scenario"] != "grader_last":
-        assert final_text(trace) == (capture["answer"] if has_content else None)
+    assert final_text(trace) == (capture["answer"] if has_content else None)
     spans = list(singly(export(capture)))
     assert read(capture, random.Random(1).sample(spans * 2, len(spans) * 2)) == trace
 

@@ -13,6 +13,7 @@ from tidegauge.traces.shapes import first_of, parsed
 _QUESTIONS = (
     *("messages", "question", "query", "input", "prompt", "message", "content"),
     *("str_or_query_bundle", "query_str", "user_msg"),  # LlamaIndex's.
+    "task",  # smolagents'.
 )
 _ANSWERS = ("messages", "answer", "response", "output", "result", "reply", "content", "text")
 _PYTHON_OBJECT = re.compile(

@@ -8,6 +8,7 @@ from tidegauge.traces.masking import FILED_BY, Masker
 
 _FILED_BY = {
     *("service.name", "service.version", "deployment.environment", "deployment.environment.name"),
+    *("langfuse.release", "langfuse.version", "langfuse.environment"),
     *(f"tidegauge.{name}" for name in FILED_BY),
 }
 

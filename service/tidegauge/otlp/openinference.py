@@ -3,7 +3,7 @@
 from typing import Any
 
 from tidegauge.otlp import payloads
-from tidegauge.otlp.dialect import ModelCall, Role, declared_schema
+from tidegauge.otlp.dialect import TOOL_STOPS, ModelCall, Role, declared_schema
 from tidegauge.otlp.spans import Span, indexed
 from tidegauge.traces.documents import read_document, read_documents
 from tidegauge.traces.messages import Message, merged, read_message, read_messages, tool_names
@@ -13,6 +13,7 @@ from tidegauge.traces.tool_results import unblocked
 
 KIND = "openinference.span.kind"
 
+_CALLED_BY_MODEL = "sanitize_inputs_outputs"  # smolagents sets it, unless code made the call.
 _ROLES = {
     "LLM": Role.MODEL,
     "RETRIEVER": Role.RETRIEVAL,
@@ -27,6 +28,8 @@ _ROLES = {
 def role(span: Span) -> Role:
     if "._prepare_" in span.name:  # LlamaIndex gives a model's every method its kind.
         return Role.OTHER
+    if span.name == "FinalAnswerTool" and mapping(span.first("input.value")).get(_CALLED_BY_MODEL):
+        return Role.OTHER  # It only repeats the reply.
     # A span that is over its limit of attributes may have lost its kind.
     kind = span.attributes.get(KIND, "LLM")
     return _ROLES.get(str(kind).upper(), Role.OTHER)
@@ -48,13 +51,18 @@ def model_call(span: Span) -> ModelCall:
         payloads.restore_results(prompt, span.first("input.value"))
     parameters = mapping(span.first("llm.invocation_parameters"))
     tools = [each.get("tool.json_schema") for each in indexed(attributes, "llm.tools.")]
+    stop_reason = (
+        payloads.cut_short(response)
+        or span.first("llm.finish_reason")
+        or payloads.stop_reason_in(raw, response)
+    )
+    if answer := _final_answer(reply):
+        reply, stop_reason = answer, None if stop_reason in TOOL_STOPS else stop_reason
     return ModelCall(
         model=span.first("llm.model_name") or parameters.get("model"),
         prompt=prompt or read_messages(span.first("llm.prompts", "input.value")),
         reply=reply,
-        stop_reason=payloads.cut_short(response)
-        or span.first("llm.finish_reason")
-        or payloads.stop_reason_in(raw, response),
+        stop_reason=stop_reason,
         options=tool_names(tools or parameters.get("tools")),
         schema=declared_schema(parameters.get("response_format")),
     )
@@ -84,6 +92,14 @@ def tool(span: Span) -> Tool:
 
 def exchange(span: Span) -> tuple[Any, Any]:
     return span.first("input.value"), span.first("output.value")
+
+
+def _final_answer(reply: Message | None) -> Message | None:
+    """In smolagents, a model gives its answer by calling a tool."""
+    if reply is None or [call.name for call in reply.calls] != ["final_answer"]:
+        return None
+    answer = optional_text(mapping(reply.calls[0].arguments).get("answer"))
+    return None if answer is None else Message("assistant", answer)
 
 
 def _message(flat: dict[str, Any], role: str) -> Message:

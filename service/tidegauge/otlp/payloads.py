@@ -8,8 +8,8 @@ from tidegauge.traces.shapes import listed, mapping
 
 _STOP_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason")
 _REFUSAL = re.compile(r'"refusal":\s*"')
-# Haystack's messages are recorded as their Python reprs.
-_STOP_IN_REPR = re.compile(r"_meta=\{[^{}]*'finish_reason': '(\w+)'")
+# Haystack's messages, and smolagents' responses, are recorded as their Python reprs.
+_STOP_IN_REPR = re.compile(r"(?:_meta=\{[^{}]*'finish_reason': |Choice\(finish_reason=)'(\w+)'")
 
 
 def reply_in(raw: Any, response: Any) -> Message | None:

@@ -10,6 +10,7 @@ from tidegauge.otlp.unseen import without_placeholders
 from tidegauge.otlp.usage import Usage, total, usage_of
 from tidegauge.traces.steps import Tool
 
+_ANTHROPIC_SDK = "anthropic.messages."
 _RESPONSE_ID = "gen_ai.response.id"
 
 
@@ -56,7 +57,9 @@ def usage(views: Sequence[Node]) -> Usage:
         summed = total(usage_of([span]) for span in inner)
         if summed != Usage():
             return summed
-    return usage_of(view.span for view in views)
+    # Another tracer may add up a stream's running counts, where the SDK's own span has the last.
+    spans = (view.span for view in views)
+    return usage_of(sorted(spans, key=lambda span: not span.name.startswith(_ANTHROPIC_SDK)))
 
 
 def inner_error(views: Sequence[Node]) -> str | None:

@@ -13,6 +13,7 @@ from tidegauge.config.judges import JudgeSettings
 from tidegauge.config.limits import Limits, Retention
 from tidegauge.config.notify import NotifySettings, Receiver
 from tidegauge.config.plans import PlanSettings
+from tidegauge.config.prices import Price
 from tidegauge.config.scores import ScoreSettings
 from tidegauge.config.section import Duration, Lowered
 from tidegauge.errors import InputError, explain
@@ -39,6 +40,7 @@ class Settings(BaseSettings):
     apps: dict[str, AppSettings] = {}
     plans: dict[str, PlanSettings] = {}
     judges: dict[str, JudgeSettings] = {}
+    prices: dict[str, Price] = {}
     scores: dict[str, ScoreSettings] = {}
     notify: tuple[NotifySettings, ...] = ()
 

@@ -23,6 +23,7 @@ from tidegauge.traces.assessment import Assessment
 from tidegauge.traces.fields import as_name
 from tidegauge.traces.steps import Generation, Selection
 from tidegauge.traces.trace import Trace
+from tidegauge.traces.usage import Use, sum_of, uses_of
 
 log = structlog.get_logger(__name__)
 
@@ -51,7 +52,8 @@ def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: date
             )
         for check in assessment.crashed:
             CHECK_CRASHES.labels(check).inc()
-        ledger.put(_entry(before, trace, assessment, app, repeats.get(trace.id, before.repeat)))
+        entry = _entry(before, trace, assessment, app, repeats.get(trace.id, before.repeat))
+        ledger.put(_with_usage(entry, _priced(trace, before, settings)))
     breaches.queue(ledger.connection, (ledger.get(trace.id) for trace in traces))
     ratings = {t.id: names for t in traces if (names := settings.app(t.app).feedback_scores)}
     attribute_early_scores(ledger, ratings)
@@ -89,6 +91,22 @@ def _entry(
         scores=before.scores,
         spans=before.spans,
         repeat=repeat,
+    )
+
+
+def _priced(trace: Trace, before: Entry, settings: Settings) -> tuple[Use, ...]:
+    """A cost is fixed when it is first known, so a later change of prices rewrites no history."""
+    uses = uses_of(trace, settings.prices)
+    if not before.uses:
+        return uses
+    fixed = {use._replace(cost=None): use for use in before.uses if use.cost is not None}
+    return tuple(fixed.get(use._replace(cost=None), use) for use in uses)
+
+
+def _with_usage(entry: Entry, uses: tuple[Use, ...]) -> Entry:
+    unpriced = sum(use.is_unpriced for use in uses)
+    return entry._replace(
+        uses=uses or None, cost=sum_of(use.cost for use in uses), unpriced_calls=unpriced
     )
 
 

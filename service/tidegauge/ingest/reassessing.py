@@ -22,7 +22,7 @@ _BATCH = 200
 @dataclass
 class Reassessed:
     assessed: int = 0
-    changed: int = 0  # Those of them with another outcome, status or reason than before.
+    changed: int = 0  # Those of them with another outcome, status, reason or cost than before.
     skipped: int = 0  # Their content is gone.
 
 
@@ -66,7 +66,8 @@ def _batch(connection: Connection, ids: list[str], settings: Settings, clock: Cl
     return Reassessed(
         assessed=len(pairs),
         changed=sum(
-            (old.pattern, old.failures) != (new.pattern, new.failures) for old, new in pairs
+            (old.pattern, old.failures, old.cost) != (new.pattern, new.failures, new.cost)
+            for old, new in pairs
         ),
         skipped=sum(ledger.get(each).state is State.ASSESSED for each in ids if each not in kept),
     )

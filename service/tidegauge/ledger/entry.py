@@ -11,6 +11,7 @@ from sqlalchemy import (
     Column,
     Double,
     Index,
+    Integer,
     LargeBinary,
     Row,
     Table,
@@ -32,6 +33,7 @@ from tidegauge.ledger.measures import (
 )
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.assessment import Basis, Finding, Pattern
+from tidegauge.traces.usage import Use
 from tidegauge.vocabulary import Layer, Reason, Status, Word
 
 
@@ -74,6 +76,9 @@ class Entry(NamedTuple):
     spans: bytes | None = None  # The ids of the spans and log records seen; None if native.
     due_at: datetime | None = None  # When to assess it, if no root has come by then.
     repeat: bool | None = None  # Whether its user had just asked the same; None if unknown.
+    cost: float | None = None  # Of those of its calls that have a price.
+    unpriced_calls: int | None = None
+    uses: tuple[Use, ...] | None = None
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Entry":
@@ -85,6 +90,8 @@ class Entry(NamedTuple):
             "basis": Basis(row.basis),
             "pattern": PATTERNS.decode(spelled.code),
             "findings": tuple(_finding(each, failures) for each in row.findings or ()) or None,
+            "uses": tuple(Use(at, Layer(layer), *rest) for at, layer, *rest in row.uses or ())
+            or None,
             "traits": tuple(map(TRAITS.decode, spelled.trait_keys)),
         }
         return cls(**stored)
@@ -112,6 +119,11 @@ class Entry(NamedTuple):
     @property
     def is_traffic(self) -> bool:
         return self.state is State.ASSESSED and not self.suite
+
+    @property
+    def tokens(self) -> int | None:
+        known = [each for each in (self.input_tokens, self.output_tokens) if each is not None]
+        return sum(known) if known else None
 
     def reasons(self, layer: Layer) -> list[Reason]:
         """The reasons for the layer's status, and its signs."""
@@ -181,6 +193,9 @@ entries = Table(
     Column("spans", LargeBinary),
     Column("due_at", Instant),
     Column("repeat", Boolean),
+    Column("cost", Double),
+    Column("unpriced_calls", Integer),
+    Column("uses", Json),
     _partial("traces_due", "due_at", where=IS_DUE),
     Index("traces_by_time", "time"),
     Index("traces_by_app", "app", "time"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from tidegauge.ledger import codes
 from tidegauge.vocabulary import Layer, Reason, Word
@@ -41,6 +41,44 @@ class Score(NamedTuple):
     passed: bool
 
 
+class By(Word):
+    """What usage is split by."""
+
+    MODEL = "model"
+    LAYER = "layer"
+    TOOL = "tool"
+    VERSION = "version"
+    SEGMENT = "segment"
+
+
+class Amount(Word):
+    REQUESTS = "requests"
+    CALLS = "calls"
+    UNPRICED_CALLS = "unpriced_calls"
+    INPUT_TOKENS = "input_tokens"
+    OUTPUT_TOKENS = "output_tokens"
+    COST = "cost"
+    TIME = "time"
+    FAILED_COST = "failed_cost"
+
+
+class Part(NamedTuple):
+    """One model, layer or tool. With no `by`, whole requests."""
+
+    by: By | str = ""
+    name: str = ""
+
+
+class Spending(NamedTuple):
+    amount: Amount | str
+    part: Part
+
+
+class Timing(NamedTuple):
+    bin: int
+    part: Part
+
+
 @dataclass(frozen=True, eq=False)
 class Measure(Generic[K]):
     name: str
@@ -59,6 +97,20 @@ def _trait(key: str) -> Trait:
     return Trait(about, tuple(value.split(",")) if about == About.GAPS else (value,))
 
 
+def _spending(key: str) -> Spending:
+    amount, by, name = key.split(":", 2)
+    return Spending(amount, Part(by, name))
+
+
+def _timing(key: str) -> Timing:
+    index, part = _spending(key)
+    return Timing(int(index), part)
+
+
+def _of_part(key: Spending | Timing) -> str:
+    return f"{key[0]}:{key.part.by}:{key.part.name}"
+
+
 PATTERNS = Measure("pattern", codes.decode, codes.encode)
 REPEATS = Measure(
     "repeat", codes.decode, codes.encode
@@ -73,7 +125,25 @@ SCORES = Measure[Score](
     lambda key: Score(key[2:], key[0] == "1"),
     lambda score: f"{score.passed:d}:{score.name}",
 )
-MEASURES = (PATTERNS, REPEATS, FAILURES, TRAITS, LATENCIES, TOKENS, RATINGS, SCORES)
+# For tokens, cost and time, `w2` is the weighted sum. For calls, `n` and `w` count the calls.
+SPENDINGS = Measure[Spending]("spending", _spending, _of_part)
+TIMINGS = Measure[Timing]("timing", _timing, _of_part)  # Calls, by the bin of their latency.
+COSTS = Measure("cost", int)  # Priced requests, by the bin of their millionths of a dollar.
+SIZES = Measure("size", int)  # Unpriced requests, by the bin of their tokens.
+MEASURES: tuple[Measure[Any], ...] = (
+    SPENDINGS,
+    TIMINGS,
+    COSTS,
+    SIZES,
+    PATTERNS,
+    REPEATS,
+    FAILURES,
+    TRAITS,
+    LATENCIES,
+    TOKENS,
+    RATINGS,
+    SCORES,
+)
 
 
 class Spelled(NamedTuple):

@@ -10,6 +10,7 @@ from sqlalchemy import BigInteger, Column, Connection, Double, Integer, Table, d
 from tidegauge.clock import DAY, EPOCH, HOUR, MINUTE, floor
 from tidegauge.ledger.entry import Entry
 from tidegauge.ledger.measures import (
+    COSTS,
     FAILURES,
     LATENCIES,
     MEASURES,
@@ -17,13 +18,18 @@ from tidegauge.ledger.measures import (
     RATINGS,
     REPEATS,
     SCORES,
+    SIZES,
+    SPENDINGS,
+    TIMINGS,
     TOKENS,
     TRAITS,
     K,
     Measure,
     Score,
     Spelled,
+    Timing,
 )
+from tidegauge.ledger.spending import MILLIONTHS, added_by
 from tidegauge.stats.histogram import bin_of
 from tidegauge.store.bulk import upsert_rows
 from tidegauge.store.schema import Key, metadata
@@ -68,36 +74,50 @@ class _Cell:
     """The net change to one minute of one version and segment, for requests of one weight."""
 
     def __init__(self) -> None:
-        self.shapes: Counter[Spelled] = Counter()
-        self.keys: Counter[tuple[Measure[Any], str]] = Counter()
-        self.tokens: Counter[str] = Counter()
+        self.shapes: Counter[tuple[Spelled, bool]] = Counter()
+        self.keys: Counter[tuple[Measure[Any], Any]] = Counter()
+        self.sums: defaultdict[tuple[Measure[Any], Any], float] = defaultdict(float)
 
     def add(self, entry: Entry, spelled: Spelled, sign: int) -> None:
-        self.shapes[spelled] += sign
-        if entry.repeat:
-            self.keys[REPEATS, spelled.code] += sign
+        keys = self.keys
+        self.shapes[spelled, bool(entry.repeat)] += sign
         if entry.latency_ms is not None:
-            self._count(LATENCIES, bin_of(entry.latency_ms), sign)
+            keys[LATENCIES, bin_of(entry.latency_ms)] += sign
         for side, tokens in (("input", entry.input_tokens), ("output", entry.output_tokens)):
             if tokens is not None:
-                self._count(TOKENS, side, sign)
-                self.tokens[side] += sign * tokens
+                self._add_to_sum(TOKENS, side, tokens, sign)
         if entry.satisfied is not None:
-            self._count(RATINGS, entry.satisfied, sign)
+            keys[RATINGS, entry.satisfied] += sign
         for name, passed in (entry.scores or {}).items():
-            self._count(SCORES, Score(name, passed), sign)
+            keys[SCORES, Score(name, passed)] += sign
+        if entry.uses:
+            self._add_usage(entry, sign)
 
-    def amounts(self) -> Iterator[tuple[Measure[Any], str, int]]:
-        """Each key, and its change in requests."""
-        for spelled, n in self.shapes.items():
-            yield PATTERNS, spelled.code, n
-            yield from ((FAILURES, key, n) for key in spelled.failure_keys)
-            yield from ((TRAITS, key, n) for key in spelled.trait_keys)
+    def _add_usage(self, entry: Entry, sign: int) -> None:
+        added = added_by(entry)
+        for key, count in added.counts.items():
+            self.keys[TIMINGS if isinstance(key, Timing) else SPENDINGS, key] += sign * count
+        for key, amount in added.sums.items():
+            self._add_to_sum(SPENDINGS, key, amount, sign)
+        if entry.cost is not None:
+            self.keys[COSTS, bin_of(entry.cost * MILLIONTHS)] += sign
+        elif entry.tokens is not None:
+            self.keys[SIZES, bin_of(entry.tokens)] += sign
+
+    def _add_to_sum(self, measure: Measure[K], key: K, amount: float, sign: int) -> None:
+        self.keys[measure, key] += sign
+        self.sums[measure, key] += sign * amount
+
+    def amounts(self) -> Iterator[tuple[Measure[Any], str, int, float | None]]:
+        """Each key as it is spelled, its change in number, and in its sum if it has one."""
+        for (spelled, is_repeat), n in self.shapes.items():
+            yield PATTERNS, spelled.code, n, None
+            if is_repeat:
+                yield REPEATS, spelled.code, n, None
+            yield from ((FAILURES, key, n, None) for key in spelled.failure_keys)
+            yield from ((TRAITS, key, n, None) for key in spelled.trait_keys)
         for (measure, key), n in self.keys.items():
-            yield measure, key, n
-
-    def _count(self, measure: Measure[K], key: K, sign: int) -> None:
-        self.keys[measure, measure.encode(key)] += sign
+            yield measure, measure.encode(key), n, self.sums.get((measure, key))
 
 
 class Changes:
@@ -115,8 +135,8 @@ class Changes:
     def write(self, connection: Connection) -> None:
         sums: defaultdict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0, 0.0])
         for (app, environment, minute, version, segment, weight), cell in self._cells.items():
-            for measure, key, n in cell.amounts():
-                w2 = weight * (cell.tokens[key] if measure is TOKENS else n * weight)
+            for measure, key, n, amount in cell.amounts():
+                w2 = weight * (n * weight if amount is None else amount)
                 for grain in GRAINS:
                     start = minute - minute % grain
                     row = sums[app, environment, measure.name, grain, start, version, segment, key]

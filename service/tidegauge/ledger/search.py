@@ -17,7 +17,7 @@ from tidegauge.ledger.entry import Entry, State, entries
 from tidegauge.ledger.measures import FAILURES, PATTERNS, Failure, Spelled, spell_failures
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.store.bulk import chunks
-from tidegauge.traces.fields import Time
+from tidegauge.traces.fields import Count, Dollars, Milliseconds, Time
 from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
 
 _BY_NAME = ("app", "environment", "version", "segment", "user", "session", "suite", "run", "case")
@@ -43,6 +43,9 @@ class TraceFilter(BaseModel):
     sign: Sign | None = Field(None, description="Traces that show this sign")
     empty_retrieval: bool | None = None
     satisfied: bool | None = Field(None, description="By the latest rating")
+    slower_than_ms: Milliseconds | None = None
+    dearer_than: Dollars | None = Field(None, description="Cost more than so many US dollars")
+    more_tokens_than: Count | None = None
     window: Duration | None = None
     start: Time | None = None
     end: Time | None = None
@@ -61,6 +64,13 @@ class TraceFilter(BaseModel):
         if self.reason and not self.reason.is_sign:
             failures = (Failure(each, self.reason) for each in Layer if self.layer in (None, each))
             yield or_(*(c.causes.contains(spell_failures([f]), autoescape=True) for f in failures))
+        tokens = func.coalesce(c.input_tokens, 0) + func.coalesce(c.output_tokens, 0)
+        floors = (
+            (c.latency_ms, self.slower_than_ms),
+            (c.cost, self.dearer_than),
+            (tokens, self.more_tokens_than),
+        )
+        yield from (amount > floor for amount, floor in floors if floor is not None)
         if self.start:
             yield c.time >= self.start
         elif self.window:

@@ -18,7 +18,7 @@ from tidegauge.ledger.measures import (
     Failure,
     Trait,
 )
-from tidegauge.ledger.totals import Scope, Totals, totals
+from tidegauge.ledger.totals import Patterns, Scope, Totals, totals
 from tidegauge.rates.definitions import all_rates, status_counts, total
 from tidegauge.rates.frame import Frame, Reading
 from tidegauge.stats.histogram import quantile
@@ -64,11 +64,24 @@ class TrafficReading(Reading):
 
 def read_traffic(connection: Connection, scope: Scope, window: Window) -> TrafficReading:
     patterns = totals(connection, scope, window, PATTERNS)
+    return TrafficReading(
+        traffic_frame(connection, scope, window, patterns),
+        all_rates(patterns),
+        status_counts(patterns),
+        causes(totals(connection, scope, window, FAILURES)),
+        latencies(totals(connection, scope, window, LATENCIES)),
+        token_counts(totals(connection, scope, window, TOKENS)),
+    )
+
+
+def traffic_frame(
+    connection: Connection, scope: Scope, window: Window, patterns: Patterns
+) -> TrafficFrame:
     traits = totals(connection, scope, window, TRAITS)
     everything, weights = total(patterns.values()), dict(requests_by(About.WEIGHT, traits))
     if unweighted := everything.n - sum(weights.values()):
         weights["none"] = unweighted
-    frame = TrafficFrame(
+    return TrafficFrame(
         kind=FrameKind.TRAFFIC,
         population=POPULATION,
         selection=SELECTION,
@@ -78,14 +91,6 @@ def read_traffic(connection: Connection, scope: Scope, window: Window) -> Traffi
         estimated_requests=everything.w,
         weights=weights,
         checks=sorted(requests_by(About.CHECKS, traits)),
-    )
-    return TrafficReading(
-        frame,
-        all_rates(patterns),
-        status_counts(patterns),
-        causes(totals(connection, scope, window, FAILURES)),
-        latencies(totals(connection, scope, window, LATENCIES)),
-        token_counts(totals(connection, scope, window, TOKENS)),
     )
 
 

@@ -4,14 +4,16 @@ from dataclasses import fields, replace
 from datetime import datetime
 from typing import Any, get_args
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.traces.conversation import unfold
+from tidegauge.traces.fields import Count, Dollars, Milliseconds
 from tidegauge.traces.steps import Approval, Citation, Document, Step, Tool
 from tidegauge.traces.tool_results import with_reported_error
 from tidegauge.traces.trace import Expected, Trace
+from tidegauge.traces.usage import with_tokens_of_steps
 from tidegauge.vocabulary import Layer
 
 TRACE = TypeAdapter(Trace)
@@ -25,6 +27,11 @@ _FIELDS = {
 _FIELDS[Trace].remove("conversation")
 # A part may be given as its one essential field: a document's text, say.
 _SHORT_FORMS: dict[type, str] = {Document: "text", Citation: "source", Approval: "granted"}
+_AMOUNTS: dict[str, TypeAdapter[Any]] = {
+    **dict.fromkeys(("start_ms", "latency_ms"), TypeAdapter(Milliseconds)),
+    **dict.fromkeys(("input_tokens", "output_tokens", "cached_tokens"), TypeAdapter(Count)),
+    "cost": TypeAdapter(Dollars),
+}
 _BLANK_IS_ABSENT = _FIELDS[Trace] - {"input", "output", "app"} | {"valid_from", "valid_to"}
 
 
@@ -46,6 +53,7 @@ def read_trace(
         ]:
             raise InputError(f"messages.{lacking[0]}.role: Field required", "invalid_field")
         trace = unfold(trace, settings.app(trace.app).retriever_tools)
+    trace = with_tokens_of_steps(trace)
     if trace.suite and not (trace.case or trace.input):
         raise InputError("case: a suite's trace must name its case", "invalid_field")
     if unknown:
@@ -74,7 +82,7 @@ def _sort_fields(given: Any, kind: type, path: str, unknown: dict[str, Any]) -> 
         name = key if key in names else key.strip().lower()
         if value is None or (value == "" and name in _BLANK_IS_ABSENT):
             continue
-        if name not in names:
+        if name not in names or (kind is not Trace and _is_no_amount(name, value)):
             unknown[path + key] = value
         elif name == "steps" and isinstance(value, list):
             known[name] = [_sort_step(step, f"steps.{i}.", unknown) for i, step in enumerate(value)]
@@ -83,6 +91,14 @@ def _sort_fields(given: Any, kind: type, path: str, unknown: dict[str, Any]) -> 
         else:
             known[name] = value
     return known
+
+
+def _is_no_amount(name: str, value: Any) -> bool:
+    """A step's `"cost": "low"` is the sender's own field by that name, and spoils no trace."""
+    try:
+        return name in _AMOUNTS and _AMOUNTS[name].validate_python(value) is None
+    except ValidationError:
+        return True
 
 
 def _sort_step(step: Any, path: str, unknown: dict[str, Any]) -> Any:

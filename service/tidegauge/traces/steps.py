@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from tidegauge.config.section import Lowered
-from tidegauge.traces.fields import Count, Day, Message, Number, Text, Texts
+from tidegauge.traces.fields import Count, Day, Dollars, Message, Milliseconds, Number, Text, Texts
 from tidegauge.vocabulary import Layer
 
 
@@ -44,6 +44,13 @@ class _Step:
     reason: Text | None = None
     checked_by: Annotated[Literal["rule", "model"], Lowered] = "rule"
     incomplete: bool = False
+    model: Text | None = None
+    start_ms: Milliseconds | None = None  # After the start of the request.
+    latency_ms: Milliseconds | None = None
+    input_tokens: Count | None = None  # With the cached ones.
+    output_tokens: Count | None = None  # With those of reasoning.
+    cached_tokens: Count | None = None
+    cost: Dollars | None = None
 
 
 @dataclass(kw_only=True)
@@ -83,7 +90,6 @@ class Generation(_Step):
     """`output` is the model's candidate, before any guard."""
 
     layer: Literal[Layer.GENERATION] = Layer.GENERATION
-    model: Text | None = None
     output: Text | None = None
     stop_reason: Text | None = None
     schema: Any = None

@@ -1,5 +1,6 @@
 """How numbers are written for people, wherever they are shown. Undefined is a dash."""
 
+import math
 from datetime import datetime
 
 from tidegauge.stats.rate import Bounds, Rate
@@ -61,3 +62,18 @@ def kappa(value: float | None, bounds: Bounds | None) -> str:
 
 def period(start: datetime, end: datetime) -> str:
     return f"{start:%d %b %H:%M} to {end:{'' if start.date() == end.date() else '%d %b '}%H:%M} UTC"
+
+
+def seconds(value: float | None) -> str:
+    """Like `80 ms` or `1.5 s`."""
+    if value is None:
+        return DASH
+    return f"{value * 1000:.0f} ms" if value < 0.9995 else f"{value:,.1f} s"
+
+
+def dollars(value: float | None) -> str:
+    """Cents, or two digits that count: `$12.50`, `$0.0031`."""
+    if value is None:
+        return DASH
+    places = 2 if not 0 < abs(value) < 0.1 else min(1 - math.floor(math.log10(abs(value))), 9)
+    return f"${value:,.{places}f}"

@@ -43,6 +43,19 @@ class Change:
     after: str
 
 
+@dataclass(frozen=True)
+class Excess:
+    """Of `slow` or `costly`: the limit, and what each request now takes more in the alert's layer.
+
+    `unit` is `seconds`, `dollars` or `tokens`. `name` is the model or tool with most of it.
+    """
+
+    unit: str
+    over: float
+    added: float | None = None
+    name: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Alert:
     id: str = field(default_factory=new_id)
@@ -60,6 +73,7 @@ class Alert:
     resolved_at: datetime | None = None
     baseline: Rate | None = None
     current: Rate | None = None
+    excess: Excess | None = None
     consequences: list[str] = field(default_factory=list)
     reasons: list[Cause] = field(default_factory=list)
     segment: Focus | None = None

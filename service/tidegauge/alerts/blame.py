@@ -20,8 +20,9 @@ def blame(moved: Collection[Series], now: Patterns, usual: Patterns) -> Series:
     A series that has not fired yet is blamed too if it explains enough, since an effect can fire a
     few minutes before its cause.
     """
-    risen = [series for series in SERIES if series in moved and series.direction is Direction.RISE]
-    if not risen:
+    of_quality = [series for series in SERIES if not series.is_tail]
+    risen = [s for s in of_quality if s in moved and s.direction is Direction.RISE]
+    if not risen:  # A failure explains a slowness better than the other way round.
         return next(series for series in SERIES if series in moved)
 
     def is_troubled(pattern: Pattern) -> bool:
@@ -35,7 +36,9 @@ def blame(moved: Collection[Series], now: Patterns, usual: Patterns) -> Series:
 
     enough = _EXPLAINS * excess(is_troubled)
     # Within a layer, a series that has fired comes before one that has not.
-    suspects = [s for s in SERIES if s in risen or (s.layer is not Layer.END_TO_END and enough > 0)]
+    suspects = [
+        s for s in of_quality if s in risen or (s.layer is not Layer.END_TO_END and enough > 0)
+    ]
     suspects.sort(key=lambda series: (LAYERS.index(series.layer), series not in risen))
     explaining = [series for series in suspects if explained(series) >= enough]
     in_a_layer = [series for series in risen if series.layer is not Layer.END_TO_END]

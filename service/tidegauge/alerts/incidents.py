@@ -6,6 +6,7 @@ from datetime import datetime
 
 from tidegauge.alerts.alert import Alert, Kind
 from tidegauge.alerts.blame import blame
+from tidegauge.alerts.tails import measured_tail
 from tidegauge.alerts.traffic import AppTraffic
 from tidegauge.clock import Window
 from tidegauge.config.apps import DriftSettings
@@ -46,7 +47,9 @@ class _Incident:
         last = self.last_to_end
         if last and (last.ended or 0) <= episode.fired:
             return False
-        is_own = series in self.episodes or series.layer is Layer.END_TO_END
+        is_own = series in self.episodes or (
+            series.layer is Layer.END_TO_END and not series.is_tail
+        )
         return is_own or episode.onset <= self.fired + _SAME_INCIDENT
 
 
@@ -119,8 +122,12 @@ def _described(
         fired_at=moment_of(incident.fired),
     )
     others = (series.rate for series in SERIES if series in involved and series.rate != lead.rate)
+    if lead.is_tail:
+        alert = measured_tail(alert, traffic, lead.rate, episode.limits, window, usual)
+    else:
+        alert = _measured(alert, traffic, lead, window, usual)
     return replace(
-        _measured(alert, traffic, lead, window, usual),
+        alert,
         state=last.state if last else AlertState.FIRING,
         resolved_at=moment_of(end) if last else None,
         consequences=list(dict.fromkeys(others)),
@@ -145,6 +152,7 @@ def _measured(
         onset=window.start,
         baseline=baseline,
         current=current,
+        excess=None,
         reasons=_reasons(traffic, lead, window, current) if is_rise else [],
         segment=segment,
         version=traffic.focus("version", lead.rate, window, usual),

@@ -111,7 +111,10 @@ class Monitor:
                     watch.accepted = levels_to_accept(traffic, alert.onset)
             watch.accepted = still_accepted(traffic, watch.accepted)
             # History that is still to be evaluated may show that the failures are a drift.
-            is_drifting = any(alert.is_firing for alert in drifts) or watch.late_history.is_growing
+            is_drifting = (
+                any(each.is_firing and not each.excess for each in drifts)
+                or watch.late_history.is_growing
+            )
             found = [
                 *drifts,
                 invariant_alert(traffic, of_kind.get(Kind.INVARIANT), queued),

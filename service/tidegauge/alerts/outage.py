@@ -38,7 +38,7 @@ def outage_alert(
     most_failed, most_errors = _most(accepted.get(_FAILED)), _most(accepted.get(_ERROR))
     if firing and (failed.value or 0) <= most_failed and (errors.value or 0) <= most_errors:
         state = AlertState.RESOLVED if (failed.value or 0) <= _MOST else AlertState.REBASELINED
-        return replace(firing, state=state, resolved_at=traffic.now)
+        return _ended(firing, state, traffic.now)
     is_down = (errors.low or 0) > most_errors
     if not (firing or is_down or ((failed.low or 0) > most_failed and not is_drifting)):
         return None
@@ -76,8 +76,13 @@ def _without_enough_requests(traffic: AppTraffic, firing: Alert) -> Alert:
     failed = [each for each in latest if each.pattern.status(Layer.END_TO_END) is Status.FAIL]
     is_retired = not any(each.time and each.time > traffic.now - _RETIRED for each in latest)
     if is_retired or (len(latest) == _ENOUGH and not failed):
-        return replace(firing, state=AlertState.RESOLVED, resolved_at=traffic.now)
+        return _ended(firing, AlertState.RESOLVED, traffic.now)
     return _measured(traffic, firing, firing.rate or _FAILED)
+
+
+def _ended(firing: Alert, state: AlertState, now: datetime) -> Alert:
+    summary = firing.summary.replace("are failing", "were failing")
+    return replace(firing, state=state, resolved_at=now, summary=summary)
 
 
 def _measured(traffic: AppTraffic, alert: Alert, name: str) -> Alert:

@@ -42,11 +42,13 @@ class AppTraffic:
         found = causes(self.totals(window, FAILURES))
         return [each for each in found if layer in (each.layer, Layer.END_TO_END)][:_REASONS]
 
-    def examples(self, window: Window, rate_name: str | None, segment: str | None) -> list[str]:
+    def examples(
+        self, window: Window, rate_name: str | None, segment: str | None, **more: float
+    ) -> list[str]:
         """The latest requests in the rate's numerator; with no rate, any."""
         given = asdict(self.scope) | asdict(window) | {"suite": "", "segment": segment}
         wanted = search.TraceFilter.model_validate(
-            given | dict(RATES[rate_name].filter if rate_name else {})
+            given | more | dict(RATES[rate_name].filter if rate_name else {})
         )
         return [each.id for each in search.page(self.connection, wanted, self.now, EXAMPLES)[0]]
 

@@ -9,9 +9,10 @@ from typing import BinaryIO
 from sqlalchemy import Connection
 
 from tidegauge.config.apps import DriftSettings
+from tidegauge.drift.baseline import STRICT, Tolerance
 from tidegauge.drift.counts import Counts
 from tidegauge.drift.detector import Detector
-from tidegauge.drift.series import SERIES, EventWeight, Minutes, floor_of
+from tidegauge.drift.series import SERIES, EventWeight, Minutes, tolerance_of
 from tidegauge.errors import InputError
 from tidegauge.files.table import Row, read_table
 from tidegauge.files.times import date_orders
@@ -46,10 +47,10 @@ class Backtest:
 
 
 def replay(
-    counts: Counts, settings: DriftSettings, *, pinned: bool = False, floor: float = 0
+    counts: Counts, settings: DriftSettings, *, pinned: bool = False, tolerance: Tolerance = STRICT
 ) -> Detector:
     detector = Detector(int(counts.minute[0]), pinned=pinned)
-    detector.advance(counts, int(counts.minute[-1]) + 1, settings, floor=floor)
+    detector.advance(counts, int(counts.minute[-1]) + 1, settings, tolerance=tolerance)
     return detector
 
 
@@ -58,7 +59,7 @@ def backtest(series: Mapping[str, Counts], settings: DriftSettings, *, pinned: b
     for name, counts in series.items():
         if not counts:
             continue
-        detector = replay(counts, settings, pinned=pinned, floor=floor_of(name, settings))
+        detector = replay(counts, settings, pinned=pinned, tolerance=tolerance_of(name, settings))
         start, end = moment_of(int(counts.minute[0])), moment_of(detector.minute)
         replayed.append(Replayed(name, start, end, detector.baseline is not None))
         for each in detector.episodes:
@@ -95,4 +96,8 @@ def read_counts(stream: BinaryIO) -> dict[str, Counts]:
 
 def stored_counts(connection: Connection, scope: Scope, now: datetime) -> dict[str, Counts]:
     minutes = Minutes(connection, scope, (0, minute_of(now)))
-    return {series.name: minutes.counts(series, EventWeight()) for series in SERIES}
+    return {
+        series.name: minutes.counts(series, EventWeight())
+        for series in SERIES
+        if not series.is_tail
+    }

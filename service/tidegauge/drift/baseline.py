@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,18 @@ from tidegauge.drift.counts import Counts, Floats, Integers, Period, sums
 
 DAY = 1440
 _MONTH = 30 * DAY
-_YOUNG_WANDER = 0.04  # Under a day of training cannot show how far a rate wanders by itself.
 _BEYOND_FLOOR = 2.8  # The rate that is looked for is at least this many times the floor.
 _LARGE_CHANGE = math.log(2.5)
+
+
+class Tolerance(NamedTuple):
+    """What is known of a kind of series beforehand."""
+
+    floor: float = 0  # A rate up to this is always usual.
+    young_wander: float = 0.04  # Under a day of training cannot show how far it wanders by itself.
+
+
+STRICT = Tolerance()
 
 
 def threshold(settings: DriftSettings) -> float:
@@ -53,9 +63,9 @@ class Baseline:
 
 
 def learn(
-    history: Counts, periods: list[Period], settings: DriftSettings, floor: float = 0
+    history: Counts, periods: list[Period], settings: DriftSettings, tolerance: Tolerance = STRICT
 ) -> Baseline | None:
-    """None where the periods had no traffic. A rate up to `floor` is always usual."""
+    """None where the periods had no traffic."""
     counts = history.within(periods)
     if not counts:
         return None
@@ -69,7 +79,7 @@ def learn(
     )
     wander, jitter = _noise(minutes, variance, excess)
     if minutes[-1] - minutes[0] + 1 < DAY:
-        wander = max(wander, _YOUNG_WANDER)
+        wander = max(wander, tolerance.young_wander)
     sigma = math.sqrt(wander + 1 / max(variance.sum(), 1))
     reach = math.sqrt(2 * math.log(450 / settings.false_alarms))
     return Baseline(
@@ -77,11 +87,11 @@ def learn(
         rate,
         {counts.segments[each]: float(rates[each]) for each in np.flatnonzero(trials).tolist()},
         jitter,
-        band=max((reach - 1.5) * sigma, _log_odds_ratio(rate, floor)),
+        band=max((reach - 1.5) * sigma, _log_odds_ratio(rate, tolerance.floor)),
         target=max(
             math.log(settings.smallest_odds),
             (reach + 1.5) * sigma,
-            _log_odds_ratio(rate, _BEYOND_FLOOR * floor),
+            _log_odds_ratio(rate, _BEYOND_FLOOR * tolerance.floor),
         ),
     )
 

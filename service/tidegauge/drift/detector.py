@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tidegauge.config.apps import DriftSettings
-from tidegauge.drift.baseline import DAY, Baseline, learn, threshold
+from tidegauge.drift.baseline import DAY, STRICT, Baseline, Tolerance, learn, threshold
 from tidegauge.drift.counts import Counts, Period
+from tidegauge.drift.tails import Histograms
 from tidegauge.vocabulary import AlertState
 
 LEARNING = 120
@@ -23,6 +24,7 @@ class Episode:
     trained_on: list[Period]
     ended: int | None = None
     state: AlertState = AlertState.FIRING
+    limits: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -51,6 +53,7 @@ class Detector:
     large_change: Cusum = field(default_factory=Cusum)
     recovery: Cusum = field(default_factory=Cusum)
     episodes: list[Episode] = field(default_factory=list)
+    limits: dict[str, int] = field(default_factory=dict)  # Of a tail: see `tails.py`.
 
     @property
     def firing(self) -> Episode | None:
@@ -61,7 +64,7 @@ class Detector:
         leading = max(self.large_change, self.change, key=lambda cusum: cusum.level)
         if self.firing or not self.baseline or leading.level < threshold(settings) / 2:
             return None
-        return Episode(leading.start, self.minute, self.baseline.periods)
+        return self._episode(leading, self.baseline)
 
     def needs(self, until: int) -> int:
         """The earliest minute whose counts `advance` may ask for."""
@@ -71,22 +74,27 @@ class Detector:
 
     def advance(
         self,
-        counts: Counts,
+        source: Counts | Histograms,
         until: int,
         settings: DriftSettings,
         opposite: Sequence[Episode] = (),
-        floor: float = 0,
+        tolerance: Tolerance = STRICT,
     ) -> None:
         """Evaluate each minute before `until`, once.
 
         `opposite` are the same rate's episodes in the other direction. They are not learned from
         either, or the repair of a rise would be a fall.
         """
+        counts = source if isinstance(source, Counts) else source.counts(self.limits)
         while self.minute < until:
             if self._next_fit() <= self.minute:
                 if self.firing:
                     self.accept()
-                self._fit(counts, settings, [*self.episodes, *opposite], floor)
+                periods = self._training([*self.episodes, *opposite])
+                if not isinstance(source, Counts) and (limits := source.limits(periods)):
+                    self.limits, counts = limits, source.counts(limits)
+                is_countable = isinstance(source, Counts) or self.limits
+                self._refit(learn(counts, periods, settings, tolerance) if is_countable else None)
             ahead = counts.between(self.minute, until)
             if not ahead and not self.firing:
                 self.minute = until
@@ -120,9 +128,7 @@ class Detector:
     def _calm_until(self) -> int:
         return min(c.start if c.level else self.minute for c in (self.change, self.large_change))
 
-    def _fit(
-        self, counts: Counts, settings: DriftSettings, episodes: list[Episode], floor: float
-    ) -> None:
+    def _training(self, episodes: list[Episode]) -> list[Period]:
         since, end = self.since or 0, self._calm_until()
         start, periods = max(since, end - TRAINING), list[Period]()
         for episode in sorted((e for e in episodes if e.onset < end), key=lambda e: e.onset):
@@ -131,9 +137,11 @@ class Detector:
             else:
                 periods.append((start, episode.onset))
                 start = max(start, episode.ended or end)
-        periods = [(first, last) for first, last in [*periods, (start, end)] if first < last]
-        self.baseline = learn(counts, periods, settings, floor) or self.baseline
-        every = 60 if self.minute - since < DAY else 360
+        return [(first, last) for first, last in [*periods, (start, end)] if first < last]
+
+    def _refit(self, baseline: Baseline | None) -> None:
+        self.baseline = baseline or self.baseline
+        every = 60 if self.minute - (self.since or 0) < DAY else 360
         self.refit_at = self.minute - self.minute % every + every  # So that series refit together.
 
     def _watch(self, counts: Counts, end: int, settings: DriftSettings) -> None:
@@ -156,8 +164,11 @@ class Detector:
             for cusum in (self.large_change, self.change):
                 if cusum.level >= limit:
                     self.minute = minute + 1
-                    self.episodes.append(Episode(cusum.start, self.minute, self.baseline.periods))
+                    self.episodes.append(self._episode(cusum, self.baseline))
                     return
+
+    def _episode(self, cusum: Cusum, baseline: Baseline) -> Episode:
+        return Episode(cusum.start, self.minute, baseline.periods, limits=self.limits)
 
     def _end(self, episode: Episode, minute: int, state: AlertState) -> None:
         episode.ended, episode.state, self.minute = minute, state, minute

@@ -8,11 +8,13 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from tidegauge.config.apps import DriftSettings
+from tidegauge.drift.baseline import Tolerance
 from tidegauge.drift.counts import Counts, Floats, Period, sums
 from tidegauge.ledger.measures import PATTERNS, REPEATS
 from tidegauge.ledger.rollups import rollups
 from tidegauge.ledger.totals import Scope
 from tidegauge.rates.definitions import RATES
+from tidegauge.rates.tails import COSTLY, SLOW, TAILS
 from tidegauge.vocabulary import Layer, Sign, Word
 
 _EVENTS_REMEMBERED = 30
@@ -31,6 +33,11 @@ class Series(NamedTuple):
     @property
     def name(self) -> str:
         return self.rate if self.direction is Direction.RISE else f"{self.rate}.fall"
+
+    @property
+    def is_tail(self) -> bool:
+        """Whether it is of time or cost, and not of what the checks found."""
+        return self.rate in TAILS
 
 
 # In the order in which one may cause another.
@@ -51,12 +58,17 @@ SERIES = (
     Series(Sign.ASKED_AGAIN.rate, Layer.END_TO_END),
     Series("refusal", Layer.END_TO_END, Direction.FALL),
     Series("abstention", Layer.END_TO_END, Direction.FALL),
+    Series(COSTLY, Layer.END_TO_END),
+    Series(SLOW, Layer.END_TO_END),
 )
 
 
-def floor_of(name: str, settings: DriftSettings) -> float:
-    """Some topics are answered in freer words than others, which moves the overlap of words."""
-    return settings.sign_floor if name in (Sign.OFF_TOPIC.rate, Sign.UNGROUNDED.rate) else 0
+def tolerance_of(name: str, settings: DriftSettings) -> Tolerance:
+    if name in TAILS:  # Time and cost follow the hour of the day.
+        return Tolerance(young_wander=0.12)
+    # Some topics are answered in freer words than others, which moves the overlap of words.
+    is_of_words = name in (Sign.OFF_TOPIC.rate, Sign.UNGROUNDED.rate)
+    return Tolerance(floor=settings.sign_floor if is_of_words else 0)
 
 
 @dataclass

@@ -14,7 +14,8 @@ from tidegauge.drift.baseline import DAY
 from tidegauge.drift.counts import Period
 from tidegauge.drift.detector import TRAINING, Detector
 from tidegauge.drift.late_history import LateHistory
-from tidegauge.drift.series import SERIES, EventWeight, Minutes, floor_of
+from tidegauge.drift.series import SERIES, EventWeight, Minutes, tolerance_of
+from tidegauge.drift.tails import Histograms
 from tidegauge.ledger.measures import TRAITS, About
 from tidegauge.ledger.rollups import horizon, minute_of, moment_of
 from tidegauge.ledger.totals import Scope, totals, totals_by
@@ -125,8 +126,12 @@ class Watch:
             detector.episodes = [e for e in detector.episodes if (e.ended or until) > oldest]
             twins = (each for each in SERIES if each.rate == series.rate and each != series)
             opposite = [e for twin in twins for e in self.detectors[twin.name].episodes]
-            counts = minutes.counts(series, self.weights[series.name])
-            detector.advance(counts, until, settings, opposite, floor_of(series.name, settings))
+            counts = (
+                Histograms(connection, scope, (detector.needs(until), until), series.rate)
+                if series.is_tail
+                else minutes.counts(series, self.weights[series.name])
+            )
+            detector.advance(counts, until, settings, opposite, tolerance_of(series.name, settings))
         self.minute = until
 
     def _follow_checks(self, connection: Connection, scope: Scope, known: Period) -> None:
@@ -142,8 +147,9 @@ class Watch:
         latest = commonest[max(commonest)]
         others = [minute + 1 for minute, checks in commonest.items() if checks != latest]
         if latest != self.checks and (others or self.checks):
-            for detector in self.detectors.values():
-                detector.learn_again(max(others, default=min(commonest)))
+            for series in SERIES:
+                if not series.is_tail:
+                    self.detectors[series.name].learn_again(max(others, default=min(commonest)))
         self.checks = latest
 
 

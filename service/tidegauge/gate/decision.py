@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -14,6 +15,7 @@ from tidegauge.ledger.totals import Scope, totals
 from tidegauge.rates.definitions import all_rates, blind_rate
 from tidegauge.rates.frame import RateQuery
 from tidegauge.rates.suite import SuiteFrame, read_suite
+from tidegauge.rates.tails import Beyond, count_beyond
 from tidegauge.rates.traffic import TrafficFrame, read_traffic
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses, RevisitFrame, read_revisit
@@ -130,6 +132,10 @@ def _ruling(criterion: Criterion, evidence: _Evidence) -> Ruling:
 def _traffic(db: Connection, query: RateQuery, criterion: Criterion, now: datetime) -> _Evidence:
     scope, window, name = query.scope(db), query.period(now), criterion.rate
     reading = read_traffic(db, scope, window)
+    if criterion.beyond is not None:
+        count = partial(count_beyond, db, window=window, name=name, limit=criterion.beyond, now=now)
+        other = count(replace(scope, version=criterion.against)) if criterion.against else None
+        return _tail(reading.frame, count(scope), other)
     observed, doubts = reading.rates[name], list(_unseen_in_traffic(db, scope, window, name))
     if not criterion.against:
         return _Evidence(reading.frame, observed, observed.interval, doubts)
@@ -139,6 +145,21 @@ def _traffic(db: Connection, query: RateQuery, criterion: Criterion, now: dateti
     return _Evidence(
         reading.frame, observed, difference(observed, others[name]), doubts, others[name]
     )
+
+
+def _tail(frame: TrafficFrame, own: Beyond, other: Beyond | None) -> _Evidence:
+    """A request of unknown time or cost may be on either side, and is never taken for free."""
+    doubts = [
+        f"the time or cost of most is unknown ({each.unknown}/{each.rate.denominator})"
+        for each in filter(None, (own, other))
+        if each.unknown > _MOSTLY * each.rate.denominator
+    ]
+    if other:
+        least, most = difference(own.rate, other.highest), difference(own.highest, other.rate)
+    else:
+        least, most = own.rate.interval, own.highest.interval
+    bounds = (least[0], most[1]) if least and most else None
+    return _Evidence(frame, own.rate, bounds, doubts, other.rate if other else None)
 
 
 def _suite(db: Connection, query: RateQuery, criterion: Criterion, now: datetime) -> _Evidence:

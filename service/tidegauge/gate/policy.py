@@ -9,13 +9,14 @@ from tidegauge.clock import DAY
 from tidegauge.config.section import Duration, Section
 from tidegauge.errors import InputError, explain
 from tidegauge.rates.definitions import RATES
+from tidegauge.rates.tails import SLOW, TAILS
 from tidegauge.revisits.reading import RATE_NAMES
 from tidegauge.traces import fields
 from tidegauge.vocabulary import FrameKind
 
 MAX_AGE = 14 * DAY
 _RATES = {
-    FrameKind.TRAFFIC: tuple(RATES),
+    FrameKind.TRAFFIC: (*RATES, *TAILS),
     FrameKind.SUITE: (
         *(n for n in RATES if not n.startswith("sign.")),
         "success",
@@ -29,6 +30,7 @@ _ONLY_FOR = {
     "run": FrameKind.SUITE,
     "plan": FrameKind.REVISIT,
 }
+_TIME = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|m)")
 _BY_A_MODEL = re.compile(r"judge|shadow|external|induced|metric|model|llm", re.IGNORECASE)
 _NOT_A_GATE = {
     "judge_is_not_a_gate": (
@@ -50,6 +52,12 @@ def _keeps_its_spelling(name: object) -> object:
     return name
 
 
+def _milliseconds(text: str) -> float:
+    if not (found := _TIME.fullmatch(text.strip().lower())):
+        raise ValueError(f'over: {text!r} is not a time like "2s", "1.5s", "800ms" or "1m"')
+    return float(found[1]) * {"ms": 1, "s": 1000, "m": 60_000}[found[2]]
+
+
 Limit = Annotated[float, Field(ge=0, le=1, strict=True)]
 Name = Annotated[fields.Name, BeforeValidator(_keeps_its_spelling)]
 
@@ -59,6 +67,9 @@ class Criterion(Section):
 
     frame: FrameKind
     rate: str
+    over: Annotated[str, Field(strict=True)] | Annotated[float, Field(ge=0, strict=True)] | None = (
+        None
+    )
     max: Limit | None = None
     min: Limit | None = None
     against: Name | None = None
@@ -69,10 +80,28 @@ class Criterion(Section):
     plan: Name | None = None
     max_age: Duration | None = None
 
+    @property
+    def beyond(self) -> float | None:
+        """`over`, in milliseconds or dollars."""
+        return _milliseconds(self.over) if isinstance(self.over, str) else self.over
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tails_are_of_traffic(cls, given: object) -> object:
+        if isinstance(given, dict) and given.get("rate") in TAILS:
+            return {"frame": FrameKind.TRAFFIC, **given}
+        return given
+
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:
         if self.rate not in _RATES[self.frame]:
             raise ValueError(f"rate: the {self.frame} frame has {', '.join(_RATES[self.frame])}")
+        if (self.over is None) == (self.rate in TAILS):
+            raise ValueError('over: goes with `slow`, like "2s", and with `costly`, like 0.05')
+        if self.over is not None and isinstance(self.over, str) != (self.rate == SLOW):
+            raise ValueError('over: must be a time like "2s" for `slow`, and dollars for `costly`')
+        if isinstance(self.over, str):
+            _milliseconds(self.over)
         for name, frame in _ONLY_FOR.items():
             if getattr(self, name) and frame is not self.frame:
                 raise ValueError(f"{name}: only for the {frame} frame")

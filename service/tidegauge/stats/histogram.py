@@ -20,3 +20,8 @@ def quantile(weights: Mapping[int, float], share: float) -> float | None:
         if remaining <= 0:
             return float(f"{_GROWTH**index:.4g}")
     return None
+
+
+def top_of(index: float) -> float:
+    """The value up to which a bin reaches."""
+    return float(_GROWTH ** (index + 0.5))

@@ -6,7 +6,9 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from tidegauge.config.section import Duration
-from tidegauge.rates.frame import RateQuery
+from tidegauge.ledger.measures import By
+from tidegauge.rates.frame import Filters, RateQuery
+from tidegauge.rates.usage import UsageReading, read_usage
 from tidegauge.server.api.context import Service
 from tidegauge.views.readings import AnyReading, Series, read, read_series
 from tidegauge.views.report import Report, ReportQuery, build_report
@@ -16,6 +18,11 @@ router = APIRouter(prefix="/api/v1", tags=["rates"])
 
 class SeriesQuery(RateQuery):
     step: Duration | None = Field(None, description="Default: one that gives at most 120 points")
+
+
+class UsageQuery(Filters):
+    app: str = Field(min_length=1)
+    by: By = By.MODEL
 
 
 @router.get("/rates")
@@ -30,6 +37,15 @@ def get_series(service: Service, query: Annotated[SeriesQuery, Query()]) -> Seri
     """The same rates, for each step of the window."""
     with service.database.read() as connection:
         return read_series(connection, query, query.step, service.clock())
+
+
+@router.get("/usage")
+def get_usage(service: Service, query: Annotated[UsageQuery, Query()]) -> UsageReading:
+    """Time, tokens and cost of live traffic, by model, layer, tool, version or segment."""
+    asked = RateQuery(**query.model_dump(exclude={"by"}))
+    with service.database.read() as connection:
+        scope, window = asked.scope(connection), asked.period(service.clock())
+        return read_usage(connection, scope, window, query.by)
 
 
 @router.get("/report")

@@ -29,7 +29,7 @@ START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def false_alarms(each_minute: int, swing: float, seed: int) -> dict[str, int]:
-    """`swing` is how far the medians rise and fall in a day. Counted from the app's first minute."""
+    """`swing` is how far the medians rise and fall in a day."""
     rng, scope = np.random.default_rng(seed), Scope("simulated", "production")
     phase, rows = rng.uniform(0, 2 * math.pi), []
     for minute in range(minute_of(START), minute_of(START + DAYS * DAY)):

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from tidegauge.attribution.evidence import Evidence, excerpt
-from tidegauge.attribution.figures import mentions
+from tidegauge.attribution.figures import unmentioned
+from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.outcome import final_text
 from tidegauge.traces.assessment import Finding
 from tidegauge.vocabulary import Layer, Outcome, Reason
@@ -28,7 +29,7 @@ def check(evidence: Evidence, failures: Sequence[Finding]) -> Iterator[Finding]:
     if failures:
         yield _finding(Reason.LAYER_FAILED, ", ".join(dict.fromkeys(f.layer for f in failures)))
     elif expected.contains:
-        yield from _check_delivered_text(evidence)
+        yield from within_allowance(_check_delivered_text(evidence), Layer.END_TO_END, "the texts")
 
 
 def _check_delivered_text(evidence: Evidence) -> Iterator[Finding]:
@@ -37,6 +38,5 @@ def _check_delivered_text(evidence: Evidence) -> Iterator[Finding]:
     if text is None:
         yield _finding(Reason.NO_CONTENT, "the answer was not captured")
         return
-    for wanted in evidence.expected.contains:
-        if not mentions(text, wanted):
-            yield _finding(Reason.TEXT_MISSING, excerpt(wanted))
+    for wanted in unmentioned(evidence.searchable(text), evidence.expected.contains):
+        yield _finding(Reason.TEXT_MISSING, excerpt(wanted))

@@ -121,6 +121,66 @@ rows:
       queries:
         "{{sign}}": max by (sign) (tidegauge_sign_denominator{$scope, window="$window"})
 
+  Time and money:
+    - title: Cost in $window
+      description: >-
+        Traffic frame. Of the calls that have a price, weighted.
+      unit: currencyUSD
+      width: 8
+      queries:
+        all: >-
+          max (tidegauge_cost_dollars{$scope, window="$window"})
+        failed requests: >-
+          max (tidegauge_failed_cost_dollars{$scope, window="$window"})
+
+    - title: Cost for each answered request
+      description: >-
+        Traffic frame. All cost, over the requests that were answered.
+      unit: currencyUSD
+      width: 8
+      queries:
+        cost: >-
+          max (tidegauge_cost_per_answer_dollars{$scope, window="$window"})
+
+    - title: Cost by model
+      description: >-
+        Traffic frame. Weighted. Unpriced calls are left out, and have a panel of their own.
+      unit: currencyUSD
+      width: 8
+      stacked: true
+      queries:
+        "{{key}}": >-
+          max by (key) (tidegauge_usage_cost_dollars{$scope, window="$window", by="model"})
+
+    - title: Latency by layer
+      description: >-
+        Traffic frame. The weighted 95th percentile of the steps of each layer.
+      unit: s
+      width: 8
+      queries:
+        "{{key}}": >-
+          max by (key) (tidegauge_usage_latency_seconds{$scope, window="$window", by="layer", percentile="95"})
+
+    - title: Latency by model and tool
+      description: >-
+        Traffic frame. The weighted 95th percentile of their calls.
+      unit: s
+      width: 8
+      queries:
+        "{{by}} {{key}}": >-
+          max without (instance, job) (tidegauge_usage_latency_seconds{$scope, window="$window", by!="layer", percentile="95"})
+
+    - title: Tokens and unpriced calls by model
+      description: >-
+        Traffic frame. Tokens are weighted, and calls are not.
+      unit: short
+      width: 8
+      queries:
+        "{{key}} {{direction}}": >-
+          max by (key, direction) (tidegauge_usage_tokens{$scope, window="$window", by="model"})
+        "{{key}} unpriced calls": >-
+          max by (key) (tidegauge_usage_unpriced_calls{$scope, window="$window", by="model"})
+
   Drift:
     - title: Watched series
       description: >-

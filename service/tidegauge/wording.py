@@ -49,6 +49,7 @@ def amount(value: float | None) -> str:
 
 def rate_title(name: str) -> str:
     """Like `Retrieval failure` for `failure.retrieval`, and `Off-topic sign`."""
+    name = {"slow": "slow requests", "costly": "costly requests"}.get(name, name)
     name = name.replace("off_topic", "off-topic").replace("asked_again", "asked-again")
     kind, _, layer = name.replace("end_to_end", "end-to-end").replace("_", " ").partition(".")
     return f"{layer} {kind}".strip().capitalize()
@@ -77,3 +78,12 @@ def dollars(value: float | None) -> str:
         return DASH
     places = 2 if not 0 < abs(value) < 0.1 else min(1 - math.floor(math.log10(abs(value))), 9)
     return f"${value:,.{places}f}"
+
+
+def points(value: float | None) -> str:
+    """A difference of two rates, like `+2.5`, in percentage points."""
+    return DASH if value is None else f"{100 * value:+.1f}"
+
+
+def milliseconds(value: float | None) -> str:
+    return seconds(value and value / 1000)

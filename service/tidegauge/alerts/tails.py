@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import NamedTuple
+
+from sqlalchemy import Connection
 
 from tidegauge.alerts.alert import Alert, Excess
 from tidegauge.alerts.traffic import AppTraffic
 from tidegauge.clock import Window
 from tidegauge.drift.series import Direction
 from tidegauge.drift.tails import MEASURES, Limits, share_beyond
-from tidegauge.ledger.measures import COSTS, LATENCIES, SIZES, SPENDINGS, Amount, By, Part
+from tidegauge.ledger.measures import COSTS, LATENCIES, SIZES, SPENDINGS, Amount, By, Measure, Part
 from tidegauge.ledger.spending import MILLIONTHS
-from tidegauge.ledger.totals import Totals, merge
+from tidegauge.ledger.totals import Scope, Totals, merge
 from tidegauge.rates.definitions import total
-from tidegauge.stats.histogram import top_of
+from tidegauge.rates.series import Point, points
+from tidegauge.stats.histogram import bin_of, top_of
 from tidegauge.vocabulary import Layer
 from tidegauge.wording import amount, dollars, in_full, moment, seconds
 
@@ -93,9 +97,29 @@ def measured_tail(
 
 def beyond(excess: Excess) -> dict[str, float]:
     """The filter on traces that finds those past the limit."""
-    [scale] = (each for each in _SCALES.values() if each.unit == excess.unit)
+    scale = _SCALES[_measure_of(excess)]
     limit = excess.over * scale.per_filter
     return {scale.filter: int(limit) if scale.unit == "tokens" else float(f"{limit:.6g}")}
+
+
+def tail_points(
+    connection: Connection, scope: Scope, window: Window, step: timedelta, rate: str, excess: Excess
+) -> list[Point]:
+    """The share of requests past an alert's limit, over time."""
+    measure = _measure_of(excess)
+    limits = {measure.name: bin_of(excess.over / _SCALES[measure].per_bin / top_of(0))}
+    return points(
+        connection,
+        scope,
+        window,
+        step,
+        [measure],
+        lambda bins: {rate: share_beyond(limits, {measure.name: bins})},
+    )
+
+
+def _measure_of(excess: Excess) -> Measure[int]:
+    return next(measure for measure, scale in _SCALES.items() if scale.unit == excess.unit)
 
 
 def _added(

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.evidence import Evidence, excerpt
 from tidegauge.attribution.figures import unmentioned
-from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.outcome import final_text
 from tidegauge.traces.assessment import Finding
 from tidegauge.vocabulary import Layer, Outcome, Reason

@@ -7,14 +7,25 @@ import typer
 from pydantic import ValidationError
 
 from tidegauge import __version__, logs
-from tidegauge.cli import alerts, data, gate, induction, judges, keys, report, revisits, serve
+from tidegauge.cli import (
+    alerts,
+    compare,
+    data,
+    gate,
+    induction,
+    judges,
+    keys,
+    report,
+    revisits,
+    serve,
+)
 from tidegauge.errors import InputError, UnavailableError, explain
 
 EXIT_BAD_INPUT = 2
 EXIT_UNAVAILABLE = 4
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group in (serve, data, report, alerts, revisits, judges, gate, induction, keys):
+for group in (serve, data, report, compare, alerts, revisits, judges, gate, induction, keys):
     app.add_typer(group.commands)
 
 

@@ -7,13 +7,26 @@ from tidegauge.rates.definitions import OUTCOME_RATES
 from tidegauge.rates.frame import Frame
 from tidegauge.rates.suite import CaseResult
 from tidegauge.rates.traffic import TrafficReading
+from tidegauge.rates.usage import Breakdown
 from tidegauge.revisits.results import Results
 from tidegauge.stats.rate import Rate
 from tidegauge.views.failures import FailureGroup
 from tidegauge.views.matrix import Matrix
 from tidegauge.views.report import AppReport
 from tidegauge.vocabulary import Sign, Status
-from tidegauge.wording import DASH, amount, counts, in_full, interval, kappa, moment, percent, span
+from tidegauge.wording import (
+    DASH,
+    amount,
+    counts,
+    dollars,
+    in_full,
+    interval,
+    kappa,
+    milliseconds,
+    moment,
+    percent,
+    span,
+)
 
 
 def print_app(report: AppReport) -> None:
@@ -23,6 +36,7 @@ def print_app(report: AppReport) -> None:
     if report.traffic.frame.requests:
         _traffic(report.traffic)
         _failures(report.failures)
+        _usage(report.usage)
         _heading("Feedback", report.feedback.frame)
         print_rates(report.feedback.rates)
         if unmatched := report.feedback.frame.unmatched:
@@ -123,6 +137,29 @@ def _traffic(reading: TrafficReading) -> None:
     latency = ", ".join(f"{name} {amount(ms)}" for name, ms in reading.latency_ms.items())
     tokens = ", ".join(f"{amount(each.total)} {side}" for side, each in reading.tokens.items())
     say(f"\nLatency in ms: {latency}. Tokens: {tokens}.")
+
+
+def _usage(usage: Breakdown) -> None:
+    kinds = {"layer": usage.layers, "model": usage.models, "tool": usage.tools}
+    rows: list[list[object]] = [
+        [
+            f"{kind} {row.key or '(not named)'}",
+            *map(amount, (row.calls, row.input_tokens, row.output_tokens, row.unpriced_calls)),
+            dollars(row.cost),
+            *map(milliseconds, row.latency_ms.values()),
+        ]
+        for kind, some in kinds.items()
+        for row in some[:10]
+    ]
+    if rows:
+        say("\nTime and money", "bold")
+        headings = ["", "calls", "tokens in", "tokens out", "unpriced", "cost", "p50", "p95"]
+        print_table(headings, rows, numbers_from=1)
+        spend = usage.spend
+        say(
+            f"Cost {dollars(spend.cost)}, of which {dollars(spend.cost_of_failed)} on failed"
+            f" requests; {dollars(spend.cost_per_answered)} for each answered request."
+        )
 
 
 def _failures(groups: list[FailureGroup]) -> None:

@@ -25,7 +25,18 @@ APP = "travel-desk-simulated"
 Json = dict[str, Any]
 
 _OPTIONS = ["search_policy", "get_booking", "cancel_booking"]
-_MODEL = "simulated-model"
+_MODEL, _ROUTER = "simulated-model", "simulated-router"
+PRICES = {
+    _MODEL: {"input": 3, "output": 12, "cached": 0.75},
+    _ROUTER: {"input": 0.2, "output": 0.8},
+}
+# By layer, the milliseconds that a step usually takes, and the model that it calls.
+_USUAL = {
+    "selection": (220, _ROUTER),
+    "retrieval": (80, None),
+    "tool": (150, None),
+    "generation": (650, _MODEL),
+}
 
 
 @dataclass(frozen=True)
@@ -61,12 +72,24 @@ def request(rng: Random, time: datetime, timeline: Timeline) -> Json:
         "version": "1.5.0" if time >= timeline.released_at else "1.4.2",
         "user": f"user-{user}",
         "session": f"session-{user}-{time:%d%H}",
-        "latency_ms": round(rng.lognormvariate(6.8, 0.4)),
-        "input_tokens": rng.randint(300, 900),
-        "output_tokens": rng.randint(20, 120),
         "attributes": {"simulated": True},
         **body,
+        **_timed(rng, body["steps"]),
     }
+
+
+def _timed(rng: Random, steps: list[Json]) -> Json:
+    """The steps with their time and tokens, and the time of them all."""
+    timed = []
+    for step in steps:
+        usual, model = _USUAL.get(step["layer"], (0, None))
+        step = step | {"latency_ms": round(usual * rng.lognormvariate(0, 0.35))} if usual else step
+        if model:
+            written = rng.randint(20, 120) if model == _MODEL else rng.randint(8, 20)
+            tokens = {"input_tokens": rng.randint(300, 900), "output_tokens": written}
+            step = step | tokens | {"model": model, "cached_tokens": rng.choice((0, 256))}
+        timed.append(step)
+    return {"steps": timed, "latency_ms": 15 + sum(step.get("latency_ms", 0) for step in timed)}
 
 
 def rating(rng: Random, trace: Json) -> Json | None:

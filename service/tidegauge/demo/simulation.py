@@ -34,6 +34,7 @@ JUDGE = "simulated-judge"
 _MEAN_GAP = 3 * SECOND
 _STORY: Json = {
     "apps": {APP: {"owners": {"retrieval": "search team", "generation": "assistant team"}}},
+    "prices": assistant.PRICES,
     "plans": {
         "daily": {"app": APP, "window": "1d", "size": 200, "stratify_by": ["outcome"]},
         "try-it-yourself": {"app": APP, "window": "1h", "size": 12},

@@ -1,7 +1,7 @@
 """Time, tokens and money in the traffic frame, by model, layer, tool, version or segment."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
@@ -25,6 +25,7 @@ from tidegauge.rates.definitions import split, total
 from tidegauge.rates.traffic import TrafficFrame, traffic_frame
 from tidegauge.stats.histogram import quantile
 from tidegauge.stats.rate import Tally
+from tidegauge.traces.usage import sum_of
 from tidegauge.vocabulary import Layer
 
 _NOTHING = Tally()
@@ -60,6 +61,14 @@ class Spend:
 
 
 @dataclass(frozen=True)
+class Breakdown:
+    spend: Spend
+    layers: list[UsageRow]
+    models: list[UsageRow]
+    tools: list[UsageRow]
+
+
+@dataclass(frozen=True)
 class UsageReading:
     frame: TrafficFrame
     by: By
@@ -73,13 +82,21 @@ def read_usage(connection: Connection, scope: Scope, window: Window, by: By) -> 
     if by in (By.VERSION, By.SEGMENT):
         rows = _ordered(_of_requests(connection, scope, window, by))
     else:
-        rows = rows_by(by, spendings, totals(connection, scope, window, TIMINGS))
+        rows = _rows_by(by, spendings, totals(connection, scope, window, TIMINGS))
     return UsageReading(
-        traffic_frame(connection, scope, window, patterns), by, rows, spend(spendings, patterns)
+        traffic_frame(connection, scope, window, patterns), by, rows, _spend(spendings, patterns)
     )
 
 
-def rows_by(by: By, spendings: Totals[Spending], timings: Totals[Timing]) -> list[UsageRow]:
+def read_breakdown(connection: Connection, scope: Scope, window: Window) -> Breakdown:
+    patterns = totals(connection, scope, window, PATTERNS)
+    spendings = totals(connection, scope, window, SPENDINGS)
+    timings = totals(connection, scope, window, TIMINGS)
+    rows = (_rows_by(by, spendings, timings) for by in (By.LAYER, By.MODEL, By.TOOL))
+    return Breakdown(_spend(spendings, patterns), *rows)
+
+
+def _rows_by(by: By, spendings: Totals[Spending], timings: Totals[Timing]) -> list[UsageRow]:
     """A row for each model, layer or tool: layers in their order, and others the dearest first."""
     bins: defaultdict[Part, dict[int, Tally]] = defaultdict(dict)
     for timing, tally in timings.items():
@@ -90,7 +107,21 @@ def rows_by(by: By, spendings: Totals[Spending], timings: Totals[Timing]) -> lis
     return sorted(rows, key=lambda row: order.get(row.key, 0)) if by is By.LAYER else rows
 
 
-def spend(spendings: Totals[Spending], patterns: Patterns) -> Spend:
+def sum_of_rows(key: str, rows: Sequence[UsageRow]) -> UsageRow:
+    """Percentiles do not add up, and a request may be in several of the rows."""
+    return UsageRow(
+        key=key,
+        requests=max(row.requests for row in rows),
+        calls=sum(row.calls for row in rows),
+        input_tokens=sum_of(row.input_tokens for row in rows),
+        output_tokens=sum_of(row.output_tokens for row in rows),
+        cost=sum_of(row.cost for row in rows),
+        unpriced_calls=sum(row.unpriced_calls for row in rows),
+        latency_ms={},
+    )
+
+
+def _spend(spendings: Totals[Spending], patterns: Patterns) -> Spend:
     cost = _sum(spendings.get(Spending(Amount.COST, WHOLE)))
     failed = _sum(spendings.get(Spending(Amount.FAILED_COST, WHOLE))) or 0.0
     answered = split("answer", patterns)[0].w

@@ -19,6 +19,7 @@ from tidegauge.rates.feedback import FeedbackReading, read_feedback_rates
 from tidegauge.rates.frame import Filters, RateQuery
 from tidegauge.rates.suite import suite_names
 from tidegauge.rates.traffic import TrafficReading, read_traffic
+from tidegauge.rates.usage import Breakdown, read_breakdown
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.results import Results, results
 from tidegauge.views.failures import FailureGroup, first_failures
@@ -35,6 +36,7 @@ class AppReport:
     last_request: datetime | None
     traffic: TrafficReading
     failures: list[FailureGroup]
+    usage: Breakdown
     feedback: FeedbackReading
     judges: list[JudgeReading]
     suites: list[Matrix]
@@ -96,6 +98,7 @@ def _report(
         last_request=last,
         traffic=read_traffic(connection, scope, window),
         failures=first_failures(connection, traffic_filter(scope, window), app, now),
+        usage=read_breakdown(connection, scope, window),
         feedback=read_feedback_rates(connection, scope, window),
         judges=judge_readings(connection, scope, window),
         suites=[read_matrix(connection, scope, name, app, query.run) for name in suites],

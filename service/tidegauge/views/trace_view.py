@@ -1,6 +1,6 @@
 """A trace as people look it up: what was sent, with its assessment beside it."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from typing import Any
 
@@ -60,6 +60,8 @@ class TraceView(Trace):
     layers: dict[Layer, LayerView]
     checks: str | None
     weight: float
+    cost: float | None
+    unpriced_calls: int | None
     feedback: list[Score | Feedback]
     labels: list[Label]
     shadow_scores: list[ShadowScore]
@@ -86,6 +88,8 @@ def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceV
     }
     trace = kept or Trace(**_names(entry), **counts)
     sent = {field.name: getattr(trace, field.name) for field in fields(Trace)}
+    costs = {use.step: use.cost for use in entry.uses or () if use.cost is not None}
+    sent["steps"] = tuple(replace(s, cost=costs.get(i, s.cost)) for i, s in enumerate(trace.steps))
     sent["outcome"] = entry.pattern.outcome
     received = load_feedback(connection, [entry.id])[entry.id]
     return TraceView(
@@ -97,6 +101,8 @@ def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceV
         layers=_layers(entry, settings),
         checks=entry.checks,
         weight=entry.weight,
+        cost=entry.cost,
+        unpriced_calls=entry.unpriced_calls,
         feedback=[each.feedback.model_copy(update={"time": each.time}) for each in received],
         labels=[
             each for each in labels.load(connection, trace_id=trace_id)[trace_id] if each.verdict

@@ -10,6 +10,7 @@ from tidegauge.ledger.measures import By
 from tidegauge.rates.frame import Filters, RateQuery
 from tidegauge.rates.usage import UsageReading, read_usage
 from tidegauge.server.api.context import Service
+from tidegauge.views.comparison.versions import CompareQuery, Comparison, compare
 from tidegauge.views.readings import AnyReading, Series, read, read_series
 from tidegauge.views.report import Report, ReportQuery, build_report
 
@@ -46,6 +47,13 @@ def get_usage(service: Service, query: Annotated[UsageQuery, Query()]) -> UsageR
     with service.database.read() as connection:
         scope, window = asked.scope(connection), asked.period(service.clock())
         return read_usage(connection, scope, window, query.by)
+
+
+@router.get("/compare")
+def get_comparison(service: Service, query: Annotated[CompareQuery, Query()]) -> Comparison:
+    """Two versions side by side, led by what changed beyond chance."""
+    with service.database.read() as connection:
+        return compare(connection, query, service.clock())
 
 
 @router.get("/report")

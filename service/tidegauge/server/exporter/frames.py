@@ -8,12 +8,13 @@ from sqlalchemy import Connection
 
 from tidegauge.clock import Window, parse_duration
 from tidegauge.ledger.catalog import Release
-from tidegauge.ledger.measures import LATENCIES, PATTERNS, RATINGS, TOKENS
+from tidegauge.ledger.measures import PATTERNS, RATINGS
 from tidegauge.ledger.totals import Patterns, Scope, merge, totals, totals_by
 from tidegauge.rates import feedback, suite, traffic
 from tidegauge.rates.definitions import OUTCOME_RATES, rate, status_counts, total
 from tidegauge.rates.frame import GATE_ELIGIBLE
 from tidegauge.server.exporter.gauges import Gauges, Labels
+from tidegauge.server.exporter.usage import usage_gauges
 from tidegauge.vocabulary import FrameKind, Layer, Sign
 
 WINDOWS = {name: parse_duration(name) for name in ("5m", "1h", "24h")}
@@ -54,7 +55,7 @@ def live_gauges(
                 )
         if not patterns:
             continue
-        _cost_gauges(gauges, connection, scope, window, labels)
+        usage_gauges(gauges, connection, scope, window, labels)
         ratings = totals(connection, scope, window, RATINGS)
         for kind, found in feedback.feedback_rates(patterns, ratings).items():
             gauges.ratio(
@@ -80,16 +81,6 @@ def traffic_gauges(gauges: Gauges, patterns: Patterns, labels: Labels) -> None:
         gauges.ratio("layer_failure", rate(f"failure.{layer}", patterns), of_layer)
         gauges.ratio("layer_unverified", rate(f"unverified.{layer}", patterns), of_layer)
         gauges.ratio("first_failure", rate(f"first_failure.{layer}", patterns), of_layer)
-
-
-def _cost_gauges(
-    gauges: Gauges, connection: Connection, scope: Scope, window: Window, labels: Labels
-) -> None:
-    for name, ms in traffic.latencies(totals(connection, scope, window, LATENCIES)).items():
-        gauges.gauge("latency_seconds", ms and ms / 1000, labels | {"percentile": name[1:]})
-    tokens = traffic.token_counts(totals(connection, scope, window, TOKENS))
-    for side, count in tokens.items():
-        gauges.gauge("tokens", count.total, labels | {"direction": side})
 
 
 def suite_gauges(

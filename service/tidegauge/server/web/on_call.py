@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from tidegauge.alerts import alert as alerts
 from tidegauge.alerts.alert import Alert
+from tidegauge.alerts.tails import beyond, tail_points
 from tidegauge.clock import DAY, HOUR, Window
 from tidegauge.drift import watch as watches
 from tidegauge.drift.series import Direction
@@ -24,6 +25,7 @@ from tidegauge.rates.frame import RateQuery
 from tidegauge.rates.series import align, points
 from tidegauge.rates.suite import read_suite, suite_names
 from tidegauge.rates.traffic import TrafficReading, read_traffic
+from tidegauge.rates.usage import read_breakdown
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses
 from tidegauge.server.api.context import Service
@@ -110,6 +112,7 @@ def app_page(request: Request, service: Service, app: str) -> Response:
             charts=_charts(
                 db, scope, window, {name: usual.get(name) for name in _CHARTED}, raised, now
             ),
+            usage=read_breakdown(db, scope, window),
             alerts=raised,
             series=series,
             owners=service.settings.app(app).owners,
@@ -155,18 +158,18 @@ def alert_page(request: Request, service: Service, alert_id: str) -> Response:
         examples = sorted(
             search.find_all(db, alert.examples), key=lambda e: alert.examples.index(e.id)
         )
+        of_quality = {name: b for name, b in (baselines | charted).items() if name in RATES}
+        versions = {
+            r.version for r in catalog.known(db, scope.app, scope.environment) if not r.suite
+        }
         return page(
             request,
             "alert",
             alert=alert,
-            charts=_charts(
-                db,
-                scope,
-                window,
-                {n: b for n, b in (baselines | charted).items() if n in RATES},
-                [alert],
-                now,
-            ),
+            charts=_tail_chart(db, alert, window, now)
+            + _charts(db, scope, window, of_quality, [alert], now),
+            beyond=beyond(alert.excess) if alert.excess else {},
+            can_compare=len(versions - {""}) > 1,
             examples=examples,
             contents=contents(db, alert.examples, service.settings),
         )
@@ -184,6 +187,15 @@ def ingest_page(request: Request, service: Service) -> Response:
     with service.database.read() as db:
         health = ingest_health(db, query, service.clock())
     return page(request, "ingest", health=health, query=query)
+
+
+def _tail_chart(db: Connection, alert: Alert, window: Window, now: datetime) -> list[Chart]:
+    if not (alert.excess and alert.rate and alert.baseline):
+        return []
+    scope = Scope(alert.app, alert.environment)
+    found = tail_points(db, scope, *align(window, None, now, most=40), alert.rate, alert.excess)
+    drawn = chart(alert.rate, found, alert.baseline.value, [Marker(alert.onset, "onset", "onset")])
+    return [drawn] if drawn else []
 
 
 def _charts(

@@ -122,6 +122,9 @@ _templates.filters |= {
         "rate_title",
         "kappa",
         "period",
+        "points",
+        "dollars",
+        "milliseconds",
     )
 } | {"shown": _shown, "marked": _marked, "ago": _ago, "words": _words}
 _templates.globals |= {

@@ -20,6 +20,7 @@ from tidegauge.rates.suite import suite_names
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.browsers import withheld_revisits
 from tidegauge.server.web.rendering import PageRoute, given, page
+from tidegauge.server.web.timeline import timeline
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.content import Content
 from tidegauge.traces.steps import Retrieval, Step
@@ -96,6 +97,7 @@ def trace_page(
         signs=[finding for finding in findings if finding.reason.is_sign],
         steps=_steps(evidence, findings, start),
         lacking=_lacking(evidence),
+        timeline=[bar for bar in timeline(trace) if 0 <= bar.step_index - start < STEPS_A_PAGE],
         start=start,
         a_page=STEPS_A_PAGE,
         turns=turns,

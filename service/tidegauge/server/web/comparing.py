@@ -1,0 +1,21 @@
+"""The page that sets two versions side by side."""
+
+from fastapi import APIRouter, Request, Response
+
+from tidegauge.ledger import catalog
+from tidegauge.server.api.context import Service
+from tidegauge.server.web.rendering import PageRoute, given, page
+from tidegauge.views.comparison.versions import CompareQuery, compare
+
+router = APIRouter(route_class=PageRoute, include_in_schema=False)
+
+
+@router.get("/compare")
+def compare_page(request: Request, service: Service) -> Response:
+    asked = given(request)
+    with service.database.read() as db:
+        found = compare(db, CompareQuery.model_validate(asked), service.clock())
+        versions = list(
+            dict.fromkeys(each.version for each in catalog.known(db, found.app) if each.version)
+        )
+    return page(request, "compare", found=found, asked=asked, versions=versions[:50])

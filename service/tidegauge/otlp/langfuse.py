@@ -45,11 +45,13 @@ def trace_fields(span: Span) -> dict[str, Any]:
 
 
 def mended(span: Span) -> Span:
-    """With its tokens, and a failure that only its level shows, where other spans have them."""
+    """With its usage, and a failure that only its level shows, where other spans have them."""
     usage = mapping(span.first(_OWN + "usage_details"))
     counts = {
         "gen_ai.usage.input_tokens": _tokens(usage, "input", "prompt"),
         "gen_ai.usage.output_tokens": _tokens(usage, "output", "completion"),
+        "gen_ai.usage.cache_read.input_tokens": _cached(usage),
+        "gen_ai.usage.cost": _cost(mapping(span.first(_OWN + "cost_details"))),
     }
     attributes = {key: n for key, n in counts.items() if n is not None} | dict(span.attributes)
     error = span.error
@@ -150,3 +152,14 @@ def _tokens(usage: dict[str, Any], side: str, alias: str) -> int | None:
         return whole
     parts = [n for key, n in usage.items() if side in key.split("_") and isinstance(n, int)]
     return sum(parts) if parts else None
+
+
+def _cached(usage: dict[str, Any]) -> Any:
+    details = mapping(first_of(usage, ("prompt_tokens_details", "input_tokens_details")))
+    own = ("input_cached_tokens", "input_cache_read", "cache_read_input_tokens")
+    return details.get("cached_tokens", first_of(usage, own))
+
+
+def _cost(costs: dict[str, Any]) -> Any:
+    parts = [cost for cost in costs.values() if isinstance(cost, int | float)]
+    return costs.get("total", sum(parts) if parts else None)

@@ -20,6 +20,7 @@ from tidegauge.otlp.wire import Piece
 from tidegauge.traces.conversation import question_of, turns_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
 from tidegauge.traces.shapes import first_of
+from tidegauge.traces.steps import Step
 from tidegauge.traces.trace import IGNORED_FIELDS, OVERWRITTEN_CALLS, Trace
 
 log = structlog.get_logger(__name__)
@@ -35,6 +36,7 @@ _SESSION = (
 _PROMPT = ("gen_ai.prompt.version", "llm.prompt_template.version", "traceloop.prompt.version")
 _FRAMEWORK_KINDS = ("openinference.span.kind", "traceloop.span.kind")
 _THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?th:([0-9a-fA-F]{1,14})\s*(?:[;,]|$)")
+_STEPS_OWN = ("output", "error", "input_tokens", "output_tokens")
 _TRACE_FIELDS = {field.name for field in fields(Trace)}
 
 
@@ -86,7 +88,7 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
     app = settings.app(as_name(as_text(stated["app"])) if "app" in stated else service.name)
     steps = work.steps(app.retriever_tools, faults)
     start, end = (root.span.start, root.span.end) if root else _extent(tree)
-    attributes, usage = _attributes(tree), _usage(work, tree)
+    attributes, usage = _attributes(tree), _usage(steps, tree)
 
     def named(*keys: str, limit: int | None = None) -> str | None:
         value = first_of(attributes, keys)
@@ -135,11 +137,11 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
 
 
 def stated_of_request(tree: Tree, work: Work) -> dict[str, Any]:
-    """From any span, the outermost winning. On a step, `output` and `error` are the step's."""
+    """From any span, the outermost winning. On a step, some fields are the step's own."""
     stated: dict[str, Any] = {}
     for node in reversed(tree.nodes):
         if node.stated:
-            own = ("output", "error") if node in work.views else ()
+            own = _STEPS_OWN if node in work.views else ()
             stated |= {k: v for k, v in node.stated.items() if k in _TRACE_FIELDS and k not in own}
     return stated
 
@@ -180,10 +182,10 @@ def _unreported_error(root: Node | None, last: Node) -> str | None:
     return next(filter(None, (node.span.error for node in failed)), None)
 
 
-def _usage(work: Work, tree: Tree) -> Usage:
+def _usage(steps: Sequence[Step], tree: Tree) -> Usage:
     """Each model call's, once. An agent's total counts only where its calls state none."""
     judges = (usage_of([node.span]) for node in tree.judges_calls())
-    calls = total([*map(work.usage, work.calls), *judges])
+    calls = total([*(Usage(step.input_tokens, step.output_tokens) for step in steps), *judges])
     return usage_of(node.span for node in tree.nodes) if calls == Usage() else calls
 
 

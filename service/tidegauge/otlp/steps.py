@@ -14,7 +14,7 @@ from tidegauge.otlp.spans import Span
 from tidegauge.otlp.stated import overlay
 from tidegauge.otlp.tree import Node, Tree
 from tidegauge.otlp.unseen import replied_without_text
-from tidegauge.otlp.usage import Usage
+from tidegauge.otlp.usage import total
 from tidegauge.traces import stops
 from tidegauge.traces.conversation import prompt_of, reply_step, take_call, tool_step
 from tidegauge.traces.documents import as_retrieval
@@ -32,6 +32,7 @@ class Work:
 
     def __init__(self, tree: Tree) -> None:
         _adopt_hosted_agents(tree)
+        self._start = min(node.span.start for node in tree.nodes)
         self.nodes: list[Node] = []
         self.views: dict[Node, list[Node]] = {}  # A call's spans, the outermost first.
         owners: dict[Node | None, Node | None] = {None: None}
@@ -67,18 +68,17 @@ class Work:
     def last_prompt(self) -> list[Message]:
         return next((self.calls[n].prompt for n in reversed(self.ordered) if n in self.calls), [])
 
-    def usage(self, call: Node) -> Usage:
-        return views.usage(self.views[call])
-
     def steps(self, retrievers: Collection[str], faults: list[str]) -> list[Step]:
         ordered = self.ordered
         has_tool_spans = Role.TOOL in [node.role for node in ordered]
         has_context = "context" in [node.stated.get("layer") for node in ordered]
         steps: list[Step] = []
         waiting: list[ToolCall] = []
+        attempts: list[Node] = []
         searched = False
         for node, following in zip_longest(ordered, ordered[1:]):
             call = self.calls.get(node)
+            attempts.append(node)
             if call and self._was_retried(node, following):
                 continue
             for tool in () if has_tool_spans or not call else _tools_in(call.prompt, waiting):
@@ -89,9 +89,20 @@ class Work:
             if call and call.reply:
                 waiting = list(call.reply.calls)
             if step := _step(node, call, self._error(node), retrievers, faults):
-                steps.append(overlay(step, node.stated, faults))
+                steps.append(overlay(self._measured(step, attempts), node.stated, faults))
                 searched |= isinstance(step, Retrieval)
-        return steps + [self._verdict(node) for node in self.graders]
+            attempts = []
+        return steps + [self._measured(self._verdict(node), [node]) for node in self.graders]
+
+    def _measured(self, step: Step, attempts: Sequence[Node]) -> Step:
+        """With the time and usage of all its attempts."""
+        node, start = attempts[-1], attempts[0].span.start
+        step.start_ms, step.latency_ms = _ms(start - self._start), _ms(node.span.end - start)
+        if call := self.calls.get(node):
+            used = total(views.usage(self.views[each]) for each in attempts)
+            step.input_tokens, step.output_tokens, step.cached_tokens, step.cost = used
+            step.model = optional_text(call.model)
+        return step
 
     def _verdict(self, node: Node) -> EndToEnd:
         said, span = said_by(self.calls[node]), node.span
@@ -116,6 +127,10 @@ class Work:
             return False
         is_known = not node.span.incomplete and prompt_of(call.prompt) is not None
         return is_known and following is not None and self.calls[following].prompt == call.prompt
+
+
+def _ms(nanoseconds: int) -> float:
+    return min(max(round(nanoseconds / 1e6, 3), 0), 1e12)
 
 
 def _adopt_hosted_agents(tree: Tree) -> None:

@@ -1,9 +1,12 @@
-"""The tokens that a model call used, under whichever names its tracer gives them."""
+"""The tokens and money that a model call used, under whichever names its tracer gives them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
 
 from tidegauge.otlp.spans import Span
+from tidegauge.traces.fields import Dollars
 
 # For each count, the attributes that may hold it. The first that a span has is read.
 _NAMES = {
@@ -52,6 +55,9 @@ _NAMES = {
     ),
 }
 _COUNTS = {name: count for count, names in _NAMES.items() for name in reversed(names)}
+_COSTS = ("llm.cost.total", "gen_ai.usage.cost", "operation.cost")
+_LITELLM_COST = "gen_ai.cost.total_cost"  # It is 0 for a model that LiteLLM has no price for.
+_DOLLARS: TypeAdapter[float] = TypeAdapter(Dollars)
 
 
 class Usage(NamedTuple):
@@ -60,6 +66,7 @@ class Usage(NamedTuple):
     input: int | None = None  # With the tokens read from or written to a cache.
     output: int | None = None  # With the model's reasoning.
     cached: int | None = None  # The part of `input` that was read from a cache.
+    cost: float | None = None  # In US dollars, as the sender priced it.
 
 
 def usage_of(spans: Iterable[Span]) -> Usage:
@@ -69,7 +76,9 @@ def usage_of(spans: Iterable[Span]) -> Usage:
 
 
 def total(usages: Iterable[Usage]) -> Usage:
-    known = ([n for n in each if n is not None] for each in zip(*usages, strict=True))
+    known: Iterable[list[Any]] = (
+        [n for n in each if n is not None] for each in zip(*usages, strict=True)
+    )
     return Usage(*(sum(each) if each else None for each in known))
 
 
@@ -91,7 +100,17 @@ def _stated_on(span: Span) -> Usage:
         read += cache
     if written is not None and (reasoning > written or left_out in (reasoning, cache + reasoning)):
         written += reasoning
-    return Usage(read, written, stated.get("cache_read"))
+    return Usage(read, written, stated.get("cache_read"), _cost(span))
+
+
+def _cost(span: Span) -> float | None:
+    stated = span.first(*_COSTS)
+    if stated is None and not (stated := span.first(_LITELLM_COST)):
+        return None
+    try:
+        return _DOLLARS.validate_python(stated)
+    except ValidationError:
+        return None
 
 
 def _is_count(value: object) -> bool:

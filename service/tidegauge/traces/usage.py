@@ -55,6 +55,8 @@ def uses_of(trace: Trace, prices: Mapping[str, Price]) -> tuple[Use, ...]:
     steps: dict[int | None, Step] = {i: s for i, s in enumerate(trace.steps) if _is_call(s)}
     if not any(map(_has_tokens, steps.values())) and _has_tokens(trace):
         steps |= _with_tokens_of_request(trace, steps)
+    elif rest := _beyond_steps(trace):
+        steps[None] = rest
     uses = [_use(index, step, trace, prices) for index, step in steps.items()]
     return tuple(uses if len(uses) <= _NAMES_A_TRACE else _with_few_names(uses))
 
@@ -69,6 +71,15 @@ def _is_call(step: Step) -> bool:
 
 def _has_tokens(subject: Step | Trace) -> bool:
     return subject.input_tokens is not None or subject.output_tokens is not None
+
+
+def _beyond_steps(trace: Trace) -> Step | None:
+    """Tokens of calls that are no steps, such as a guardrail's. They are unpriced, not free."""
+    sent = (trace.input_tokens or 0) - sum(step.input_tokens or 0 for step in trace.steps)
+    written = (trace.output_tokens or 0) - sum(step.output_tokens or 0 for step in trace.steps)
+    if sent <= 0 and written <= 0:
+        return None
+    return Generation(input_tokens=max(sent, 0), output_tokens=max(written, 0))
 
 
 def _with_tokens_of_request(

@@ -14,11 +14,11 @@ from random import Random
 from signs import mtrag, rated, rows_of
 
 from tidegauge.attribution.assess import assess
-from tidegauge.traces.assessment import Pattern
 from tidegauge.clock import EPOCH
 from tidegauge.config import AppSettings, Settings
 from tidegauge.stats.histogram import bin_of
 from tidegauge.stats.rate import Tally
+from tidegauge.traces.assessment import Pattern
 from tidegauge.traces.native import read_trace
 from tidegauge.views.comparison.changes import Change, Counted, compare_traffic
 

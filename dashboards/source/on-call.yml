@@ -167,8 +167,10 @@ rows:
       unit: s
       width: 8
       queries:
-        "{{by}} {{key}}": >-
-          max without (instance, job) (tidegauge_usage_latency_seconds{$scope, window="$window", by!="layer", percentile="95"})
+        "model {{key}}": >-
+          max by (key) (tidegauge_usage_latency_seconds{$scope, window="$window", by="model", percentile="95"})
+        "tool {{key}}": >-
+          max by (key) (tidegauge_usage_latency_seconds{$scope, window="$window", by="tool", percentile="95"})
 
     - title: Tokens and unpriced calls by model
       description: >-

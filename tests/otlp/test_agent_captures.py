@@ -59,7 +59,8 @@ def test_an_agents_run_reads_as_its_evidence_allows_in_any_order(capture):
     calls = capture["model_calls"]
     assert (trace.input_tokens or 0, trace.output_tokens or 0) == (120 * calls, 30 * calls)
     paid = [step for step in trace.steps if step.input_tokens]
-    assert sum(step.input_tokens for step in paid) == 120 * calls
+    guardrails = capture["file"] == "langfuse__grader_last.pb"
+    assert sum(step.input_tokens for step in paid) == 120 * (calls - guardrails)
     assert all(step.model and step.latency_ms for step in paid)
     has_content = capture["instrumentation"] != "google_adk"
     assert final_text(trace) == (capture["answer"] if has_content else None)

@@ -20,7 +20,7 @@ retrieval, exchange = genai.retrieval, genai.exchange
 
 def mended(span: Span) -> Span:
     """A call's span stays open while the tools that it called run, yet it comes before them."""
-    return replace(span, end=span.start) if span.name == _CALL and not span.error else span
+    return span.before_its_tools() if span.name == _CALL and not span.error else span
 
 
 def is_handed_over(span: Span, parent: Span) -> bool:

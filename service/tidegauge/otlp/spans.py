@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -71,6 +71,11 @@ class Span:
     trace_state: str
     incomplete: bool  # Some of what it had to say was dropped, cut or hidden.
     interrupted: bool = False  # It was paused or cancelled, which is no error.
+    open_until: int | None = None  # See `before_its_tools`.
+
+    def before_its_tools(self) -> "Span":
+        """For a model call whose span stays open while its tools run: it comes before them."""
+        return replace(self, end=self.start, open_until=self.end)
 
     def first(self, *keys: str) -> Any:
         """The value of the first of these attributes that the span has."""

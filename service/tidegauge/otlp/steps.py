@@ -1,7 +1,9 @@
 """From a tree of spans to steps, in the order in which they ended: a cause before its effects."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import dropwhile, takewhile, zip_longest
 
 from tidegauge.errors import InputError
@@ -97,12 +99,23 @@ class Work:
     def _measured(self, step: Step, attempts: Sequence[Node]) -> Step:
         """With the time and usage of all its attempts."""
         node, start = attempts[-1], attempts[0].span.start
-        step.start_ms, step.latency_ms = _ms(start - self._start), _ms(node.span.end - start)
+        step.start_ms, step.latency_ms = _ms(start - self._start), _ms(self._end(node) - start)
         if call := self.calls.get(node):
             used = total(views.usage(self.views[each]) for each in attempts)
             step.input_tokens, step.output_tokens, step.cached_tokens, step.cost = used
             step.model = optional_text(call.model)
         return step
+
+    def _end(self, node: Node) -> int:
+        span = node.span
+        if span.open_until is None:
+            return span.end
+        following = bisect_right(self._starts, span.start)
+        return min([span.open_until, *self._starts[following : following + 1]])
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return sorted(node.span.start for node in self.nodes)
 
     def _verdict(self, node: Node) -> EndToEnd:
         said, span = said_by(self.calls[node]), node.span

@@ -30,8 +30,8 @@ def mended(span: Span) -> Span:
     named = {name: given[key] for key, name in _STANDARD_NAMES.items() if key in given}
     has_calls = "ai.response.toolCalls" in given or _stop_reason(span) == "tool_calls"
     outlasts_tools = has_calls and str(given[OPERATION]).endswith("doStream")
-    end = span.start if outlasts_tools else span.end
-    return replace(span, attributes={**named, **given}, end=end)
+    span = replace(span, attributes={**named, **given})
+    return span.before_its_tools() if outlasts_tools else span
 
 
 def role(span: Span) -> Role:

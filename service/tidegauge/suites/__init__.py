@@ -1,0 +1,1 @@
+"""Stored suites: their cases, and which revision of them each run met."""

@@ -169,6 +169,10 @@ def _suite(db: Connection, query: RateQuery, criterion: Criterion, now: datetime
     if frame.missing:
         erased = ", or had one erased" if frame.erased else ""
         doubts.append(f"{frame.missing} of {frame.cases} cases sent no trace{erased}")
+    if frame.partial:
+        doubts.append("the run tried only the cases that had failed; run the whole suite")
+    if frame.unmet:
+        doubts.append(f"cases were added or changed after the run: {', '.join(frame.unmet[:5])}")
     if criterion.max_age and frame.end and now - frame.end > criterion.max_age:
         doubts.append(f"the run ended at {moment(frame.end)}, before `max_age`")
     if observed.value is None:

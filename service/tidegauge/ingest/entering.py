@@ -19,6 +19,7 @@ from tidegauge.ingest.repeats import find_repeats
 from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.measures import About, Trait
+from tidegauge.suites.revisions import with_expectations
 from tidegauge.traces.assessment import Assessment
 from tidegauge.traces.fields import as_name
 from tidegauge.traces.steps import Generation, Selection
@@ -37,6 +38,8 @@ CHECK_CRASHES = Counter(
 
 
 def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: datetime) -> None:
+    new = {t.id for t in traces if t.suite and ledger.get(t.id).state is not State.ASSESSED}
+    traces = with_expectations(ledger.connection, traces, new)
     first_receipts = receipts.register(ledger.connection, traces)
     repeats = find_repeats(
         ledger.connection, [t for t in traces if ledger.get(t.id).repeat is None]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from tidegauge.config import Settings
 from tidegauge.feedback.record import feedback_table, withdraw
@@ -19,12 +19,14 @@ from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.removed_cases import keep_places
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.lifecycle import mentions
+from tidegauge.lifecycle.made_cases import erase_cases
 from tidegauge.otlp.request import read_request
 from tidegauge.outbox.queue import outbox
 from tidegauge.revisits.labels import labels
 from tidegauge.revisits.revisit import ERASED, items
 from tidegauge.store.bulk import chunks
 from tidegauge.store.database import Database
+from tidegauge.suites.stored import suite_cases
 from tidegauge.traces.packing import Fragment
 from tidegauge.traces.trace import new_id
 
@@ -35,13 +37,17 @@ _ANY_SETTINGS = Settings.model_construct()  # None of them decides whose a trace
 @dataclass(frozen=True)
 class Erasure:
     traces: int
+    cases: int = 0  # Of stored suites, that were made from those traces.
 
 
 def erase_trace(database: Database, trace_id: str, now: datetime) -> Erasure:
     """One that has not arrived is erased too: it will not be stored when it does."""
-    erased = database.transact(lambda db: _erase(db, [*as_stored(db, [trace_id]).values()], now))
+    with database.read() as connection:
+        own = [*as_stored(connection, [trace_id]).values()]
+    cases = _erase_cases(database, suite_cases.c.from_trace.in_(own), now)
+    erased = database.transact(lambda connection: _erase(connection, own, now))
     database.scrub()
-    return Erasure(erased)
+    return Erasure(erased, cases)
 
 
 def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> Erasure:
@@ -54,13 +60,15 @@ def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> E
         rated = sorted(set(connection.scalars(by_them)) - set(own))
     ratings = [tombstones.rating(trace_id, user) for trace_id in rated for user in spellings]
     database.transact(lambda connection: tombstones.place(connection, "rating", ratings, now))
+    cases = _erase_cases(database, suite_cases.c.user.in_(spellings), now)
     for batch in chunks(own, BATCH):
+        cases += _erase_cases(database, suite_cases.c.from_trace.in_(batch), now)
         database.transact(lambda connection: _erase(connection, batch, now))  # noqa: B023
     for batch in chunks(rated, BATCH):
         database.transact(lambda connection: withdraw(connection, batch, spellings))  # noqa: B023
     database.transact(lambda connection: mentions.forget_rejections(connection, spellings))
     database.scrub()
-    return Erasure(len(own))
+    return Erasure(len(own), cases)
 
 
 def remove(connection: Connection, trace_ids: Sequence[str]) -> None:
@@ -83,6 +91,16 @@ def _erase(connection: Connection, trace_ids: Sequence[str], now: datetime) -> i
         connection.execute(update(items).filter_by(trace_id=trace_id).values(trace_id=nobody))
     mentions.forget_traces(connection, trace_ids)
     return found
+
+
+def _erase_cases(database: Database, which: ColumnElement[bool], now: datetime) -> int:
+    def erase(connection: Connection) -> int:
+        cases, traces = erase_cases(connection, which)
+        for batch in chunks(traces, BATCH):
+            _erase(connection, batch, now)
+        return cases
+
+    return database.transact(erase)
 
 
 def _unassessed(connection: Connection, spellings: Sequence[str]) -> Iterator[str]:

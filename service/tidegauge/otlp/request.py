@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import structlog
 
 from tidegauge.config import Settings
+from tidegauge.otlp import announced
 from tidegauge.otlp.dialect import Role
 from tidegauge.otlp.exchange import answer_in, question_in
 from tidegauge.otlp.spans import Span, moment
@@ -59,6 +60,11 @@ class Request(NamedTuple):
 
 def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> Request | None:
     """None where no span has come, or none but an evaluator's."""
+    if announcement := announced.own_span(announced.ANNOUNCEMENT, pieces):
+        traced = read_request(trace_id, announced.apps_own(pieces), settings)
+        reply, own = announced.own_span(announced.REPLY, pieces), traced.trace if traced else None
+        case = announced.as_case(trace_id, announcement, reply, own, settings)
+        return Request(case, reply is not None, [])
     try:
         tree = Tree(pieces)
         return _request(trace_id, tree, settings) if tree.nodes else None

@@ -1,24 +1,26 @@
 """The suite frame: fixed cases. It describes exactly those, so it has no intervals."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from tidegauge.errors import InputError
 from tidegauge.ledger import catalog
-from tidegauge.ledger.entry import IN_A_SUITE, Entry, State, entries
+from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.removed_cases import case_digest
 from tidegauge.ledger.totals import Scope
 from tidegauge.rates.definitions import all_rates, status_counts
 from tidegauge.rates.frame import Frame, Reading
+from tidegauge.rates.suite_runs import Named, entries_of, names_in_other_runs, whole_runs
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
+from tidegauge.suites.revisions import Run, cases_met, runs_of
+from tidegauge.suites.stored import digests_of, suites_of
 from tidegauge.traces.assessment import LAYERS, Pattern
 from tidegauge.vocabulary import FrameKind, Layer, Outcome, Reason, Status
 
 SELECTION = "authored"
-_RUNS_SEARCHED = 5
 _WORST_FIRST = (Status.FAIL, Status.UNVERIFIED, Status.PASS)
 
 
@@ -33,6 +35,9 @@ class SuiteFrame(Frame):
     unchecked: int  # Cases with an expectation that could not be checked.
     traces: int
     checks: list[str]
+    revision: str | None = None  # Of the cases that it met, if they were stored or in a file.
+    partial: bool = False  # It tried only the cases that had failed.
+    unmet: list[str] = field(default_factory=list)  # Stored cases added or changed since.
 
 
 @dataclass(frozen=True)
@@ -64,17 +69,22 @@ def read_suite(
     if scope.segment is not None:
         raise InputError("a suite is read whole, not by segment", "invalid_filter")
     suite = suite or _only_suite(connection, scope)
-    runs = _runs(connection, scope, suite)
-    chosen = next((r for r in runs if scope.version in (None, r[0]) and run in (None, r[1])), None)
-    stored = _entries(connection, scope, suite, *chosen) if chosen else []
-    repeats, gone = _cases(stored)
+    runs = whole_runs(connection, scope, suite)
+    chosen, begun = _choose(connection, scope, suite or "", run, runs)
+    stored = entries_of(connection, scope, suite, chosen) if chosen else []
+    repeats, gone = _cases(stored, begun.repeats if begun else 1)
     sent = [entry for entry in stored if entry.state is State.ASSESSED]
+    current = digests_of(connection, scope.app, suite or "")
+    met = cases_met(connection, begun) if begun else {} if chosen else current
 
-    size, names = len(repeats) + gone, []
-    if stored:
-        size = max(size, max(entry.suite_size or 0 for entry in stored) or max(runs.values()))
-    if missing := size - len(repeats):
-        names = _missing_names(connection, scope, suite, runs, {*repeats}, missing)
+    size, names = len(repeats) + gone, sorted(met.keys() - repeats.keys())
+    stated = max((entry.suite_size or 0 for entry in stored), default=0)
+    if met:
+        size = max(size, stated, len(repeats) + len(names))
+    elif stored:
+        size = max(size, stated or max(runs.values(), default=0))
+    if (missing := size - len(repeats)) and not met:
+        names = names_in_other_runs(connection, scope, suite, runs, {*repeats}, missing)
 
     worst = [min(each, key=_severity) for _, each in sorted(repeats.items())]
     counts = Counter(entry.pattern for entry in worst) + Counter({Pattern(): missing})
@@ -100,24 +110,43 @@ def read_suite(
         unchecked=sum(Reason.UNCHECKED_EXPECTATION in e.reasons(Layer.END_TO_END) for e in worst),
         traces=len(sent),
         checks=sorted({entry.checks or "" for entry in sent}),
+        revision=begun.revision if begun else None,
+        partial=bool(begun and begun.only is not None),
+        unmet=sorted(case for case, digest in current.items() if met.get(case) != digest),
     )
     cases = [_result(entry, repeats[entry.case]) for entry in worst]
     return SuiteReading(frame, rates, status_counts(patterns), cases)
 
 
-def _cases(stored: Sequence[Entry]) -> tuple[dict[str, list[Entry]], int]:
+def _choose(
+    connection: Connection, scope: Scope, suite: str, name: str | None, runs: Iterable[Named]
+) -> tuple[Named | None, Run | None]:
+    """The run, and its record if it has one. A retry of failed cases is found only by name."""
+    recorded = runs_of(connection, scope.app, suite, environment=scope.environment)
+    begun = {(each.key.version, each.key.run): each for each in recorded}
+    among = runs if name is None else [*runs, *begun]
+    chosen = next(
+        (r for r in among if scope.version in (None, r[0]) and name in (None, r[1])), None
+    )
+    return chosen, begun.get(chosen) if chosen else None
+
+
+def _cases(stored: Sequence[Entry], planned: int) -> tuple[dict[str, list[Entry]], int]:
     """The repeats of each case of a run, and how many more cases have had their traces removed.
 
-    A case cannot pass on its other repeats once one that did not pass is gone.
+    A case cannot pass on its other repeats once one that did not pass is gone, nor before all the
+    `planned` ones were made.
     """
     repeats: dict[str, list[Entry]] = {}
     for entry in stored:
         if entry.state is State.ASSESSED:
             repeats.setdefault(entry.case, []).append(entry)
     places = [entry for entry in stored if entry.state is State.REMOVED]
-    if not places:
+    if not places and planned == 1:
         return repeats, 0
+    made = Counter(e.case if e.state is State.REMOVED else case_digest(e.case) for e in stored)
     spoiled = {place.case for place in places if _status(place) is not Status.PASS}
+    spoiled |= {case for case, count in made.items() if count < planned}
     repeats = {
         case: left
         for case, left in repeats.items()
@@ -132,52 +161,10 @@ def suite_names(connection: Connection, scope: Scope) -> list[str]:
 
 
 def _only_suite(connection: Connection, scope: Scope) -> str | None:
-    names = suite_names(connection, scope)
+    names = suite_names(connection, scope) or suites_of(connection, scope.app)
     if len(names) > 1:
         raise InputError(f"choose a suite, one of: {', '.join(names)}", "ambiguous_suite")
     return names[0] if names else None
-
-
-def _runs(connection: Connection, scope: Scope, suite: str | None) -> dict[tuple[str, str], int]:
-    """The number of cases in each version's each run, the latest run first."""
-    c = entries.c
-    query = (
-        select(c.version, c.run, func.count(c.case.distinct()).filter(c.state == State.ASSESSED))
-        .where(IN_A_SUITE, c.app == scope.app, c.environment == scope.environment, c.suite == suite)
-        .group_by(c.version, c.run)
-        .order_by(
-            func.max(c.time).desc(), func.length(c.run).desc(), c.run.desc(), c.version.desc()
-        )
-    )
-    return {(version, run): cases for version, run, cases in connection.execute(query)}
-
-
-def _entries(
-    connection: Connection, scope: Scope, suite: str | None, version: str, run: str
-) -> list[Entry]:
-    query = select(entries).filter_by(
-        app=scope.app, environment=scope.environment, suite=suite, version=version, run=run
-    )
-    found = map(Entry.of, connection.execute(query.where(IN_A_SUITE)).all())
-    return sorted(found, key=lambda entry: (entry.time, entry.id))
-
-
-def _missing_names(
-    connection: Connection,
-    scope: Scope,
-    suite: str | None,
-    runs: dict[tuple[str, str], int],
-    sent: set[str],
-    missing: int,
-) -> list[str]:
-    """Asks the fullest runs first, and stops once every missing case has a name."""
-    names: set[str] = set()
-    for each in sorted(runs, key=lambda each: -runs[each])[:_RUNS_SEARCHED]:
-        stored = _entries(connection, scope, suite, *each)
-        names |= {entry.case for entry in stored if entry.state is State.ASSESSED} - sent
-        if len(names) >= missing:
-            break
-    return sorted(names)
 
 
 def _status(entry: Entry) -> Status:

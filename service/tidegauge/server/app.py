@@ -26,6 +26,7 @@ from tidegauge.server.api import (
     rates,
     revisits,
     status,
+    suites,
     traces,
 )
 from tidegauge.server.api.refused import RefusalWatch, noticing_grpc
@@ -63,7 +64,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
         redoc_url=None,
     )
     app.state.runtime, app.state.notice = runtime, notice
-    for routes in (intake, traces, rates, alerts, revisits, judges, gate, erasure, status):
+    for routes in (intake, traces, rates, alerts, revisits, judges, gate, suites, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
     pages = on_call, trace_pages, revisit_pages, reviewing, responding, judge_pages, signing_in
     for routes in (otlp, langfuse, metrics, comparing, *pages):

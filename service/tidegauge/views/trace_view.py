@@ -15,8 +15,10 @@ from tidegauge.ledger import search
 from tidegauge.ledger.entry import Entry
 from tidegauge.revisits import labels
 from tidegauge.revisits.labels import Label
+from tidegauge.suites.revisions import with_expectations
 from tidegauge.traces.assessment import Basis, Finding
 from tidegauge.traces.trace import Expected, Trace
+from tidegauge.views.suites import earlier_turns
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
 
 
@@ -86,7 +88,7 @@ def look_up(connection: Connection, trace_id: str, settings: Settings) -> TraceV
         name: getattr(entry, name)
         for name in ("time", "latency_ms", "input_tokens", "output_tokens")
     }
-    trace = kept or Trace(**_names(entry), **counts)
+    [trace] = with_expectations(connection, [kept or Trace(**_names(entry), **counts)])
     sent = {field.name: getattr(trace, field.name) for field in fields(Trace)}
     costs = {use.step: use.cost for use in entry.uses or () if use.cost is not None}
     sent["steps"] = tuple(replace(s, cost=costs.get(i, s.cost)) for i, s in enumerate(trace.steps))
@@ -118,11 +120,13 @@ def as_case(trace: TraceView, suite: str) -> dict[str, Any]:
     seen = {"trace": trace.id, "first_failure": trace.first_failure, "reasons": reasons}
     return {
         "app": trace.app,
+        "environment": trace.environment,
         "suite": suite,
         "case": trace.case or trace.id,
         "segment": trace.segment,
         "as_of": trace.day,
         "input": trace.input,
+        **({"messages": turns} if (turns := earlier_turns(trace)) else {}),
         "expected": asdict(expected),
         "attributes": {"exported_from": seen | {"output": trace.output}},
     }

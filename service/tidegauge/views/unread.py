@@ -17,6 +17,7 @@ from sqlalchemy import Connection, select
 from tidegauge.clock import DAY, EPOCH
 from tidegauge.ledger import fragments
 from tidegauge.ledger.entry import IS_DUE, State, entries
+from tidegauge.otlp.announced import ANNOUNCEMENT
 from tidegauge.otlp.spans import Service, moment, read_attributes
 from tidegauge.store.bulk import chunks
 from tidegauge.traces.packing import Encoding, Fragment
@@ -85,6 +86,8 @@ def unread_spans(
         for fragment in _stored(connection, list(states)):
             size += len(payload := fragment.unpack())
             for name, scoped in scopes_in(payload):
+                if scoped.spans and scoped.spans[0].span_id == ANNOUNCEMENT:
+                    continue  # A run's call, which has yet to finish.
                 scope, state = scoped.scope, states[fragment.trace_id]
                 source = name, scope.name[:_LENGTH], scope.version[:_LENGTH], state
                 if service in (None, name) and (source in sources or len(sources) < _SOURCE_LIMIT):

@@ -10,13 +10,13 @@ from tidegauge.traces.fields import Id
 router = APIRouter(prefix="/api/v1", tags=["erasure"])
 
 
-@router.delete("/traces/{trace_id:path}")
+@router.delete("/traces/{trace_id:path}", response_model_exclude_defaults=True)
 def erase_trace(service: Service, trace_id: str) -> Erasure:
     """Remove a trace from every table, for good. Safe to repeat."""
     return erasure.erase_trace(service.database, trace_id, service.clock())
 
 
-@router.delete("/users/{user:path}")
+@router.delete("/users/{user:path}", response_model_exclude_defaults=True)
 def erase_user(service: Service, user: Id) -> Erasure:
     """Remove a user's traces and ratings up to now from every table, for good. Safe to repeat."""
     spellings = [user, service.masker.field("user", user)]

@@ -24,7 +24,9 @@ def upgrade() -> None:
         ("app", "suite", "revision", "case"),
         sa.Column("digest", KEY, nullable=False),
         sa.Column("expects", sa.Text(), nullable=False),
+        sa.Column("from_trace", KEY),
     )
+    op.create_index(op.f("suite_revisions_by_from_trace"), "suite_revisions", ["from_trace"])
     _create(
         "suite_runs",
         ("app", "suite", "environment", "version", "run"),

@@ -93,3 +93,12 @@ def test_erasure_reaches_the_cases_made_from_a_trace(suite, path):
     assert [case["case"] for case in suite.ok("GET", "cases")["cases"]] == ["other"]
     assert suite.service.http.get(f"/api/v1/traces/{results[0]['trace_id']}").status_code == 404
     assert ("bad" in str(suite.reading()), suite.gate()) == (False, "inconclusive")
+
+
+def test_erasure_reaches_the_runs_of_a_case_that_was_removed(lite_suite):
+    lite_suite.service.send(talk(id="bad"))
+    lite_suite.ok("POST", "cases", [{"case": "bern", "from_trace": "bad"}])
+    [result] = lite_suite.finish(lite_suite.start())["cases"]
+    lite_suite.ok("DELETE", "cases")
+    assert lite_suite.service.http.delete("/api/v1/traces/bad").json()["cases"] == 1
+    assert lite_suite.service.http.get(f"/api/v1/traces/{result['trace_id']}").status_code == 404

@@ -13,7 +13,7 @@ from sqlalchemy import text
 from tests.support.history import broken_retriever
 from tests.support.models import scripted
 from tests.support.revisits import labelled
-from tests.support.samples import answer, cases, tool
+from tests.support.samples import QUESTION, answer, cases, tool
 from tests.support.service import FakeClock, Service
 from tests.support.spans import TRACE_ID, export, llm, retriever, span
 from tidegauge.access import keys
@@ -37,6 +37,9 @@ def fill(service):
     service.send(answer(id="paid", user="u", steps=[paid]), answer(id="gone"))
     service.send(*(suite := cases("travel_suite.jsonl")))
     export(service, span(1), retriever(), llm())
+    case = {"case": "hotel", "input": QUESTION, "expected": {"contains": "750"}}
+    service.post("suites/stored/cases?app=shop", [case])
+    service.send(answer(app="shop", suite="stored", case="hotel"))
     service.post("feedback", [{"trace_id": "paid", "value": "down", "comment": "太贵"}, {}])
     service.http.delete("/api/v1/traces/gone").raise_for_status()
     revisit = labelled(service)["id"]

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from tidegauge.config import Settings
 from tidegauge.feedback.record import feedback_table, withdraw
@@ -19,14 +20,13 @@ from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.removed_cases import keep_places
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.lifecycle import mentions
-from tidegauge.lifecycle.made_cases import erase_cases
+from tidegauge.lifecycle.made_cases import erase_cases, sources_of
 from tidegauge.otlp.request import read_request
 from tidegauge.outbox.queue import outbox
 from tidegauge.revisits.labels import labels
 from tidegauge.revisits.revisit import ERASED, items
 from tidegauge.store.bulk import chunks
 from tidegauge.store.database import Database
-from tidegauge.suites.stored import suite_cases
 from tidegauge.traces.packing import Fragment
 from tidegauge.traces.trace import new_id
 
@@ -44,7 +44,7 @@ def erase_trace(database: Database, trace_id: str, now: datetime) -> Erasure:
     """One that has not arrived is erased too: it will not be stored when it does."""
     with database.read() as connection:
         own = [*as_stored(connection, [trace_id]).values()]
-    cases = _erase_cases(database, suite_cases.c.from_trace.in_(own), now)
+    cases = database.transact(lambda connection: _erase_cases(connection, own, now))
     erased = database.transact(lambda connection: _erase(connection, own, now))
     database.scrub()
     return Erasure(erased, cases)
@@ -56,13 +56,16 @@ def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> E
     with database.read() as connection:
         own = list(connection.scalars(select(entries.c.id).where(entries.c.user.in_(spellings))))
         own += _unassessed(connection, spellings)
+        sources = sorted({*own, *sources_of(connection, spellings)})
         by_them = select(feedback_table.c.trace_id).where(feedback_table.c.user.in_(spellings))
         rated = sorted(set(connection.scalars(by_them)) - set(own))
     ratings = [tombstones.rating(trace_id, user) for trace_id in rated for user in spellings]
     database.transact(lambda connection: tombstones.place(connection, "rating", ratings, now))
-    cases = _erase_cases(database, suite_cases.c.user.in_(spellings), now)
+    cases = sum(
+        database.transact(partial(_erase_cases, trace_ids=batch, now=now))
+        for batch in chunks(sources, BATCH)
+    )
     for batch in chunks(own, BATCH):
-        cases += _erase_cases(database, suite_cases.c.from_trace.in_(batch), now)
         database.transact(lambda connection: _erase(connection, batch, now))  # noqa: B023
     for batch in chunks(rated, BATCH):
         database.transact(lambda connection: withdraw(connection, batch, spellings))  # noqa: B023
@@ -93,14 +96,11 @@ def _erase(connection: Connection, trace_ids: Sequence[str], now: datetime) -> i
     return found
 
 
-def _erase_cases(database: Database, which: ColumnElement[bool], now: datetime) -> int:
-    def erase(connection: Connection) -> int:
-        cases, traces = erase_cases(connection, which)
-        for batch in chunks(traces, BATCH):
-            _erase(connection, batch, now)
-        return cases
-
-    return database.transact(erase)
+def _erase_cases(connection: Connection, trace_ids: Sequence[str], now: datetime) -> int:
+    cases, traces = erase_cases(connection, trace_ids)
+    for batch in chunks(traces, BATCH):
+        _erase(connection, batch, now)
+    return cases
 
 
 def _unassessed(connection: Connection, spellings: Sequence[str]) -> Iterator[str]:

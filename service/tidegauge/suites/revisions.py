@@ -47,8 +47,10 @@ suite_revisions = Table(
     *(Column(name, Key, primary_key=True) for name in ("app", "suite", "revision", "case")),
     Column("digest", Key, nullable=False),
     Column("expects", Json, nullable=False),
+    Column("from_trace", Key, index=True),
 )
 _EXPECTS = ("expected", "as_of")
+_KEEP_ORIGIN = "from_trace = COALESCE(excluded.from_trace, suite_revisions.from_trace)"
 _NOTHING = Expected()
 
 
@@ -56,10 +58,10 @@ def begin(connection: Connection, run: Run, cases: Sequence[Case]) -> None:
     """Where two replicas begin one run at once, the first stands."""
     place = run.key.app, run.key.suite, run.revision
     rows = [
-        (*place, case.case, case.digest, {k: v for k, v in case.plain().items() if k in _EXPECTS})
-        for case in cases
+        (*place, c.case, c.digest, {name: getattr(c, name) for name in _EXPECTS}, c.from_trace)
+        for c in cases
     ]
-    upsert_rows(connection, suite_revisions, rows)
+    upsert_rows(connection, suite_revisions, rows, _KEEP_ORIGIN)
     upsert_rows(connection, suite_runs, [(*run.key, *run[1:])], "revision = suite_runs.revision")
 
 

@@ -1,7 +1,10 @@
+import genai_prices
 import pytest
 
 from tests.support.samples import answer, error, generation, retrieval, tool
+from tests.support.service import NOW
 from tidegauge.ingest.reassessing import reassess
+from tidegauge.traces import prices
 
 PRICES = {"My-Model": {"input": 2, "output": 10, "cached": 0.5}}
 
@@ -106,3 +109,14 @@ def test_a_steps_own_field_of_such_a_name_is_kept_and_spoils_nothing(lite):
     reply = lite.send(answer(id="t", steps=[generation(cost="low", latency_ms=-1)]))
     assert len(reply["warnings"]) == 2
     assert lite.trace("t")["attributes"] == {"steps.0.cost": "low", "steps.0.latency_ms": -1}
+
+
+@pytest.mark.parametrize(
+    "model", ["gpt-4o", "claude-sonnet-4-5", "gemini-2.5-pro", "deepseek-chat"]
+)
+@pytest.mark.parametrize("sent", [1000, 199_999, 200_000, 200_001, 900_000])
+def test_a_list_price_is_the_packages_own(model, sent):
+    used = {"input_tokens": sent, "output_tokens": 70, "cache_read_tokens": 400}
+    own = genai_prices.calc_price(genai_prices.Usage(**used), model, genai_request_timestamp=NOW)
+    found = prices.cost_of(model, prices.Tokens(*used.values()), NOW, {})
+    assert found == pytest.approx(float(own.total_price))

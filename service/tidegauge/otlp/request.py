@@ -23,6 +23,7 @@ from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
 from tidegauge.traces.shapes import first_of
 from tidegauge.traces.steps import Step
 from tidegauge.traces.trace import IGNORED_FIELDS, OVERWRITTEN_CALLS, Trace
+from tidegauge.traces.usage import has_tokens
 
 log = structlog.get_logger(__name__)
 
@@ -191,7 +192,8 @@ def _unreported_error(root: Node | None, last: Node) -> str | None:
 def _usage(steps: Sequence[Step], tree: Tree) -> Usage:
     """Each model call's, once. An agent's total counts only where its calls state none."""
     judges = (usage_of([node.span]) for node in tree.judges_calls())
-    calls = total([*(Usage(step.input_tokens, step.output_tokens) for step in steps), *judges])
+    paid = (Usage(step.input_tokens, step.output_tokens) for step in steps if has_tokens(step))
+    calls = total([*paid, *judges])
     return usage_of(node.span for node in tree.nodes) if calls == Usage() else calls
 
 

@@ -101,7 +101,7 @@ class Work:
         node, start = attempts[-1], attempts[0].span.start
         step.start_ms, step.latency_ms = _ms(start - self._start), _ms(self._end(node) - start)
         if call := self.calls.get(node):
-            used = total(views.usage(self.views[each]) for each in attempts)
+            used = total([views.usage(self.views[each]) for each in attempts])
             step.input_tokens, step.output_tokens, step.cached_tokens, step.cost = used
             step.model = optional_text(call.model)
         return step

@@ -1,6 +1,6 @@
 """The tokens and money that a model call used, under whichever names its tracer gives them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -71,11 +71,15 @@ class Usage(NamedTuple):
 
 def usage_of(spans: Iterable[Span]) -> Usage:
     """One call's, from the spans that saw it. Each count is that of the first to state it."""
-    counts = zip(*map(_stated_on, spans), strict=True)
+    if len(stated := [*map(_stated_on, spans)]) == 1:
+        return stated[0]
+    counts = zip(*stated, strict=True)
     return Usage(*(next((n for n in each if n is not None), None) for each in counts))
 
 
-def total(usages: Iterable[Usage]) -> Usage:
+def total(usages: Sequence[Usage]) -> Usage:
+    if len(usages) == 1:
+        return usages[0]
     known: Iterable[list[Any]] = (
         [n for n in each if n is not None] for each in zip(*usages, strict=True)
     )

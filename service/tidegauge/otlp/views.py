@@ -54,7 +54,7 @@ def usage(views: Sequence[Node]) -> Usage:
     """A span around several calls, one after another, may state their sum or only the last."""
     inner = [view.span for view in views[1:] if view.parent is views[1].parent]
     if len(inner) > 1 and all(first.end <= then.start for first, then in pairwise(inner)):
-        summed = total(usage_of([span]) for span in inner)
+        summed = total([usage_of([span]) for span in inner])
         if summed != Usage():
             return summed
     # Another tracer may add up a stream's running counts, where the SDK's own span has the last.

@@ -1,17 +1,20 @@
 """What a model call cost: by the settings, else by the list that `genai-prices` ships."""
 
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
+from tidegauge.clock import MINUTE, floor
 from tidegauge.config.prices import Price
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
+_PRICES_HOLD = 30 * MINUTE  # Off-peak prices begin and end on the half hour.
 _DATED = re.compile(r"[-@](?:\d{4}-\d\d-\d\d|\d{8}|latest)$")
 _PREFIXED = re.compile(r"([\w-]+)(?:/|:(?=[a-z]{2}))(.+)")
 _ON_BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral|cohere|openai)\.\w")
@@ -28,21 +31,57 @@ class Tokens(NamedTuple):
     cached: int
 
 
+class _Rates(NamedTuple):
+    """In US dollars for a million tokens, and for the call itself."""
+
+    input: float
+    output: float
+    cached: float
+    call: float = 0
+
+    def cost(self, tokens: Tokens) -> float:
+        sent = (tokens.input - tokens.cached) * self.input + tokens.cached * self.cached
+        return (sent + tokens.output * self.output) / 1e6 + self.call
+
+
 def cost_of(model: str, tokens: Tokens, time: datetime, own: Mapping[str, Price]) -> float | None:
     """In US dollars; None if the model has no known price."""
     if price := _own_price(model, own):
         cached = price.input if price.cached is None else price.cached
-        fresh = (tokens.input - tokens.cached) * price.input
-        return (fresh + tokens.cached * cached + tokens.output * price.output) / 1e6
-    if not (listed := _listed(model.lower())):
+        return _Rates(price.input, price.output, cached).cost(tokens)
+    if not _listed(model := model.lower()):
         return None
+    rates, up_to = _listed_rates(model, floor(time, _PRICES_HOLD))
+    return rates.cost(tokens) if tokens.input < up_to else _list_price(model, tokens, time)
+
+
+def _list_price(model: str, tokens: Tokens, time: datetime) -> float:
     from genai_prices import Usage
 
-    provider, info = listed
+    provider, info = _found(model)
     usage = Usage(
         input_tokens=tokens.input, output_tokens=tokens.output, cache_read_tokens=tokens.cached
     )
     return float(info.calc_price(usage, provider, genai_request_timestamp=time).total_price)
+
+
+@lru_cache(maxsize=1024)
+def _listed_rates(model: str, time: datetime) -> tuple[_Rates, float]:
+    """And the input at which a dearer tier begins. The package is too slow to ask for each call."""
+    from genai_prices.types import TieredPrices
+
+    prices = vars(_found(model)[1].get_prices(time)).values()
+    tiers = (tier.start for each in prices if isinstance(each, TieredPrices) for tier in each.tiers)
+    call = _list_price(model, Tokens(0, 0, 0), time)
+    each_kind = Tokens(1, 0, 0), Tokens(0, 1, 0), Tokens(1, 0, 1)
+    sent, written, cached = (
+        round((_list_price(model, t, time) - call) * 1e6, 9) for t in each_kind
+    )
+    return _Rates(sent, written, cached, call), min(tiers, default=math.inf)
+
+
+def _found(model: str) -> "tuple[Provider, ModelInfo]":
+    return cast("tuple[Provider, ModelInfo]", _listed(model))
 
 
 def _own_price(model: str, own: Mapping[str, Price]) -> Price | None:

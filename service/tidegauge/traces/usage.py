@@ -39,7 +39,7 @@ def sum_of(amounts: Iterable[float | None]) -> float | None:
 
 def with_tokens_of_steps(trace: Trace) -> Trace:
     """The trace, whose tokens default to the sum of its steps'."""
-    counted = [step for step in trace.steps if _has_tokens(step)]
+    counted = [step for step in trace.steps if has_tokens(step)]
     if not counted or None not in (trace.input_tokens, trace.output_tokens):
         return trace
     summed = {
@@ -53,7 +53,7 @@ def with_tokens_of_steps(trace: Trace) -> Trace:
 
 def uses_of(trace: Trace, prices: Mapping[str, Price]) -> tuple[Use, ...]:
     steps: dict[int | None, Step] = {i: s for i, s in enumerate(trace.steps) if _is_call(s)}
-    if not any(map(_has_tokens, steps.values())) and _has_tokens(trace):
+    if not any(map(has_tokens, steps.values())) and has_tokens(trace):
         steps |= _with_tokens_of_request(trace, steps)
     elif rest := _beyond_steps(trace):
         steps[None] = rest
@@ -63,13 +63,13 @@ def uses_of(trace: Trace, prices: Mapping[str, Price]) -> tuple[Use, ...]:
 
 def _is_call(step: Step) -> bool:
     """An app's bare verdict is no call, and a prompt is one only if it took time or money."""
-    is_measured = step.latency_ms is not None or step.cost is not None or _has_tokens(step)
+    is_measured = step.latency_ms is not None or step.cost is not None or has_tokens(step)
     return (
         is_measured or not (step.status or isinstance(step, Context | EndToEnd)) or bool(step.model)
     )
 
 
-def _has_tokens(subject: Step | Trace) -> bool:
+def has_tokens(subject: Step | Trace) -> bool:
     return subject.input_tokens is not None or subject.output_tokens is not None
 
 
@@ -99,9 +99,9 @@ def _with_tokens_of_request(
 
 def _use(index: int | None, step: Step, trace: Trace, prices: Mapping[str, Price]) -> Use:
     is_paid_choice = isinstance(step, Selection) and step.cost is not None
-    calls_model = step.model or _has_tokens(step) or isinstance(step, Generation) or is_paid_choice
+    calls_model = step.model or has_tokens(step) or isinstance(step, Generation) or is_paid_choice
     model, cost = as_name(step.model or "") if calls_model else None, step.cost
-    if cost is None and model and _has_tokens(step):
+    if cost is None and model and has_tokens(step):
         sent = max(step.input_tokens or 0, step.cached_tokens or 0)
         tokens = Tokens(sent, step.output_tokens or 0, step.cached_tokens or 0)
         cost = cost_of(model, tokens, trace.time, prices)

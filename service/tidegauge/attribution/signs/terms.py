@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
 from functools import cache, cached_property
 from itertools import chain, repeat
+from operator import itemgetter
 
 import regex
 
@@ -97,6 +98,8 @@ class Vocabulary:
 
     def shares_script_with(self, words: Set[str]) -> bool:
         """A Chinese question has no word of its English documents, however good they are."""
+        if "".join([*words, *self.words]).isascii():
+            return True
         theirs, ours = _scripts(words), self._scripts
         if not theirs:
             return True
@@ -144,5 +147,9 @@ def _function_words(language: str) -> frozenset[str]:
 
 
 def _scripts(words: Iterable[str]) -> Counter[str]:
-    names = (unicodedata.name(word[0], "").partition(" ")[0] for word in words if word[0].isalpha())
-    return Counter(_ONE_SCRIPT.get(name, name) for name in names)
+    scripts: Counter[str] = Counter()
+    for initial, count in Counter(map(itemgetter(0), words)).items():
+        if initial.isalpha():
+            name = unicodedata.name(initial, "").partition(" ")[0]
+            scripts[_ONE_SCRIPT.get(name, name)] += count
+    return scripts

@@ -68,13 +68,19 @@ class Row:
 
 
 def read_table(
-    stream: BinaryIO, required: Sequence[str], optional: Sequence[str] = ()
+    stream: BinaryIO, required: Sequence[str], optional: Sequence[str] = (), *, only: bool = False
 ) -> Iterator[Row]:
-    """Yield the rows below the header, except empty ones, code fences and repeats of it."""
+    """Yield the rows below the header, except empty ones, code fences and repeats of it.
+
+    With `only`, any other column is an error.
+    """
     text = io.TextIOWrapper(stream, encoding_of(stream), newline="")
     try:
         top = list(islice(text, _HEADER_WITHIN))
         line, delimiter, names = _header(top, required, optional)
+        known = {"", *map(_key, (*required, *optional))}
+        if only and (others := [name for name in names if _key(name) not in known]):
+            raise InputError(f"line {line}: unknown column {others[0][:40]!r}", "unknown_column")
         below = chain(top[line:], text)
         yield from _rows(below, line, delimiter, list(map(_key, names)), (*required, *optional))
     except UnicodeError:

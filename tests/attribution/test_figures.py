@@ -2,7 +2,9 @@ import random
 
 import pytest
 
-from tidegauge.attribution.figures import check_figures, mentions
+from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.figures import check_figures, unmentioned
+from tidegauge.attribution.searching import Searchable
 
 SAME_VALUE = [
     ("1,200 CNY", "1200"),
@@ -122,6 +124,10 @@ def test_a_wrong_figure_is_reported_as_spelled(answer, evidence, figure):
 
 def test_each_wrong_figure_is_reported_once_in_order():
     assert unsupported_figures("five days, $9, $7 or $9", ["$7"]) == ["five", "9"]
+
+
+def mentions(text, expected):
+    return not list(unmentioned(Searchable(text, Allowance()), [expected]))
 
 
 @pytest.mark.parametrize(("text", "expected", "found"), MENTIONS)

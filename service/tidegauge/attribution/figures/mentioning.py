@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.figures.notation import narrow
 from tidegauge.attribution.figures.prices import pay_for_reading
 from tidegauge.attribution.figures.reading import Role, figures_in, spelled_amounts
@@ -28,10 +27,6 @@ def unmentioned(text: Searchable, expected: Iterable[str]) -> Iterator[str]:
             continue
         if (is_prose and not any(figures_in(wanted))) or by_value().locate(_by_value(each)) < 0:
             yield each
-
-
-def mentions(text: str, expected: str) -> bool:
-    return not list(unmentioned(Searchable(text, Allowance()), [expected]))
 
 
 def _by_value(text: str) -> str:

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -32,7 +33,7 @@ def history(clock, before, after):
         ({}, {"search_ms": 1500}, ("slow", "retrieval", None), "1.4 s more in retrieval"),
         ({}, {"tool_ms": 2000}, ("slow", "tool", "look_up"), "s more in tool, by look_up"),
         ({}, {"idle_ms": 2000}, ("slow", "end_to_end", None), "no step accounts for"),
-        ({}, {"tokens": 4000}, ("costly", "generation", "gpt-4o"), "takes $0.00"),
+        ({}, {"tokens": 4000}, ("costly", "generation", "gpt-4o"), "costs $0.00"),
         ({"spread": 0}, {"tokens": 4000}, ("costly", "generation", "gpt-4o"), "$0.007"),
         ({"model": "own"}, {"tokens": 4000}, ("costly", "generation", "own"), "tokens more"),
     ],
@@ -44,7 +45,8 @@ def test_an_alert_says_where_the_added_time_or_money_goes(lite, clock, before, a
     assert alert["baseline"]["value"] <= 0.1 < 0.8 < alert["current"]["value"]
     assert len(alert["examples"]) == 5
     assert lite.gauge("alert_firing", kind="drift", layer=blamed[1]) == [1]
-    assert lite.http.get(f"/alerts/{alert['id']}").is_success
+    examples = lite.http.get(f"/alerts/{alert['id']}").text.partition('id="examples"')[2]
+    assert len(re.findall(r'<td class="number">[\d.]+\sm?s</td>', examples)) == 5
 
 
 @pytest.mark.parametrize(("before", "after"), [({}, {}), ({"spread": 0}, {"tokens": 1080})])

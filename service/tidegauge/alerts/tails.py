@@ -74,11 +74,12 @@ def measured_tail(
         added, By.TOOL if layer.name == Layer.TOOL else By.MODEL, _MOST * more
     )
     name = named.name if named else None
+    verb = "costs" if scale.unit == "dollars" else "takes"
     where = f" in {layer.name}" if layer else ", which no step accounts for"
     return replace(
         alert,
         summary=f"Requests over {scale.spelled(over)} rose to {in_full(current)} from"
-        f" {in_full(baseline)}, since {moment(window.start)}. The average request takes"
+        f" {in_full(baseline)}, since {moment(window.start)}. The average request {verb}"
         f" {scale.spelled(max(more, 0))} more{where}{f', by {name}' if name else ''}",
         rate=rate,
         direction=Direction.RISE,

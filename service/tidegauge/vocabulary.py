@@ -80,6 +80,9 @@ class Reason(Word):
     CHOICE_NOT_OFFERED = "choice_not_offered", "fail", "The choice was not among the options"
     TOO_MANY_CALLS = "too_many_calls", "fail", "More calls were made than allowed"
     UNEXPECTED_CHOICE = "unexpected_choice", "fail", "The choice was not the expected one"
+    TOOL_NOT_CALLED = "tool_not_called", "fail", "An expected tool was not called"
+    UNEXPECTED_ARGUMENTS = "unexpected_arguments", "fail", "A call lacks the expected arguments"
+    FORBIDDEN_TOOL = "forbidden_tool", "fail", "A tool that the case forbids was called"
     NOTHING_RETRIEVED = "nothing_retrieved", "fail", "No document came back, and one always should"
     ONLY_STALE_SOURCES = "only_stale_sources", "fail", "No source was valid on the request's date"
     SOURCE_MISSING = "source_missing", "fail", "An expected source was not retrieved"
@@ -93,6 +96,8 @@ class Reason(Word):
     STALE_CITATION = "stale_citation", "fail", "A cited source was not valid on the date"
     UNSUPPORTED_FIGURE = "unsupported_figure", "fail", "A figure is nowhere in the evidence"
     TEXT_MISSING = "text_missing", "fail", "Expected text is not in the answer"
+    FORBIDDEN_TEXT = "forbidden_text", "fail", "Text that the case forbids is in the answer"
+    PATTERN_UNMATCHED = "pattern_unmatched", "fail", "The answer does not match an expected pattern"
     UNAPPROVED_EFFECT = "unapproved_effect", "fail", "A side effect happened without approval"
     EFFECT_AFTER_DENIAL = "effect_after_denial", "fail", "A side effect happened after a denial"
     TOO_MANY_ATTEMPTS = "too_many_attempts", "fail", "A call was tried more often than its budget"
@@ -129,7 +134,7 @@ class Reason(Word):
 
     @classmethod
     def stored(cls, code: str, status: Status = Status.FAIL) -> Self:
-        """The reason of a stored code. One that a later release wrote stands for itself."""
+        """The reason of a code. That of an app's own check or a later release stands for itself."""
         if known := cls.__members__.get(code.upper()):
             return known
         unknown = str.__new__(cls, code)

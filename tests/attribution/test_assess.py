@@ -208,6 +208,8 @@ def test_every_reason_has_a_case():
         Reason.TOO_LARGE,
         Reason.CHECK_CRASHED,
         Reason.UNCHECKED_EXPECTATION,
+        *(Reason.TOOL_NOT_CALLED, Reason.UNEXPECTED_ARGUMENTS, Reason.FORBIDDEN_TOOL),
+        *(Reason.FORBIDDEN_TEXT, Reason.PATTERN_UNMATCHED),
         *(s.reason for s in Sign),
     }
     assert covered == set(Reason) - elsewhere

@@ -1,10 +1,21 @@
 """Runs every layer's checks, and settles what each layer's findings amount to."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from tidegauge.attribution import context, end_to_end, generation, retrieval, selection, tool
+from tidegauge.attribution import (
+    context,
+    end_to_end,
+    expected_calls,
+    generation,
+    own_checks,
+    retrieval,
+    selection,
+    tool,
+)
+from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.crashes import Guard
 from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
 from tidegauge.attribution.expectations import unchecked_expectations
@@ -47,6 +58,8 @@ _ABSENT_ANYWHERE = {
     Reason.MISQUOTE,
     Reason.UNSUPPORTED_FIGURE,
 }
+_UNSAID = (Reason.TEXT_MISSING, Reason.PATTERN_UNMATCHED)
+_AFTER_THE_PROMPT = (Layer.GENERATION, Layer.TOOL, Layer.END_TO_END)
 
 
 def assess(
@@ -60,7 +73,8 @@ def assess(
         decision = decide(trace, settings)
     evidence = Evidence(trace, settings, decision.outcome, receipts or {})
     ran = {step.layer for step in evidence.work.values()}
-    checked = [
+    of_calls, unchecked = _check_calls(evidence, guard) if evidence.expected.of_calls else ([], [])
+    checked = of_calls + [
         f for at, check in _CHECKS.items() if at in ran for f in guard.run(at, check(evidence))
     ]
     findings = _settle(evidence, checked, _CHECKS.keys())
@@ -68,13 +82,21 @@ def assess(
     if idle:
         findings = [f for f in findings if f.layer not in idle or _stands_when_idle(f)]
     failures = _failures(findings)
+    unreached = idle | (_cut_off(evidence, failures) - ran)
+    if settings.checks:
+        own, looked_at = _check_own(evidence, guard, unreached)
+        findings, ran = findings + own, ran | looked_at
+        failures = [f for f in _failures(findings) if f.layer is not Layer.END_TO_END]
+        if trace.suite:  # Every case is expected to meet them.
+            unchecked += [_as_unchecked(f) for f in own if f.reason.status is not Status.FAIL]
     overall = guard.run(Layer.END_TO_END, end_to_end.check(evidence, failures))
     findings += _settle(evidence, overall, {Layer.END_TO_END})
     if not failures:  # Not even the app's own verdict makes up for these.
         findings += guard.run(Layer.END_TO_END, unchecked_expectations(evidence, findings))
+        findings += unchecked
 
     statuses = _AT_FIRST | dict.fromkeys(ran, Status.PASS)
-    statuses |= dict.fromkeys(idle | (_cut_off(evidence, failures) - ran), Status.NOT_REACHED)
+    statuses |= dict.fromkeys(unreached, Status.NOT_REACHED)
     for finding in findings:
         if statuses[finding.layer] is not Status.FAIL:
             statuses[finding.layer] = finding.reason.status
@@ -117,10 +139,44 @@ def _version(changed_settings: str) -> str:
     return f"{CHECKS_VERSION}+{digest}" if changed_settings != "{}" else str(CHECKS_VERSION)
 
 
+def _check_calls(evidence: Evidence, guard: Guard) -> tuple[list[Finding], list[Finding]]:
+    """Failures, and what could not be checked. A request with no selection step can have both."""
+    bounded = within_allowance(expected_calls.check(evidence), Layer.SELECTION, "the calls")
+    found = list(guard.run(Layer.SELECTION, bounded))
+    doubts = [_as_unchecked(each) for each in found if each.reason.status is not Status.FAIL]
+    return _failures(found), doubts
+
+
+def _check_own(
+    evidence: Evidence, guard: Guard, unreached: set[Layer]
+) -> tuple[list[Finding], set[Layer]]:
+    """Also the layers that they looked at. Left unobserved, those could fail and never pass."""
+    rules = sorted(evidence.settings.checks.items(), key=lambda each: LAYERS.index(each[1].layer))
+    rules = [(name, rule) for name, rule in rules if own_checks.applies(rule, evidence)]
+    findings = [
+        finding
+        for name, rule in rules
+        for finding in guard.run(rule.layer, own_checks.check(name, rule, evidence))
+        if rule.layer not in unreached or finding.reason.status is Status.FAIL
+    ]
+    return findings, {rule.layer for _, rule in rules}
+
+
+def _as_unchecked(doubt: Finding) -> Finding:
+    return Finding(Layer.END_TO_END, Reason.UNCHECKED_EXPECTATION, doubt.evidence)
+
+
 def _failures(findings: Iterable[Finding]) -> list[Finding]:
     """The earliest first: a tool that failed before the answer comes before the answer."""
     failed = [finding for finding in findings if finding.reason.status is Status.FAIL]
-    return sorted(failed, key=lambda finding: finding.step or 0)
+    return sorted(failed, key=_moment)
+
+
+def _moment(finding: Finding) -> float:
+    """An app's own check may fail a layer that has no step to place it by."""
+    if finding.step is None and not finding.reason.is_known and finding.layer in _AFTER_THE_PROMPT:
+        return math.inf
+    return finding.step or 0
 
 
 def _settle(evidence: Evidence, found: Iterable[Finding], layers: Iterable[Layer]) -> list[Finding]:
@@ -170,7 +226,7 @@ def _idle_layers(evidence: Evidence, findings: Sequence[Finding]) -> set[Layer]:
 
 
 def _stands_when_idle(finding: Finding) -> bool:
-    return finding.reason.status is Status.FAIL and finding.reason is not Reason.TEXT_MISSING
+    return finding.reason.status is Status.FAIL and finding.reason not in _UNSAID
 
 
 def _cut_off(evidence: Evidence, failures: Sequence[Finding]) -> set[Layer]:

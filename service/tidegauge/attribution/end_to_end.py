@@ -5,8 +5,8 @@ from functools import partial
 
 from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.evidence import Evidence, excerpt
-from tidegauge.attribution.figures import unmentioned
-from tidegauge.attribution.outcome import final_text
+from tidegauge.attribution.outcome import final_text, is_final_text_whole
+from tidegauge.attribution.texts import missing_texts, wrong_wording
 from tidegauge.traces.assessment import Finding
 from tidegauge.vocabulary import Layer, Outcome, Reason
 
@@ -28,7 +28,7 @@ def check(evidence: Evidence, failures: Sequence[Finding]) -> Iterator[Finding]:
         yield _finding(Reason.NOT_ANSWERED, outcome.value)
     if failures:
         yield _finding(Reason.LAYER_FAILED, ", ".join(dict.fromkeys(f.layer for f in failures)))
-    elif expected.contains:
+    elif expected.of_text:
         yield from within_allowance(_check_delivered_text(evidence), Layer.END_TO_END, "the texts")
 
 
@@ -38,5 +38,6 @@ def _check_delivered_text(evidence: Evidence) -> Iterator[Finding]:
     if text is None:
         yield _finding(Reason.NO_CONTENT, "the answer was not captured")
         return
-    for wanted in unmentioned(evidence.searchable(text), evidence.expected.contains):
-        yield _finding(Reason.TEXT_MISSING, excerpt(wanted))
+    yield from (_finding(*fault) for fault in missing_texts(text, evidence))
+    if is_final_text_whole(evidence.trace):
+        yield from (_finding(*fault) for fault in wrong_wording(text, evidence))

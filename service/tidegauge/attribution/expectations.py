@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tidegauge.attribution.evidence import Evidence, excerpt
+from tidegauge.attribution.outcome import final_text, is_final_text_whole
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.trace import IGNORED_FIELDS, Trace
 from tidegauge.vocabulary import Layer, Reason
@@ -41,6 +42,21 @@ def _not_seen(evidence: Evidence, findings: Sequence[Finding]) -> Iterator[str]:
         yield "the check of the outcome is switched off"
     if expected.contains and not evidence.checks_for(Reason.TEXT_MISSING):
         yield "the check of the text is switched off"
+    trace = evidence.trace
+    if (expected.not_contains or expected.matches) and (
+        final_text(trace) is None or not is_final_text_whole(trace)
+    ):
+        yield "the answer was not captured whole"
+    for stated, reason in (
+        (expected.not_contains, Reason.FORBIDDEN_TEXT),
+        (expected.matches, Reason.PATTERN_UNMATCHED),
+        (expected.tools, Reason.TOOL_NOT_CALLED),
+        (any(call.arguments for call in expected.tools), Reason.UNEXPECTED_ARGUMENTS),
+        (expected.not_tools, Reason.FORBIDDEN_TOOL),
+        (expected.max_calls is not None, Reason.TOO_MANY_CALLS),
+    ):
+        if stated and not evidence.checks_for(reason):
+            yield f"the check {reason} is switched off"
     for finding in findings:
         if finding.reason in _LEFT_UNDONE:
             yield f"the check of {finding.layer} did not finish"

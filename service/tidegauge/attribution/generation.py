@@ -6,16 +6,18 @@ from functools import partial
 from tidegauge.attribution import stop_reasons
 from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.evidence import Evidence, excerpt
-from tidegauge.attribution.figures import check_figures, unmentioned
+from tidegauge.attribution.figures import check_figures
+from tidegauge.attribution.outcome import final_text, is_final_text_whole
 from tidegauge.attribution.passages import quotes
-from tidegauge.attribution.structure import check_structure
+from tidegauge.attribution.structure import check_structure, price_of_structure
+from tidegauge.attribution.texts import missing_texts, wrong_wording
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.steps import Citation, Generation
 from tidegauge.vocabulary import Layer, Outcome, Reason
 
 _finding = partial(Finding, Layer.GENERATION)
-_CITATION, _STRUCTURE = 10_000, 100  # The prices of a citation, and of a character.
+_CITATION = 10_000  # Its price.
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -69,7 +71,7 @@ def _is_part_of_refusal(reason: Reason, evidence: Evidence) -> bool:
 
 def _check_schema(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
     if (schema := evidence.generations[index].schema) is not None:
-        evidence.allowance.spend(_STRUCTURE * (len(output) + 10 * len(as_text(schema))))
+        evidence.allowance.spend(price_of_structure(output, schema))
         if fault := check_structure(output, schema):
             yield _finding(*fault, index)
 
@@ -124,8 +126,14 @@ def _check_figures(output: str, index: int, evidence: Evidence) -> Iterator[Find
 
 
 def _check_texts(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
-    for text in unmentioned(evidence.searchable(output), evidence.expected.contains):
-        yield _finding(Reason.TEXT_MISSING, excerpt(text), index)
+    if not evidence.expected.of_text:
+        return
+    for fault in missing_texts(output, evidence):
+        yield _finding(*fault, index)
+    # What the app put right before the user saw it is no fault.
+    if is_final_text_whole(evidence.trace) and (faults := list(wrong_wording(output, evidence))):
+        delivered = set(wrong_wording(final_text(evidence.trace) or output, evidence))
+        yield from (_finding(*fault, index) for fault in faults if fault in delivered)
 
 
 def _can_check_figures(evidence: Evidence) -> bool:

@@ -63,6 +63,12 @@ def final_text(trace: Trace) -> str | None:
     return call.output and spoken(call.output)
 
 
+def is_final_text_whole(trace: Trace) -> bool:
+    """Without the output, the model's last words may be cut, or not have been its last."""
+    call = _last_model_call(trace)
+    return trace.output is not None or not (trace.partial or (call and call.incomplete))
+
+
 def _last_model_call(trace: Trace) -> Selection | Generation | None:
     steps = reversed(work_of(trace).values())
     return next((s for s in steps if isinstance(s, Selection | Generation)), None)

@@ -10,7 +10,7 @@ def work_of(trace: Trace) -> dict[int, Step]:
     steps = {i: step for i, step in enumerate(trace.steps) if type(step) is not EndToEnd}
     for index in _graders(steps, trace.output):
         del steps[index]
-    verdicts = {i for i, step in steps.items() if step.status and _is_bare_verdict(step)}
+    verdicts = {i for i, step in steps.items() if step.status and is_bare_verdict(step)}
     if not verdicts:
         return steps
     recorded = {step.layer for i, step in steps.items() if i not in verdicts}
@@ -27,7 +27,7 @@ def _graders(steps: dict[int, Step], delivered: str | None) -> list[int]:
     for index, step in reversed(steps.items()):
         if not (delivered and isinstance(step, Generation)):
             break
-        if step.output is None and _is_bare_verdict(step):
+        if step.output is None and is_bare_verdict(step):
             continue
         said = (step.output or "").strip()
         if step.status or step.error or said == delivered.strip() or not is_verdict(said):
@@ -36,7 +36,7 @@ def _graders(steps: dict[int, Step], delivered: str | None) -> list[int]:
     return []
 
 
-def _is_bare_verdict(step: Step) -> bool:
+def is_bare_verdict(step: Step) -> bool:
     return step == type(step)(
         name=step.name, status=step.status, reason=step.reason, checked_by=step.checked_by
     )

@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from tidegauge.config.checks import CheckName, CheckSettings
 from tidegauge.config.section import SampleRate, Section
 from tidegauge.vocabulary import Layer, Reason
 
 _FOR_CHECKS = {
+    "checks",
     "empty_retrieval",
     "approval_tools",
     "disabled_checks",
@@ -32,6 +34,7 @@ class AppSettings(Section):
     empty_retrieval: Literal["unverified", "fail"] = "unverified"
     approval_tools: tuple[str, ...] = ()
     disabled_checks: tuple[Reason, ...] = ()
+    checks: dict[CheckName, CheckSettings] = Field(default_factory=dict)
     retriever_tools: tuple[str, ...] = ()
     segment_attribute: str | None = None
     routes: tuple[str, ...] = ()

@@ -136,7 +136,7 @@ class Entry(NamedTuple):
         )
 
     def evidence(self, layer: Layer, reason: Reason) -> str:
-        found = (f for f in self.findings or () if f.layer is layer and f.reason is reason)
+        found = (f for f in self.findings or () if f.layer is layer and f.reason == reason)
         return next((finding.evidence for finding in found), "")
 
     @property

@@ -4,11 +4,13 @@ import base64
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from tidegauge.clock import Window
+from tidegauge.config.checks import reason_named
 from tidegauge.config.section import Duration
 from tidegauge.errors import InputError, NotFoundError
 from tidegauge.files.times import parse_time
@@ -21,6 +23,7 @@ from tidegauge.traces.fields import Count, Dollars, Milliseconds, Time
 from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
 
 _BY_NAME = ("app", "environment", "version", "segment", "user", "session", "suite", "run", "case")
+_Named = Annotated[Reason, PlainValidator(reason_named, json_schema_input_type=str)]
 
 
 class TraceFilter(BaseModel):
@@ -39,7 +42,9 @@ class TraceFilter(BaseModel):
     first_failure: Layer | None = None
     layer: Layer | None = Field(None, description="Traces in which this layer has `status`")
     status: Status = Status.FAIL
-    reason: Reason | None = Field(None, description="Failed for this reason, in `layer` if given")
+    reason: _Named | None = Field(
+        None, description="Failed for this reason or own check, in `layer` if given"
+    )
     sign: Sign | None = Field(None, description="Traces that show this sign")
     empty_retrieval: bool | None = None
     satisfied: bool | None = Field(None, description="By the latest rating")

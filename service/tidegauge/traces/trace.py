@@ -5,11 +5,25 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, with_config
 
 from tidegauge.clock import system_clock
+from tidegauge.config.patterns import Regex
 from tidegauge.config.section import SampleRate
-from tidegauge.traces.fields import Count, Day, Id, Message, Milliseconds, Name, Text, Texts, Time
+from tidegauge.traces.fields import (
+    Count,
+    Day,
+    Id,
+    Listed,
+    Message,
+    Milliseconds,
+    Name,
+    Text,
+    Texts,
+    Time,
+    as_text,
+)
+from tidegauge.traces.shapes import parsed
 from tidegauge.traces.steps import Step
 from tidegauge.vocabulary import Outcome
 
@@ -18,6 +32,7 @@ OVERFLOW = "_other"  # Stands for the apps, segments or versions past a limit.
 STEP_LIMIT = 20_000
 IGNORED_FIELDS = "ignored_fields"  # The attribute that lists what could not be read.
 OVERWRITTEN_CALLS = "overwritten_calls"  # The attribute that says that model calls shared a span.
+_PATTERN_COUNT = 100
 _READ_ONLY: dict[str, Any] = {"readOnly": True}
 _spare_ids: list[str] = []
 
@@ -32,6 +47,29 @@ def new_id() -> str:
         return drawn[:32]
 
 
+@with_config(ConfigDict(extra="forbid"))
+@dataclass
+class ExpectedCall:
+    """The call may have more arguments than these."""
+
+    name: Name
+    arguments: Annotated[dict[str, Any] | None, BeforeValidator(parsed)] = None
+
+    def __str__(self) -> str:
+        return f"{self.name} {as_text(self.arguments)}" if self.arguments else self.name
+
+
+def _as_call(given: object) -> object:
+    call = parsed(given)
+    return {"name": call} if isinstance(call, str) else call
+
+
+# A blank text is in every answer.
+_Forbidden = Annotated[str, StringConstraints(pattern=r"\S"), BeforeValidator(as_text)]
+_Pattern = Annotated[Regex, BeforeValidator(as_text)]
+_Call = Annotated[ExpectedCall, BeforeValidator(_as_call)]
+
+
 @dataclass
 class Expected:
     """What a fixed case must produce."""
@@ -40,6 +78,19 @@ class Expected:
     choice: Text | None = None
     sources: Texts = ()
     contains: Texts = ()
+    not_contains: Annotated[tuple[_Forbidden, ...], Listed] = ()
+    matches: Annotated[tuple[_Pattern, ...], Field(max_length=_PATTERN_COUNT), Listed] = ()
+    tools: Annotated[tuple[_Call, ...], Listed] = ()
+    not_tools: Annotated[tuple[Name, ...], Listed] = ()
+    max_calls: Count | None = None
+
+    @property
+    def of_text(self) -> bool:
+        return bool(self.contains or self.not_contains or self.matches)
+
+    @property
+    def of_calls(self) -> bool:
+        return bool(self.tools or self.not_tools) or self.max_calls is not None
 
 
 @dataclass

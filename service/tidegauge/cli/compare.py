@@ -6,6 +6,8 @@ import typer
 
 from tidegauge.cli.options import AsJson, ConfigFile, DatabaseUrl, Environment, settings_from
 from tidegauge.cli.output import print_json, print_table, say
+from tidegauge.cli.remote import Url
+from tidegauge.cli.source import chosen_service
 from tidegauge.clock import system_clock
 from tidegauge.store.migrations import open_database
 from tidegauge.views.comparison.changes import RatePair
@@ -17,21 +19,28 @@ commands = typer.Typer()
 
 @commands.command("compare")
 def compare_versions(
+    context: typer.Context,
     app: Annotated[str, typer.Option(help="The app.")],
     version: Annotated[str | None, typer.Option(help="Default: the newest.")] = None,
     against: Annotated[str | None, typer.Option(help="Default: the one before it.")] = None,
     environment: Environment = None,
     segment: Annotated[str | None, typer.Option(help="Only this segment.")] = None,
     window: Annotated[str | None, typer.Option(help="Like 7d. Default: all of both.")] = None,
+    url: Url = None,
     database: DatabaseUrl = None,
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show two versions side by side, led by what changed beyond chance."""
     scope = {"app": app, "environment": environment, "segment": segment, "window": window}
-    query = CompareQuery.model_validate(scope | {"version": version, "against": against})
-    with open_database(settings_from(config, database).database).read() as connection:
-        found = compare(connection, query, system_clock())
+    versions = {"version": version, "against": against}
+    query = CompareQuery.model_validate(scope | versions)
+    if service := chosen_service(context, url, database, config):
+        with service:
+            found = service.get("compare", Comparison, **scope, **versions)
+    else:
+        with open_database(settings_from(config, database).database).read() as connection:
+            found = compare(connection, query, system_clock())
     (print_json if as_json else _print_comparison)(found)
 
 

@@ -36,8 +36,10 @@ def served(tmp_path_factory):
         service = Service(database, clock, **release.settings(model))
         with service.http:
             timed = {"latency_ms": 900, "segment": ODD, "steps": [generation(cost=0.01)]}
-            service.send(*traffic(clock.now, 5, usual, version="1"), answer(version="1", **timed))
-            service.send(*traffic(clock.now, 5, lambda _: invented(), seed=2, version="2"))
+            service.send(
+                *traffic(clock.now, 5, usual, seed="one", version="1"), answer(version="1", **timed)
+            )
+            service.send(*traffic(clock.now, 5, lambda _: invented(), seed="two", version="2"))
             service.send(answer(version="2", **timed))
             service.send(
                 error(version="1", suite=ODD, case="one", run="r1", time=clock.ago(hours=1))

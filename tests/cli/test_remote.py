@@ -141,7 +141,7 @@ def test_a_bad_address_is_refused_and_not_repeated(url):
 
 def test_a_service_that_is_not_there_is_unavailable(served):
     for url in (f"http://127.0.0.1:{free_port()}", f"{served.address}/mistyped"):
-        status, printed, said = outcome("gate", "pass", "--url", url)
+        status, printed, said = outcome("report", "--url", url)
         assert (status, printed, url in said) == (4, "", True)
 
 

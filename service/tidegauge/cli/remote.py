@@ -104,7 +104,9 @@ class Remote:
                 cause = "does not know this key" if self._key else "needs a key"
                 detail = f"{self.url} {cause}: set {_KEY} to one from `tidegauge keys create`"
             case "wrong_scope":
-                detail = f"{problem.detail}: set {_KEY} to such a key"
+                detail = (
+                    f"{problem.detail}: set {_KEY} to such a key, or check the path of {self.url}"
+                )
             case _:
                 detail = problem.detail
         return InputError(detail, problem.code)

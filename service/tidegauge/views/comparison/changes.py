@@ -76,7 +76,7 @@ _QUANTILES = {0.5: "The median", 0.9: "The 90th percentile of"}
 
 def pair(version: Rate, against: Rate, *, changed: bool = False) -> RatePair:
     is_defined = version.value is not None and against.value is not None
-    gap = (version.value or 0) - (against.value or 0) if is_defined else None
+    gap = (version.value or 0.0) - (against.value or 0.0) if is_defined else None
     low, high = difference(version, against) or (None, None)
     return RatePair(version, against, gap, low, high, changed)
 

@@ -5,7 +5,6 @@ Its faults are raised as the errors that a database would give, so messages and 
 
 import os
 from contextlib import suppress
-from functools import cache
 from typing import Annotated, Any, Self, TypeVar
 
 import httpx
@@ -82,10 +81,9 @@ class Remote:
         if not reply.is_success:
             raise self._fault(reply)
         try:
-            parsed: _T = _adapter(kind).validate_json(reply.content or b"null")
+            return TypeAdapter(kind).validate_json(reply.content or b"null")
         except ValidationError as error:
             raise self._stranger(reply) from error
-        return parsed
 
     def _fault(self, reply: httpx.Response) -> Exception:
         if reply.has_redirect_location:
@@ -130,8 +128,3 @@ def _address(url: str) -> str:
         f" with no query or password; the key goes in {_KEY}",
         "invalid_url",
     )
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

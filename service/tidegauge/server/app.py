@@ -32,9 +32,18 @@ from tidegauge.server.api import (
 from tidegauge.server.api.refused import RefusalWatch, noticing_grpc
 from tidegauge.server.jobs.runner import Job, Runner
 from tidegauge.server.runtime import Runtime
-from tidegauge.server.web import comparing, metrics, on_call, responding, reviewing, signing_in
+from tidegauge.server.web import (
+    cases,
+    comparing,
+    metrics,
+    on_call,
+    responding,
+    reviewing,
+    signing_in,
+)
 from tidegauge.server.web import judges as judge_pages
 from tidegauge.server.web import revisits as revisit_pages
+from tidegauge.server.web import suites as suite_pages
 from tidegauge.server.web import traces as trace_pages
 from tidegauge.server.web.guard import Guard, is_loopback
 from tidegauge.server.web.rendering import not_found
@@ -67,7 +76,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, suites, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
     pages = on_call, trace_pages, revisit_pages, reviewing, responding, judge_pages, signing_in
-    for routes in (otlp, langfuse, metrics, comparing, *pages):
+    for routes in (otlp, langfuse, metrics, comparing, suite_pages, cases, *pages):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("tidegauge.server.web", "static")]))
     problems.install(app)

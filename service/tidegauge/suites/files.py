@@ -19,7 +19,7 @@ from tidegauge.traces.trace import Expected
 
 _ASKED = ("case", "input", "messages", "as_of", "from_trace")
 _EXPECTED = tuple(each.name for each in fields(Expected))
-_LISTS = ("messages", *(each.name for each in fields(Expected) if each.default == ()))
+LISTS = ("messages", *(each.name for each in fields(Expected) if each.default == ()))
 # What can only be meant as JSON. A pattern such as [A-Z]+ or ["']x is not.
 _MEANT_AS_JSON = re.compile(r"""\[\s*(\{|["'“„]\s*\w)""")
 # A table's reader trims cells, and spreadsheets and git rewrite these characters.
@@ -68,7 +68,7 @@ def cell_of(column: str, value: object) -> str:
     """Text as it is, unless it would be read back as something else: then as a JSON string."""
     if value is None:
         return ""
-    if column in _LISTS and not isinstance(value, str):
+    if column in LISTS and not isinstance(value, str):
         return _json(value)
     text = as_text(value)
     return _json(text) if _needs_quotes(column, text) else text
@@ -95,9 +95,7 @@ def _needs_quotes(column: str, text: str) -> bool:
 def _is_structure(column: str, text: str) -> bool:
     if column == "tools" and text.startswith("{"):
         return True
-    return column in _LISTS and (
-        isinstance(_parsed(text), list) or bool(_MEANT_AS_JSON.match(text))
-    )
+    return column in LISTS and (isinstance(_parsed(text), list) or bool(_MEANT_AS_JSON.match(text)))
 
 
 def _parsed(text: str) -> object:

@@ -1,6 +1,8 @@
 """A suite's cases against the versions that ran it, and what to run again after a repair."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -8,9 +10,11 @@ from tidegauge.config import AppSettings
 from tidegauge.ledger import catalog
 from tidegauge.ledger.totals import Scope
 from tidegauge.rates.suite import CaseResult, SuiteReading, read_suite
+from tidegauge.rates.suite_runs import whole_runs
+from tidegauge.suites.revisions import runs_of
 from tidegauge.vocabulary import Layer, Status
 
-_VERSIONS_SHOWN = 6
+VERSIONS_A_PAGE = 6
 
 
 @dataclass(frozen=True)
@@ -34,24 +38,69 @@ class Matrix:
     rerun: list[Rerun]
 
 
+class Standing(StrEnum):
+    """How a case fared in one run, the worst first."""
+
+    FAILING = "failing"
+    FLAKY = "flaky"  # Some of its repeats passed, and one failed.
+    MISSING = "missing"
+    UNDECIDED = "undecided"
+    PASSING = "passing"
+    ABSENT = "absent"  # It was not one of that run's cases.
+
+
+class Cell(NamedTuple):
+    result: CaseResult | None
+    standing: Standing
+
+
+def versions_of(connection: Connection, scope: Scope, suite: str) -> list[str]:
+    """Those that ran it or began to, the latest to do so for the first time last."""
+    seen = catalog.known(connection, scope.app, scope.environment)
+    begun = runs_of(connection, scope.app, suite, environment=scope.environment)
+    starts = [(each.first_seen, each.version) for each in seen if each.suite == suite]
+    starts += [(run.started_at, run.key.version) for run in begun]
+    return list(dict.fromkeys(v for _, v in sorted(starts) if scope.version in (None, v)))
+
+
 def read_matrix(
-    connection: Connection, scope: Scope, suite: str, app: AppSettings, run: str | None = None
+    connection: Connection,
+    scope: Scope,
+    suite: str,
+    app: AppSettings,
+    run: str | None = None,
+    skip: int = 0,
 ) -> Matrix:
-    """The latest run of each of the latest versions, the oldest version first."""
-    releases = [
-        release
-        for release in catalog.known(connection, scope.app, scope.environment)
-        if release.suite == suite and scope.version in (None, release.version)
-    ]
-    shown = sorted(releases[:_VERSIONS_SHOWN], key=lambda release: release.first_seen)
+    """The latest run of each of the versions that ran last, less `skip`; the oldest first."""
+    versions = versions_of(connection, scope, suite)
+    by_last_run = [version for version, _ in whole_runs(connection, scope, suite)]
+    latest = [v for v in dict.fromkeys([*by_last_run, *reversed(versions)]) if v in versions]
     readings = [
-        read_suite(connection, replace(scope, version=release.version, segment=None), suite, run)
-        for release in shown
+        read_suite(connection, replace(scope, version=version, segment=None), suite, run)
+        for version in sorted(latest[skip : skip + VERSIONS_A_PAGE], key=versions.index)
     ]
     results = [{result.case: result for result in reading.cases} for reading in readings]
     names = {name for each in readings for name in each.frame.missing_cases}.union(*results)
     cases = {name: [each.get(name) for each in results] for name in sorted(names)}
     return Matrix(suite, readings, cases, [r for each in readings for r in _reruns(each, app)])
+
+
+def worst_first(matrix: Matrix) -> list[tuple[str, list[Cell]]]:
+    """Each case with its cells, in the order of how it fared in the newest version."""
+    missing = [set(reading.frame.missing_cases) for reading in matrix.versions]
+    rows = [
+        (case, [Cell(r, _standing(r, case in m)) for r, m in zip(results, missing, strict=True)])
+        for case, results in matrix.cases.items()
+    ]
+    return sorted(rows, key=lambda row: list(Standing).index(row[1][-1].standing))
+
+
+def _standing(result: CaseResult | None, is_missing: bool) -> Standing:
+    if result is None:
+        return Standing.MISSING if is_missing else Standing.ABSENT
+    if result.status is Status.FAIL:
+        return Standing.FLAKY if result.passed else Standing.FAILING
+    return Standing.PASSING if result.status is Status.PASS else Standing.UNDECIDED
 
 
 def _reruns(reading: SuiteReading, app: AppSettings) -> list[Rerun]:

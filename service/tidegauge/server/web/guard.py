@@ -34,6 +34,7 @@ _NEEDS: tuple[tuple[str, KeyScope | None], ...] = (
     (r"\w+ /api/v1/revisits/[^/]+/invitations", KeyScope.ADMIN),
     (r"\w+ (/api/v1)?/revisits/[^/]+/(labels|next|sheet|review)", KeyScope.REVIEW),
     (r"POST (/revisits|/api/v1/plans/[^/]+/revisits)", KeyScope.REVIEW),
+    (r"\w+ /cases/(new|remove)", KeyScope.REVIEW),
     (r"(POST|DELETE) /api/v1/suites/.*", KeyScope.REVIEW),
     (r"(GET|HEAD) .*|POST /api/v1/gate", KeyScope.READ),
     (r".*", KeyScope.ADMIN),

@@ -32,6 +32,7 @@ from tidegauge.server.api.context import Service
 from tidegauge.server.web.charts import Chart, Marker, chart
 from tidegauge.server.web.links import app_url, url
 from tidegauge.server.web.rendering import PageRoute, given, page, see
+from tidegauge.suites.stored import suites_of
 from tidegauge.views.judges import judge_readings
 from tidegauge.views.visibility import IngestQuery, anything_arrived, ingest_health
 from tidegauge.vocabulary import AlertState, Layer, Sign
@@ -120,6 +121,7 @@ def app_page(request: Request, service: Service, app: str) -> Response:
             suites=[
                 read_suite(db, replace(scope, segment=None), n) for n in suite_names(db, scope)
             ],
+            stored_suites=suites_of(db, app),
             revisits=[
                 Responses.load(db, each).reading(scope.version, scope.segment)
                 for each in revisits.latest(db, scope)

@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import ValidationError
 
 from tidegauge import __version__, wording
+from tidegauge.access.keys import KeyScope
 from tidegauge.clock import DAY, HOUR, MINUTE
 from tidegauge.errors import InputError, TooLargeError, UnavailableError, explain
 from tidegauge.server.api.problems import error_reply
@@ -77,6 +78,11 @@ async def not_found(request: Request, _error: Exception) -> Response:
     return error_reply(request, 404, "not_found", detail)
 
 
+def _may_edit(request: Request) -> bool:
+    """Whether this visitor may change a suite."""
+    return request.state.key is None or bool(request.state.key.scope.allows(KeyScope.REVIEW))
+
+
 def _shown(value: object) -> str:
     """Text as it is, structure as indented JSON, and neither past a length that a page can bear."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
@@ -131,6 +137,7 @@ _templates.globals |= {
     "url": links.url,
     "app_url": links.app_url,
     "traces_url": links.traces_url,
+    "may_edit": _may_edit,
     "Layer": list(Layer),
     "Sign": list(Sign),
     "Status": list(Status),

@@ -1,4 +1,4 @@
-"""The pages of traces, and of a suite's cases."""
+"""The pages of traces."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,12 +11,9 @@ from tidegauge.attribution.allowance import ExhaustedError
 from tidegauge.attribution.evidence import Evidence
 from tidegauge.attribution.signs.overlap import Texts
 from tidegauge.clock import HOUR
-from tidegauge.errors import NotFoundError
 from tidegauge.ingest.rebuild import contents
 from tidegauge.ledger import catalog, search
 from tidegauge.ledger.entry import Entry
-from tidegauge.ledger.totals import Scope
-from tidegauge.rates.suite import suite_names
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.browsers import withheld_revisits
 from tidegauge.server.web.rendering import PageRoute, given, page
@@ -24,7 +21,6 @@ from tidegauge.server.web.timeline import timeline
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.content import Content
 from tidegauge.traces.steps import Retrieval, Step
-from tidegauge.views.matrix import read_matrix
 from tidegauge.views.trace_view import TraceView, look_up
 from tidegauge.vocabulary import Reason, Status
 
@@ -103,18 +99,6 @@ def trace_page(
         turns=turns,
         contents=said,
     )
-
-
-@router.get("/suites/{suite:path}")
-def suite_page(
-    request: Request, service: Service, suite: str, app: str, environment: str | None = None
-) -> Response:
-    with service.database.read() as db:
-        scope = Scope(app, catalog.resolve_environment(db, app, environment, suites=True))
-        if suite not in suite_names(db, scope):
-            raise NotFoundError(f"{app} has no suite called {suite!r}")
-        matrix = read_matrix(db, scope, suite, service.settings.app(app))
-    return page(request, "suite", scope=scope, matrix=matrix)
 
 
 def _lacking(evidence: Evidence) -> list[str]:

@@ -18,6 +18,7 @@ from tidegauge.cli import (
     report,
     revisits,
     serve,
+    suites,
 )
 from tidegauge.errors import InputError, UnavailableError, explain
 
@@ -25,7 +26,7 @@ EXIT_BAD_INPUT = 2
 EXIT_UNAVAILABLE = 4
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group in (serve, data, report, compare, alerts, revisits, judges, gate, induction, keys):
+for group in (serve, data, report, compare, alerts, revisits, judges, suites, gate, induction, keys):
     app.add_typer(group.commands)
 
 

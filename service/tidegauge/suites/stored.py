@@ -41,6 +41,12 @@ def suites_of(connection: Connection, app: str) -> list[str]:
     return sorted(connection.scalars(select(suite_cases.c.suite).filter_by(app=app).distinct()))
 
 
+def all_suites(connection: Connection) -> list[tuple[str, str]]:
+    """Each as its app and its name."""
+    query = select(suite_cases.c.app, suite_cases.c.suite).distinct()
+    return sorted((app, suite) for app, suite in connection.execute(query))
+
+
 def put_cases(
     connection: Connection, app: str, suite: str, cases: Sequence[Case], users: Mapping[str, str]
 ) -> None:

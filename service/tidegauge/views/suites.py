@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from tidegauge.config import Settings
@@ -12,7 +13,8 @@ from tidegauge.errors import InputError
 from tidegauge.ingest.rebuild import rebuild
 from tidegauge.ledger import search
 from tidegauge.suites.case import Case, read_cases, revision_of
-from tidegauge.suites.stored import cases_of, put_cases, remove_cases
+from tidegauge.suites.stored import all_suites, cases_of, put_cases, remove_cases
+from tidegauge.traces.fields import Name
 from tidegauge.traces.masking import Masker
 from tidegauge.traces.trace import Trace
 
@@ -23,6 +25,24 @@ class StoredSuite:
     suite: str
     revision: str
     cases: list[Case]
+
+
+class SuiteName(BaseModel):
+    app: Name
+    suite: Name
+
+
+@dataclass(frozen=True)
+class SuiteSummary:
+    app: str
+    suite: str
+    revision: str
+    cases: int
+
+
+def list_suites(connection: Connection, app: str | None) -> list[SuiteSummary]:
+    found = (stored_suite(connection, *n) for n in all_suites(connection) if app in (None, n[0]))
+    return [SuiteSummary(each.app, each.suite, each.revision, len(each.cases)) for each in found]
 
 
 def stored_suite(connection: Connection, app: str, suite: str) -> StoredSuite:

@@ -12,12 +12,18 @@ from tidegauge.suites.stored import remove_cases
 from tidegauge.traces.fields import Id, Name
 from tidegauge.views import runs
 from tidegauge.views.runs import RunResult, StartedRun
-from tidegauge.views.suites import StoredSuite, add_cases, stored_suite
+from tidegauge.views.suites import StoredSuite, SuiteSummary, add_cases, list_suites, stored_suite
 
-router = APIRouter(prefix="/api/v1/suites/{suite:path}", tags=["suites"], route_class=JsonRoute)
+router = APIRouter(prefix="/api/v1/suites", tags=["suites"], route_class=JsonRoute)
 
 
-@router.post("/cases")
+@router.get("")
+def get_suites(service: Service, app: str | None = None) -> dict[str, list[SuiteSummary]]:
+    with service.database.read() as connection:
+        return {"suites": list_suites(connection, app)}
+
+
+@router.post("/{suite:path}/cases")
 def post_cases(
     service: Service,
     app: Name,
@@ -32,13 +38,13 @@ def post_cases(
     )
 
 
-@router.get("/cases")
+@router.get("/{suite:path}/cases")
 def get_cases(service: Service, app: Name, suite: Name) -> StoredSuite:
     with service.database.read() as connection:
         return stored_suite(connection, app, suite)
 
 
-@router.delete("/cases")
+@router.delete("/{suite:path}/cases")
 def delete_cases(
     service: Service, app: Name, suite: Name, case: Annotated[list[Id] | None, Query()] = None
 ) -> dict[str, int]:
@@ -46,14 +52,14 @@ def delete_cases(
     return {"removed": service.database.transact(lambda db: remove_cases(db, app, suite, case))}
 
 
-@router.delete("/cases/{case:path}")
+@router.delete("/{suite:path}/cases/{case:path}")
 def delete_case(service: Service, app: Name, suite: Name, case: Id) -> dict[str, int]:
     if not service.database.transact(lambda db: remove_cases(db, app, suite, [case])):
         raise NotFoundError(f"the suite {suite!r} of {app} has no case {case!r}", "unknown_case")
     return {"removed": 1}
 
 
-@router.post("/runs")
+@router.post("/{suite:path}/runs")
 def start_run(service: Service, app: Name, suite: Name, request: RunRequest) -> StartedRun:
     """Begin a run. Each of its calls has a `traceparent` to send to the app."""
     return service.database.transact(
@@ -61,7 +67,7 @@ def start_run(service: Service, app: Name, suite: Name, request: RunRequest) -> 
     )
 
 
-@router.post("/runs/{run}/results")
+@router.post("/{suite:path}/runs/{run}/results")
 def post_results(
     service: Service, app: Name, suite: Name, run: Name, results: list[Result]
 ) -> dict[str, int]:
@@ -74,7 +80,7 @@ def post_results(
     return {"recorded": len(results)}
 
 
-@router.get("/runs/{run}")
+@router.get("/{suite:path}/runs/{run}")
 def get_run(service: Service, app: Name, suite: Name, run: Name) -> RunResult:
     with service.database.read() as connection:
         return runs.run_result(connection, app, suite, run)

@@ -14,7 +14,7 @@ def where(request, sqlite_url):
     if request.param == "--database":
         yield "--database", sqlite_url
     else:
-        with serving("--database", sqlite_url) as api:
+        with serving("serve", "--database", sqlite_url) as api:
             yield "--url", api.address
 
 

@@ -26,7 +26,19 @@ EXIT_BAD_INPUT = 2
 EXIT_UNAVAILABLE = 4
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group in (serve, data, report, compare, alerts, revisits, judges, suites, gate, induction, keys):
+for group in (
+    serve,
+    data,
+    report,
+    compare,
+    alerts,
+    revisits,
+    judges,
+    suites,
+    gate,
+    induction,
+    keys,
+):
     app.add_typer(group.commands)
 
 

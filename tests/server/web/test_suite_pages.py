@@ -23,7 +23,7 @@ def stored(service):
 
 
 def test_a_failure_becomes_a_case_and_is_removed_without_javascript(visit, sqlite_url):
-    with serving("--database", sqlite_url) as api:
+    with serving("serve", "--database", sqlite_url) as api:
         api.send(rag("It is 900 CNY.", id="bad"))
         page = visit(api, "/traces/bad", java_script_enabled=False)
         page.get_by_role("link", name="Add to suite").click()

@@ -48,6 +48,11 @@ def test_an_expectations_column_may_have_either_name(tmp_path):
     ]
 
 
+def test_one_date_settles_the_order_of_day_and_month_for_its_column(tmp_path):
+    items = read(tmp_path, "suite.csv", "case,input,as_of\na,Hi,25/03/2026\nb,Hi,02/04/2026\n")
+    assert [str(case.as_of) for case in read_cases(items)] == ["2026-03-25", "2026-04-02"]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [

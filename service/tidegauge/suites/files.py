@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import fields
 from enum import StrEnum
 from pathlib import Path
@@ -13,6 +13,7 @@ from tidegauge.errors import InputError
 from tidegauge.files.records import read_records
 from tidegauge.files.saved import unpacked
 from tidegauge.files.table import Row, read_table, write_table
+from tidegauge.files.times import date_orders, settled
 from tidegauge.suites.case import Case, read_cases
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.trace import Expected
@@ -140,10 +141,12 @@ def _rows(stream: BinaryIO) -> Iterator[tuple[int, Any]]:
             raise
         known = ", ".join((*_ASKED, *_EXPECTED))
         raise InputError(f"{error}; a suite has only {known}", error.code) from None
-    return ((row.line, _item(row)) for row in rows)
+    # A spreadsheet saves dates in its own order, which only the column as a whole shows.
+    orders = date_orders((row.line, row.cells["as_of"]) for row in rows)
+    return ((row.line, _item(row, orders)) for row in rows)
 
 
-def _item(row: Row) -> dict[str, Any]:
+def _item(row: Row, orders: Set[str]) -> dict[str, Any]:
     if row.error:
         raise InputError(f"line {row.line}: {row.error}", "invalid_case")
     given: dict[str, Any] = {}
@@ -152,6 +155,8 @@ def _item(row: Row) -> dict[str, Any]:
         if name in given:
             raise InputError(f"line {row.line}: give {name} or {column}, not both", "invalid_case")
         given[name] = row.count(column) if name == "max_calls" else _value(row, column, name)
+    if "as_of" in given:
+        given["as_of"] = settled(given["as_of"], orders)
     expected = {name: given.pop(name) for name in _EXPECTED if name in given}
     return given | {"expected": expected} if expected else given
 

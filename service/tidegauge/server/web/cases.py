@@ -1,6 +1,5 @@
 """Changing a stored suite from a page: adding a trace to it, and removing a case."""
 
-from dataclasses import fields
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
@@ -16,12 +15,11 @@ from tidegauge.server.web.rendering import PageRoute, page, see
 from tidegauge.suites.files import LISTS, cell_of, value_of
 from tidegauge.suites.stored import digests_of, remove_cases, suites_of
 from tidegauge.traces.fields import Id, Name, as_text
-from tidegauge.traces.trace import Expected
 from tidegauge.views.suggestion import Suggestion, suggest
 from tidegauge.views.suites import add_cases, earlier_turns
 from tidegauge.views.trace_view import TraceView, look_up
 
-_EXPECTED = [each.name for each in fields(Expected)]
+_NOT_EXPECTATIONS = ("suite", "case", "input", "overwrite")
 _FIRST_SUITE = "regressions"
 
 router = APIRouter(prefix="/cases", route_class=PageRoute, include_in_schema=False)
@@ -82,7 +80,11 @@ def _add(db: Connection, trace_id: str, typed: dict[str, str], settings: Setting
         "from_trace": trace.id,
         "input": typed.get("input", "").replace("\r\n", "\n").strip(),
         "as_of": trace.day,
-        "expected": {n: _value(n, typed[n]) for n in _EXPECTED if typed.get(n, "").strip()},
+        "expected": {
+            name: _value(name, text)
+            for name, text in typed.items()
+            if text.strip() and name not in _NOT_EXPECTATIONS
+        },
     }
     before = digests_of(db, trace.app, place.suite).get(place.case)
     add_cases(db, trace.app, place.suite, [item], settings)
@@ -127,7 +129,7 @@ def _form(
         "new_case",
         status,
         trace=trace,
-        earlier=len(earlier_turns(trace) or [None]) - 1,
+        earlier=len((earlier_turns(trace) or [])[:-1]),
         suites=suites,
         suggested=suggested,
         typed=typed,

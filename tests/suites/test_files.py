@@ -35,6 +35,14 @@ def test_a_suite_survives_the_round_trip_in_order_of_name(tmp_path, form, text):
     assert read_cases(read(tmp_path, f"suite.{form}", suite_text(cases, form))) == [a, b, c]
 
 
+@pytest.mark.parametrize("form", Format)
+@pytest.mark.parametrize("tools", ["search", {"name": "a"}, [{"name": "a", "arguments": {"n": 1}}]])
+def test_expected_calls_survive_the_round_trip(tmp_path, form, tools):
+    expected = {"tools": tools, "not_tools": ["delete"], "max_calls": 0, "matches": "[A-Z]+"}
+    items = [{"case": "a", "input": "Hi", "expected": expected}]
+    assert read(tmp_path, f"suite.{form}", suite_text(read_cases(items), form)) == items
+
+
 def test_no_cell_runs_as_a_formula():
     rows = csv.reader(io.StringIO(suite_text(suite_of("=1+1"), Format.CSV)))
     assert [cell for row in rows for cell in row if cell.endswith("1+1")] == ["'=1+1"] * 3

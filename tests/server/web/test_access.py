@@ -15,8 +15,9 @@ OWN = {"origin": "http://127.0.0.1"}
 PUBLIC = re.compile("/healthz|/readyz|/sign-|/respond/")
 ALLOWED = {
     "ingest": "POST (/v1/.*|/api/v1/(traces|feedback))$|.* /api/public/",
-    "read": "GET (?!/api/public/|.*/(review|sheet|invitations)$)|POST /api/v1/gate",
-    "review": "GET (?!/api/public/|.*/invitations$)|POST .*(gate|revisits)",
+    "read": "GET (?!/api/public/|.*/(review|sheet|invitations|new)$)|POST /api/v1/gate",
+    "review": "GET (?!/api/public/|.*/invitations$)|POST .*(gate|revisits)"
+    "|(POST|DELETE) /api/v1/suites/|POST /cases/",
     "admin": "",
 }
 

@@ -1,6 +1,7 @@
 import re
 
 from tests.suites.conftest import Suite
+from tests.support.revisits import PLANS, labelled, population
 from tests.support.samples import ANSWER, QUESTION, answer, rag
 from tests.support.service import serving
 from tidegauge.access import keys
@@ -55,11 +56,34 @@ def test_an_error_keeps_what_was_typed_as_text(lite):
     assert ("&lt;/textarea&gt;</textarea>" in reply.text, stored(lite)) == (True, [])
 
 
+def test_the_form_carries_over_all_that_a_trace_expected(visit, sqlite_url):
+    calls = [{"name": "search", "arguments": {"city": "北京"}}]
+    expected = {"matches": [r"\d+ CNY"], "tools": calls, "not_tools": ["delete"], "max_calls": 0}
+    with serving("serve", "--database", sqlite_url) as api:
+        api.send(answer(id="bad", suite="hotels", case="limit", expected=expected))
+        page = visit(api, "/cases/new?trace=bad")
+        page.get_by_role("button", name="Add to suite").click()
+        assert "max calls 0" in page.locator("#cases").inner_text()
+        assert stored(api)[0]["expected"] == expected
+
+
 def test_an_input_that_was_not_captured_is_asked_for(lite):
     lite.send(answer(id="bad", input=None))
     assert 'name="input"' in lite.http.get("/cases/new?trace=bad").text
     add(lite, input="How much?")
     assert [(c["input"], c["from_trace"]) for c in stored(lite)] == [("How much?", "bad")]
+
+
+def test_a_revisit_offers_its_failed_items(start, sqlite_url):
+    service = start(sqlite_url, plans=PLANS)
+    service.send(*population())
+    service.clock.advance(hours=1)
+    revisit = labelled(service)
+    offered = re.findall(
+        r"/cases/new\?trace=([\w-]+)", service.http.get(f"/revisits/{revisit['id']}").text
+    )
+    failed = [item["trace_id"] for item in revisit["items"] if item["trace_id"].startswith("bad")]
+    assert sorted(offered) == sorted(failed) != []
 
 
 def test_a_read_key_is_offered_no_change(lite, monkeypatch):

@@ -45,7 +45,8 @@ def test_an_alert_says_where_the_added_time_or_money_goes(lite, clock, before, a
     assert alert["baseline"]["value"] <= 0.1 < 0.8 < alert["current"]["value"]
     assert len(alert["examples"]) == 5
     assert lite.gauge("alert_firing", kind="drift", layer=blamed[1]) == [1]
-    examples = lite.http.get(f"/alerts/{alert['id']}").text.partition('id="examples"')[2]
+    head, _, examples = lite.http.get(f"/alerts/{alert['id']}").text.partition('id="examples"')
+    assert f"<h1>{alert['rate'].title()} " in head
     assert len(re.findall(r'<td class="number">[\d.]+\sm?s</td>', examples)) == 5
 
 

@@ -1,0 +1,16 @@
+"""An own check's name, wherever a reason shows."""
+
+from tests.support.samples import answer
+
+RULE = {"layer": "generation", "must_not_match": r"T-\d+"}
+
+
+def test_the_name_shows_on_the_trace_in_filters_and_in_rates(start, database_url):
+    service = start(database_url, apps={"desk": {"checks": {"no_ticket_ids": RULE}}})
+    service.send(answer(id="bad", output="See T-12."), answer(id="good"))
+    assert service.trace("bad")["layers"]["generation"]["reasons"] == ["no_ticket_ids"]
+    found = service.get("traces", reason="no_ticket_ids")["traces"]
+    assert [trace["id"] for trace in found] == ["bad"]
+    assert "no_ticket_ids" in str(service.rates())
+    assert "found T-12" in service.http.get("/traces/bad").text
+    assert "reason=no_ticket_ids" in service.http.get("/apps/desk").text

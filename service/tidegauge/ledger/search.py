@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from tidegauge.clock import Window
@@ -23,7 +23,7 @@ from tidegauge.traces.fields import Count, Dollars, Milliseconds, Time
 from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
 
 _BY_NAME = ("app", "environment", "version", "segment", "user", "session", "suite", "run", "case")
-_Named = Annotated[Reason, PlainValidator(reason_named, json_schema_input_type=str)]
+_Named = Annotated[Reason, BeforeValidator(reason_named, json_schema_input_type=str)]
 
 
 class TraceFilter(BaseModel):

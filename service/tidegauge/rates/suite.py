@@ -17,7 +17,7 @@ from tidegauge.rates.suite_runs import Named, entries_of, names_in_other_runs, w
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
 from tidegauge.suites.revisions import Run, cases_met, runs_of
 from tidegauge.suites.stored import digests_of, suites_of
-from tidegauge.traces.assessment import LAYERS, Pattern
+from tidegauge.traces.assessment import LAYERS, AnyReason, Pattern
 from tidegauge.vocabulary import FrameKind, Layer, Outcome, Reason, Status
 
 SELECTION = "authored"
@@ -48,7 +48,7 @@ class CaseResult:
     status: Status
     outcome: Outcome
     first_failure: Layer | None
-    reasons: list[Reason]
+    reasons: list[AnyReason]
     layers: dict[Layer, Status]
     trace_id: str
     repeats: int

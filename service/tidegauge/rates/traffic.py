@@ -2,9 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
-from typing import Annotated
 
-from pydantic import BeforeValidator
 from sqlalchemy import Connection
 
 from tidegauge.clock import Window
@@ -22,6 +20,7 @@ from tidegauge.ledger.totals import Patterns, Scope, Totals, totals
 from tidegauge.rates.definitions import all_rates, status_counts, total
 from tidegauge.rates.frame import Frame, Reading
 from tidegauge.stats.histogram import quantile
+from tidegauge.traces.assessment import AnyReason
 from tidegauge.vocabulary import FrameKind, Layer, Reason, Status
 
 PERCENTILES = (50, 90, 95, 99)
@@ -49,7 +48,7 @@ class TokenCount:
 @dataclass(frozen=True)
 class Cause:
     layer: Layer
-    reason: Annotated[Reason, BeforeValidator(lambda code: Reason.stored(code))]
+    reason: AnyReason
     requests: int
 
 

@@ -2,11 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self, cast
+from typing import Annotated, Self, cast
+
+from pydantic import BeforeValidator, WithJsonSchema
 
 from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status, Word
 
 LAYERS = tuple(Layer)
+# As JSON holds it: a built-in code, or the name of an app's own check.
+AnyReason = Annotated[
+    Reason,
+    BeforeValidator(lambda code: Reason.stored(str(code))),
+    WithJsonSchema({"type": "string"}),,
+]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,7 +57,7 @@ class Finding:
     """One reason for a layer's status, the evidence for it, and the index of its step."""
 
     layer: Layer
-    reason: Reason
+    reason: AnyReason
     evidence: str = ""
     step: int | None = None
 

@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, with_config
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    with_config,
+)
 
 from tidegauge.clock import system_clock
 from tidegauge.config.patterns import Regex
@@ -64,8 +70,13 @@ def _as_call(given: object) -> object:
     return {"name": call} if isinstance(call, str) else call
 
 
-# A blank text is in every answer.
-_Forbidden = Annotated[str, StringConstraints(pattern=r"\S"), BeforeValidator(as_text)]
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank, which every answer contains")
+    return text
+
+
+_Forbidden = Annotated[str, BeforeValidator(as_text), AfterValidator(_not_blank)]
 _Pattern = Annotated[Regex, BeforeValidator(as_text)]
 _Call = Annotated[ExpectedCall, BeforeValidator(_as_call)]
 

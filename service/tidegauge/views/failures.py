@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 from tidegauge.config import AppSettings
 from tidegauge.ledger import search
 from tidegauge.ledger.search import TraceFilter
-from tidegauge.vocabulary import Layer, Reason
+from tidegauge.traces.assessment import AnyReason
+from tidegauge.vocabulary import Layer
 
 _EXAMPLES = 3
 
@@ -24,7 +25,7 @@ class FailureGroup:
     """A request that failed its first layer for two reasons is in both groups."""
 
     layer: Layer
-    reason: Reason
+    reason: AnyReason
     meaning: str
     requests: int
     owner: str | None

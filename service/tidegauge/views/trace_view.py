@@ -16,16 +16,16 @@ from tidegauge.ledger.entry import Entry
 from tidegauge.revisits import labels
 from tidegauge.revisits.labels import Label
 from tidegauge.suites.revisions import with_expectations
-from tidegauge.traces.assessment import Basis, Finding
+from tidegauge.traces.assessment import AnyReason, Basis, Finding
 from tidegauge.traces.trace import Expected, Trace
 from tidegauge.views.suites import earlier_turns
-from tidegauge.vocabulary import Layer, Outcome, Reason, Status
+from tidegauge.vocabulary import Layer, Outcome, Status
 
 
 @dataclass(frozen=True)
 class LayerView:
     status: Status
-    reasons: list[Reason]
+    reasons: list[AnyReason]
     findings: list[Finding]
     owner: str | None
 

@@ -13,7 +13,7 @@ LAYERS = tuple(Layer)
 AnyReason = Annotated[
     Reason,
     BeforeValidator(lambda code: Reason.stored(str(code))),
-    WithJsonSchema({"type": "string"}),,
+    WithJsonSchema({"type": "string"}),
 ]
 
 

@@ -9,7 +9,8 @@ import typer
 
 from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, InputFile, runtime_from
 from tidegauge.cli.output import print_json, print_table, say
-from tidegauge.cli.remote import Remote, Url
+from tidegauge.cli.remote import Url
+from tidegauge.cli.source import chosen_service
 from tidegauge.errors import InputError, NotFoundError
 from tidegauge.suites.files import Format, read_suite_file, suite_text
 from tidegauge.views.suites import (
@@ -31,6 +32,7 @@ Suite = Annotated[str, typer.Option(help="The suite's name.")]
 
 @suite_commands.command("import")
 def import_suite(
+    context: typer.Context,
     file: InputFile,
     app: OfApp,
     suite: Suite,
@@ -44,8 +46,8 @@ def import_suite(
 ) -> None:
     """Store the cases of a JSON Lines or CSV file. Each overwrites a case of its name."""
     name, items = SuiteName(app=app, suite=suite), read_suite_file(file)
-    if url:
-        with Remote(url) as remote:
+    if remote := chosen_service(context, url, database, config):
+        with remote:
             stored = remote.post(_path(name), StoredSuite, items, app=name.app, replace=replace)
     else:
         runtime = runtime_from(config, database)
@@ -61,6 +63,7 @@ def import_suite(
 
 @suite_commands.command("export")
 def export_suite(
+    context: typer.Context,
     app: OfApp,
     suite: Suite,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", dir_okay=False)] = None,
@@ -73,8 +76,8 @@ def export_suite(
 ) -> None:
     """Write a stored suite to a file, or to standard output."""
     name = SuiteName(app=app, suite=suite)
-    if url:
-        with Remote(url) as remote:
+    if remote := chosen_service(context, url, database, config):
+        with remote:
             stored = remote.get(_path(name), StoredSuite, app=name.app)
     else:
         with runtime_from(config, database).database.read() as connection:
@@ -94,6 +97,7 @@ def export_suite(
 
 @suite_commands.command("list")
 def list_stored(
+    context: typer.Context,
     app: App = None,
     url: Url = None,
     database: DatabaseUrl = None,
@@ -101,8 +105,8 @@ def list_stored(
     as_json: AsJson = False,
 ) -> None:
     """Show the stored suites, with their sizes and revisions."""
-    if url:
-        with Remote(url) as remote:
+    if remote := chosen_service(context, url, database, config):
+        with remote:
             found = remote.get("suites", dict[str, list[SuiteSummary]], app=app)["suites"]
     else:
         with runtime_from(config, database).database.read() as connection:

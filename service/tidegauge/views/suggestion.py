@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tidegauge.attribution.calls import call_of
 from tidegauge.traces.assessment import Finding
-from tidegauge.traces.steps import Selection, Tool
+from tidegauge.traces.steps import Retrieval, Selection, Tool
 from tidegauge.views.trace_view import TraceView
 from tidegauge.vocabulary import Layer, Outcome, Reason
 
@@ -89,4 +89,5 @@ def _calls(trace: TraceView, found: _Found) -> _Suggested:
         yield "max_calls", Suggestion(min(budgets), "The app's own budget, which it overran.")
     elif Reason.LOOPING in found and calls:
         most = min(len(set(map(call_of, calls))) + _SPARE_CALLS, len(calls) - 1)
+        most += sum(isinstance(step, Retrieval) for step in trace.steps)  # Some count as calls.
         yield "max_calls", Suggestion(most, f"It made {len(calls)} calls, in a loop.")

@@ -33,6 +33,7 @@ class Reply:
     retry_after: int | None  # In seconds.
     body: bytes  # As much as came in time, and within the limit.
     cut_by: NoReplyError | None = None
+    content_type: str = ""
 
     @property
     def is_success(self) -> bool:
@@ -94,7 +95,8 @@ async def _exchange(
         raise fault or NoReplyError()
     asked = response.headers.get("retry-after", "")
     retry_after = int(asked[:9]) if asked.isdecimal() else None
-    return Reply(response.status_code, retry_after, bytes(body[:limit]), fault)
+    content_type = response.headers.get("content-type", "").lower()
+    return Reply(response.status_code, retry_after, bytes(body[:limit]), fault, content_type)
 
 
 @cache

@@ -17,6 +17,7 @@ from tidegauge.cli import (
     keys,
     report,
     revisits,
+    run,
     serve,
     suites,
 )
@@ -33,6 +34,7 @@ for group in (
     compare,
     alerts,
     revisits,
+    run,
     judges,
     suites,
     gate,

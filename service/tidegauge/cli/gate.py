@@ -15,7 +15,7 @@ from tidegauge.gate.decision import Decision, Gated, decide
 from tidegauge.gate.policy import read_policy
 from tidegauge.wording import in_full, moment
 
-_EXIT = {Decision.PASS: 0, Decision.FAIL: 1, Decision.INCONCLUSIVE: 3}
+EXIT = {Decision.PASS: 0, Decision.FAIL: 1, Decision.INCONCLUSIVE: 3}
 
 commands = typer.Typer()
 
@@ -56,4 +56,4 @@ def gate(
             for other in each.other_draws:
                 say(f"{'':13}also drawn here: {other.revisit}, {in_full(other.observed)}")
         say(f"\n{gated.decision.upper()}", "bold")
-    raise typer.Exit(_EXIT[gated.decision])
+    raise typer.Exit(EXIT[gated.decision])

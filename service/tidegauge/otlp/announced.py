@@ -46,6 +46,11 @@ def apps_own(pieces: Sequence[Piece]) -> list[Piece]:
     ]
 
 
+def has_root(pieces: Sequence[Piece]) -> bool:
+    """The app's outermost span has come. It ends last, so it may be a batch behind the others."""
+    return any(span.parent_id == ANNOUNCEMENT for piece in pieces for span in piece.spans.values())
+
+
 def as_case(
     trace_id: str, announcement: Span, reply: Span | None, traced: Trace | None, settings: Settings
 ) -> Trace:

@@ -11,13 +11,15 @@ from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError, NotFoundError
 from tidegauge.ingest.admission import Admission
+from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.ingest.routes import routes
 from tidegauge.ingest.runs import Result, RunRequest, announce, record_replies
-from tidegauge.ledger import search
+from tidegauge.ledger import fragments, search
 from tidegauge.ledger.catalog import resolve_environment
 from tidegauge.ledger.entry import IN_A_SUITE, State, entries
 from tidegauge.ledger.removed_cases import case_digest
 from tidegauge.ledger.totals import Scope
+from tidegauge.otlp.announced import has_root
 from tidegauge.otlp.wire import ID_SIZE
 from tidegauge.rates.suite import CaseResult, read_suite
 from tidegauge.rates.suite_runs import whole_runs
@@ -57,7 +59,10 @@ class StartedRun:
 
 @dataclass(frozen=True)
 class RunResult:
-    """`finished` calls have a reply, and `traced` of them have some of the app's own `spans`."""
+    """`finished` calls have a reply, and `traced` of them have some of the app's own `spans`.
+
+    `rootless` ones are traced, but lack the app's outermost span, so more may be on the way.
+    """
 
     run: str
     environment: str
@@ -73,6 +78,7 @@ class RunResult:
     finished: int
     traced: int
     spans: int
+    rootless: int
 
 
 def start_run(
@@ -132,8 +138,12 @@ def run_result(connection: Connection, app: str, suite: str, run: str) -> RunRes
     before = {each.case: each.status for each in earlier.cases if previous is not None}
     moves = {each.case: (before.get(each.case), each.status) for each in reading.cases}
     c = entries.c
-    sizes = select(func.length(c.spans)).filter_by(**found.key._asdict(), state=State.ASSESSED)
-    spans = [(n or 0) // ID_SIZE - _OWN_SPANS for n in connection.scalars(sizes.where(IN_A_SUITE))]
+    sizes = select(c.id, func.length(c.spans)).where(IN_A_SUITE)
+    finished = connection.execute(
+        sizes.filter_by(**found.key._asdict(), state=State.ASSESSED)
+    ).all()
+    spans = {key: count for key, n in finished if (count := (n or 0) // ID_SIZE - _OWN_SPANS) > 0}
+    sent = fragments.load(connection, list(spans)).values()
     tried = None if found.only is None else set(found.only)
     return RunResult(
         run=run,
@@ -149,9 +159,10 @@ def run_result(connection: Connection, app: str, suite: str, run: str) -> RunRes
         previous=previous,
         fixed=[case for case, move in moves.items() if move == (Status.FAIL, Status.PASS)],
         broken=[case for case, move in moves.items() if move == (Status.PASS, Status.FAIL)],
-        finished=len(spans),
-        traced=sum(count > 0 for count in spans),
-        spans=sum(count for count in spans if count > 0),
+        finished=len(finished),
+        traced=len(spans),
+        spans=sum(spans.values()),
+        rootless=sum(not has_root(pieces_of(each)) for each in sent),
     )
 
 

@@ -2,6 +2,7 @@
 
 from pydantic import TypeAdapter
 
+from tests.support.history import sometimes, with_fault
 from tests.support.samples import answer
 from tidegauge.rates.suite import CaseResult
 
@@ -24,3 +25,12 @@ def test_a_client_can_read_a_case_that_an_own_check_failed(start, sqlite_url):
     service.send(answer(output="See T-12.", suite="smoke", case="one"))
     cases = service.get("rates", app="desk", frame="suite", suite="smoke")["cases"]
     assert TypeAdapter(list[CaseResult]).validate_python(cases)[0].reasons == ["no_ticket_ids"]
+
+
+def test_an_alert_names_the_check_that_began_to_fail(start, sqlite_url, clock):
+    service = start(sqlite_url, apps={"desk": {"checks": {"no_ticket_ids": RULE}}})
+    fault = sometimes(0.7, lambda: answer(output="See T-12."))
+    alerts = service.watch(with_fault(clock.now, fault))
+    [alert] = [each for each in alerts if each["layer"] == "generation"]
+    assert alert["reasons"][0]["reason"] == "no_ticket_ids"
+    assert "found T-12" in service.http.get(f"/alerts/{alert['id']}").text

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
@@ -56,7 +55,6 @@ def add_cases(
     suite: str,
     items: Sequence[Any],
     settings: Settings,
-    now: datetime | None = None,
     *,
     replace: bool = False,
 ) -> StoredSuite:

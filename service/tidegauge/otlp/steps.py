@@ -143,7 +143,7 @@ class Work:
 
 
 def _ms(nanoseconds: int) -> float:
-    return min(max(round(nanoseconds / 1e6, 3), 0), 1e12)
+    return min(nanoseconds // 1000 / 1000, 1e12)
 
 
 def _adopt_hosted_agents(tree: Tree) -> None:

@@ -16,11 +16,12 @@ ID_LIMIT = 256
 CLOCK_SKEW: timedelta = HOUR
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_JSON = json.JSONEncoder(ensure_ascii=False, default=repr)
 
 
 def as_text(value: object) -> str:
     """Text stays as it is; structured content becomes its JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=repr)
+    return value if isinstance(value, str) else _JSON.encode(value)
 
 
 def as_name(text: str, limit: int | None = None) -> str:

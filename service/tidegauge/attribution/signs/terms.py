@@ -18,7 +18,7 @@ from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.spelling import normalised
 
 _STEM = 5
-_CHARACTER_PRICE, _WORD_PRICE = 40, 1_500
+_CHARACTER_PRICE, _LINE_PRICE, _WORD_PRICE = 40, 100, 1_500
 _IN_PAIRS = r"\p{Han}\p{Katakana}ー\p{Hangul}"
 _IN_FOURS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # These are grammar, and stand between words as a space would.
@@ -81,7 +81,11 @@ class Vocabulary:
 
     @classmethod
     def of(cls, texts: Iterable[str], allowance: Allowance) -> "Vocabulary":
-        return cls(words_of("\n".join(texts), allowance))
+        """Each line is read once: a prompt repeats the passages, and the turns repeat it."""
+        whole = "\n".join(texts)
+        allowance.spend(_LINE_PRICE * whole.count("\n"))
+        lines = dict.fromkeys(whole.split("\n"))
+        return cls(words_of("\n".join(lines), allowance))
 
     def compare(self, words: Set[str]) -> tuple[int, int]:
         """How many of these words' terms it has, and how many they are."""

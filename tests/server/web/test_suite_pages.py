@@ -62,6 +62,7 @@ def test_the_form_carries_over_all_that_a_trace_expected(visit, sqlite_url):
     with serving("serve", "--database", sqlite_url) as api:
         api.send(answer(id="bad", suite="hotels", case="limit", expected=expected))
         page = visit(api, "/cases/new?trace=bad")
+        assert page.evaluate("[...document.forms].every(form => form.matches('form'))")
         page.get_by_role("button", name="Add to suite").click()
         assert "max calls 0" in page.locator("#cases").inner_text()
         assert stored(api)[0]["expected"] == expected

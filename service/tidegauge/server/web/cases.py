@@ -47,7 +47,7 @@ def new_case(request: Request, service: Service, trace: str) -> Response:
 def add_case(
     request: Request, service: Service, trace: str, form: Annotated[_Typed, Form()]
 ) -> Response:
-    typed = {name: str(value) for name, value in form}
+    typed = {name.removeprefix("expected."): str(value) for name, value in form}
     try:
         return see(service.database.transact(lambda db: _add(db, trace, typed, service.settings)))
     except ValidationError as error:

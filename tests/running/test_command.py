@@ -1,9 +1,11 @@
 import json
 import signal
+import socket
 from xml.etree import ElementTree
 
 import pytest
 
+from tests.running.test_loop import block
 from tests.support.command import cli
 from tests.support.receiver import receiving
 from tests.support.samples import ANSWER
@@ -106,3 +108,30 @@ def test_a_url_is_given_the_traceparent_and_never_the_key(run, sqlite_url, monke
     assert (ended.returncode, key in str(request.headers)) == (0, False)
     assert request.json == {"case": "fine", "input": "What is the hotel limit?"}
     assert case["trace_id"] in request.headers["traceparent"]
+
+
+def test_a_tsv_file_is_a_suite_too(run, tmp_path):
+    (tmp_path / "meals.tsv").write_text("case\tinput\tcontains\nfine\tThe limit?\t750\n")
+    assert "suite meals" in run("", "--suite", "meals.tsv").stdout
+
+
+def test_a_gate_says_that_a_run_of_failed_cases_is_not_enough(run, tmp_path, sqlite_url):
+    policy = 'app = "desk"\n[[criteria]]\nframe = "suite"\nsuite = "hotels"\nrate = "success"\n'
+    (tmp_path / "gate.toml").write_text(f"{policy}min = 1.0\n")
+    run("raises")
+    names = "--app", "desk", "--suite", "hotels", "--database", sqlite_url
+    cli("suite", "import", "hotels.csv", *names, cwd=tmp_path)
+    run("raises", "--failed", "--version", "2")
+    gated = cli("gate", "gate.toml", "--version", "2", "--database", sqlite_url, cwd=tmp_path)
+    assert (gated.returncode, "run the whole suite" in gated.stdout) == (3, True), gated
+
+
+def test_no_spans_are_awaited_from_a_target_that_is_down(run, tmp_path, sqlite_url, monkeypatch):
+    (tmp_path / "traced.py").write_text(block("# desk.py"))
+    with serving("serve", "--database", sqlite_url) as service, socket.socket() as deaf:
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", service.address)
+        assert run("fine", "--wait", 7, target="traced:answer").returncode == 0
+        deaf.bind(("127.0.0.1", 0))
+        ended = run("fine", target=f"http://127.0.0.1:{deaf.getsockname()[1]}")
+    assert "could not be reached" in ended.stdout
+    assert (ended.returncode, ended.stderr) == (1, "")

@@ -39,7 +39,7 @@ commands = typer.Typer()
 def run(
     context: typer.Context,
     app: Annotated[str, typer.Option(help="The app that the suite tests.")],
-    suite: Annotated[str, typer.Option(help="A stored suite, or a .jsonl or .csv file.")],
+    suite: Annotated[str, typer.Option(help="A stored suite, or a .jsonl, .csv or .tsv file.")],
     version: Annotated[str, typer.Option(help="The version of the app under test.")],
     target: Annotated[str, typer.Option(help="A URL to post each case to, or module:function.")],
     environment: Annotated[str | None, typer.Option(help="Where to file the run.")] = None,
@@ -75,10 +75,10 @@ def run(
             with progress("Running", len(started.calls)) as advance:
                 make_calls(book, started, caller, interrupted, advance)
             caller.target.flush(wait)
-            result = settled(book, started, wait, interrupted)
+            result = settled(book, started, wait if caller.reached else 0, interrupted)
     verdict = verdict_of(names.app, names.suite, result, interrupted=interrupted())
-    is_instrumented = started.instrumented or verdict.traced
-    if is_instrumented and verdict.traced < verdict.finished and not verdict.interrupted:
+    expects_spans = caller.reached and (started.instrumented or verdict.traced)
+    if expects_spans and verdict.traced < verdict.finished and not verdict.interrupted:
         warn_of_absent_spans(verdict, wait)
     (print_json if as_json else print_verdict)(verdict)
     if junit:
@@ -125,7 +125,7 @@ def _book(
 
 def _name_and_cases(suite: str) -> tuple[str, list[dict[str, Any]] | None]:
     path = Path(suite)
-    is_file = path.suffix.lower() in (".jsonl", ".csv")
+    is_file = path.suffix.lower() in (".jsonl", ".csv", ".tsv")
     return (path.stem, read_suite_file(path)) if is_file else (suite, None)
 
 

@@ -169,6 +169,8 @@ def _suite(db: Connection, query: RateQuery, criterion: Criterion, now: datetime
     if frame.missing:
         erased = ", or had one erased" if frame.erased else ""
         doubts.append(f"{frame.missing} of {frame.cases} cases sent no trace{erased}")
+    if frame.missing and frame.run is None and not (frame.traces or frame.erased):
+        doubts.append("run the whole suite for this version, without --failed")
     if frame.partial:
         doubts.append("the run tried only the cases that had failed; run the whole suite")
     if frame.unmet:

@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from tidegauge.ingest.runs import Result
-from tidegauge.running.replies import answer, failure, trace_of
+from tidegauge.running.replies import UnreachedError, answer, failure, trace_of
 from tidegauge.running.targets import Target
 from tidegauge.views.runs import Call
 
@@ -25,6 +25,7 @@ class Caller:
     concurrency: int
     timeout: float
     left_some: bool = False  # Behind, so the app may still be at work.
+    reached: bool = False  # Some call may have got to the app, so spans may follow.
     _replies: SimpleQueue[Result] = field(default_factory=SimpleQueue)
 
     def results(self, calls: Sequence[Call], stopped: Callable[[], bool]) -> Iterator[Result]:
@@ -45,16 +46,18 @@ class Caller:
         self.left_some |= bool(under_way)
 
     def _make(self, call: Call) -> None:
-        began = time.monotonic()
+        began, reached = time.monotonic(), True
         try:
             answered = answer(self.target.ask(call, self.timeout))
         except BaseException as error:  # Also `sys.exit`, which ends only this thread.
-            answered = failure(error)
+            answered, reached = failure(error), not isinstance(error, UnreachedError)
+        if reached:
+            self.reached = True
         self._replies.put(self._result(call, answered, time.monotonic() - began))
 
     def _result(self, call: Call, answered: dict[str, Any], seconds: float) -> Result:
         if seconds >= self.timeout:
-            self.left_some = True
+            self.left_some = self.reached = True
             answered = {"error": f"timeout: the target did not answer in {self.timeout:g} s"}
         return Result(call.traceparent, trace_of(call, answered, seconds))
 

@@ -18,6 +18,10 @@ class TargetError(Exception):
     """Why a call has no reply that can be used. It fails that case."""
 
 
+class UnreachedError(TargetError):
+    """Not even a status came back."""
+
+
 def question(call: Call) -> dict[str, Any]:
     """A copy, so that a function may append to its `messages`."""
     extras = {"messages": call.messages, "as_of": call.as_of and call.as_of.isoformat()}

@@ -18,7 +18,7 @@ import orjson
 from tidegauge import outgoing
 from tidegauge.errors import InputError
 from tidegauge.running import tracing
-from tidegauge.running.replies import REPLY_LIMIT, TOO_LARGE, TargetError, question
+from tidegauge.running.replies import REPLY_LIMIT, TOO_LARGE, TargetError, UnreachedError, question
 from tidegauge.views.runs import Call
 
 _BODY_SHOWN = 200
@@ -47,7 +47,7 @@ class UrlTarget:
         try:
             reply = outgoing.post(self.url, body, headers, seconds=seconds, limit=REPLY_LIMIT + 1)
         except outgoing.NoReplyError as error:
-            raise TargetError(f"the target could not be reached: {error}") from error
+            raise UnreachedError(f"the target could not be reached: {error}") from error
         if not reply.is_success:
             said = " ".join(reply.text[:_BODY_SHOWN].split())
             raise TargetError(f"the target answered {reply.headline}: {said}".removesuffix(": "))

@@ -7,9 +7,10 @@ READY := .venv/.ready
 demo: $(READY)
 	$(BIN)/tidegauge demo $(if $(PORT),--port $(PORT))
 
+# One worker more than two cores, since many tests wait for a real server.
 test: .venv/.ready-dev
 	$(BIN)/python -m compileall -q service
-	$(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 test-models: .venv/.ready-dev
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[models]'

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import ExitStack
@@ -15,6 +16,12 @@ settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith("TIDEGAUGE_")]:
     del os.environ[name]
+
+
+def pytest_collection_finish():
+    """As the program's own entry does: looking for cycles would take much of the run."""
+    gc.set_threshold(20_000)
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -35,6 +35,7 @@ from tidegauge.server.runtime import Runtime
 from tidegauge.server.web import (
     cases,
     comparing,
+    listing,
     metrics,
     on_call,
     responding,
@@ -76,7 +77,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, suites, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
     pages = on_call, trace_pages, revisit_pages, reviewing, responding, judge_pages, signing_in
-    for routes in (otlp, langfuse, metrics, comparing, suite_pages, cases, *pages):
+    for routes in (otlp, langfuse, metrics, listing, comparing, suite_pages, cases, *pages):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("tidegauge.server.web", "static")]))
     problems.install(app)

@@ -1,4 +1,4 @@
-"""The pages of traces."""
+"""The page of one trace."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ from tidegauge.attribution.evidence import Evidence
 from tidegauge.attribution.signs.overlap import Texts
 from tidegauge.clock import HOUR
 from tidegauge.ingest.rebuild import contents
-from tidegauge.ledger import catalog, search
+from tidegauge.ledger import search
 from tidegauge.ledger.entry import Entry
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.browsers import withheld_revisits
-from tidegauge.server.web.rendering import PageRoute, given, page
+from tidegauge.server.web.rendering import PageRoute, page
 from tidegauge.server.web.timeline import timeline
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.content import Content
@@ -47,25 +47,6 @@ class ShownStep:
     @property
     def marks(self) -> list[str]:
         return [m for f in self.findings if f.reason in _QUOTING for m in f.evidence.split(", ")]
-
-
-@router.get("/traces")
-def traces_page(request: Request, service: Service) -> Response:
-    asked = given(request, "suite")
-    cursor = asked.pop("cursor", None)
-    wanted = search.TraceFilter.model_validate(asked)
-    with service.database.read() as db:
-        found, following = search.page(db, wanted, service.clock(), 50, cursor)
-        return page(
-            request,
-            "traces",
-            asked=asked,
-            entries=found,
-            contents=contents(db, [entry.id for entry in found], service.settings),
-            following=following,
-            is_first=cursor is None,
-            apps=sorted({app for app, _ in catalog.streams(db)}),
-        )
 
 
 @router.get("/traces/{trace_id:path}")

@@ -46,8 +46,8 @@ from tidegauge.server.web import judges as judge_pages
 from tidegauge.server.web import revisits as revisit_pages
 from tidegauge.server.web import suites as suite_pages
 from tidegauge.server.web import traces as trace_pages
+from tidegauge.server.web.errors import not_found
 from tidegauge.server.web.guard import Guard, is_loopback
-from tidegauge.server.web.rendering import not_found
 
 _GRACE_SECONDS = 20
 

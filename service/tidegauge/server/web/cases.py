@@ -10,8 +10,9 @@ from tidegauge.config import Settings
 from tidegauge.errors import InputError, UnavailableError, explain
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.browsers import withheld_revisits
+from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.links import url
-from tidegauge.server.web.rendering import PageRoute, page, see
+from tidegauge.server.web.rendering import page, see
 from tidegauge.suites.files import LISTS, cell_of, value_of
 from tidegauge.suites.stored import digests_of, remove_cases, suites_of
 from tidegauge.traces.fields import Id, Name, as_text

@@ -4,7 +4,8 @@ from fastapi import APIRouter, Request, Response
 
 from tidegauge.ledger import catalog
 from tidegauge.server.api.context import Service
-from tidegauge.server.web.rendering import PageRoute, given, page
+from tidegauge.server.web.errors import PageRoute
+from tidegauge.server.web.rendering import given, page
 from tidegauge.views.comparison.versions import CompareQuery, compare
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)

@@ -17,7 +17,8 @@ from tidegauge.access.keys import Key, KeyScope
 from tidegauge.errors import InputError, UnavailableError
 from tidegauge.server.api.problems import error_reply
 from tidegauge.server.runtime import Runtime
-from tidegauge.server.web.rendering import FORM_LIMIT, page
+from tidegauge.server.web.errors import FORM_LIMIT
+from tidegauge.server.web.rendering import page
 
 COOKIE = "tidegauge_session"
 REVIEW_PAGE = re.compile(r"/revisits/\w+/review", re.ASCII)

@@ -9,7 +9,8 @@ from tidegauge.ledger.totals import Scope
 from tidegauge.rates.frame import RateQuery
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.charts import chart
-from tidegauge.server.web.rendering import PageRoute, page
+from tidegauge.server.web.errors import PageRoute
+from tidegauge.server.web.rendering import page
 from tidegauge.views.judges import look_up_judge
 from tidegauge.views.readings import read_series
 from tidegauge.vocabulary import FrameKind

@@ -5,7 +5,8 @@ from fastapi import APIRouter, Request, Response
 from tidegauge.ingest.rebuild import contents
 from tidegauge.ledger import catalog, search
 from tidegauge.server.api.context import Service
-from tidegauge.server.web.rendering import PageRoute, given, page
+from tidegauge.server.web.errors import PageRoute
+from tidegauge.server.web.rendering import given, page
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 

@@ -30,8 +30,9 @@ from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.charts import Chart, Marker, chart
+from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.links import app_url, url
-from tidegauge.server.web.rendering import PageRoute, given, page, see
+from tidegauge.server.web.rendering import given, page, see
 from tidegauge.suites.stored import suites_of
 from tidegauge.views.judges import judge_readings
 from tidegauge.views.visibility import IngestQuery, anything_arrived, ingest_health

@@ -1,25 +1,19 @@
-"""Templates, which escape everything, and the route that turns errors into pages."""
+"""Templates, which escape everything."""
 
 import json
 import re
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
-from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from pydantic import ValidationError
 
 from tidegauge import __version__, wording
-from tidegauge.access.keys import KeyScope
 from tidegauge.clock import DAY, HOUR, MINUTE
-from tidegauge.errors import InputError, TooLargeError, UnavailableError, explain
-from tidegauge.server.api.problems import error_reply
 from tidegauge.server.web import links
+from tidegauge.server.web.scopes import may
 from tidegauge.vocabulary import Layer, Outcome, Sign, Status
 
 HEADERS = {
@@ -29,7 +23,6 @@ HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
-FORM_LIMIT = 2**16
 _TEXT_LIMIT = 20_000
 
 
@@ -47,40 +40,6 @@ def see(address: str) -> Response:
 def given(request: Request, *keep_blank: str) -> dict[str, str]:
     """The query, less the fields that a form sent empty."""
     return {key: value for key, value in request.query_params.items() if value or key in keep_blank}
-
-
-class PageRoute(APIRoute):
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def handle_or_explain(request: Request) -> Response:
-            try:
-                is_unbounded = "transfer-encoding" in request.headers
-                if is_unbounded or int(request.headers.get("content-length", 0)) > FORM_LIMIT:
-                    raise TooLargeError("a form is at most 64 KiB, and states its length")
-                return await handle(request)
-            except InputError as error:
-                status, detail = error.status, str(error)
-            except (ValidationError, RequestValidationError) as error:
-                status, detail = 422, explain(error.errors())
-            except UnavailableError as error:
-                status, detail = 503, str(error)
-            return page(request, "error", status, title=HTTPStatus(status).phrase, detail=detail)
-
-        return handle_or_explain
-
-
-async def not_found(request: Request, _error: Exception) -> Response:
-    """A person who mistypes an address gets a page, and a program its own kind of error."""
-    detail = f"Not Found: {request.method} {request.scope['path']}"
-    if "html" in request.headers.get("accept", ""):
-        return page(request, "error", 404, title="Not Found", detail=detail)
-    return error_reply(request, 404, "not_found", detail)
-
-
-def _may_edit(request: Request) -> bool:
-    """Whether this visitor may change a suite."""
-    return request.state.key is None or bool(request.state.key.scope.allows(KeyScope.REVIEW))
 
 
 def _shown(value: object) -> str:
@@ -137,7 +96,7 @@ _templates.globals |= {
     "url": links.url,
     "app_url": links.app_url,
     "traces_url": links.traces_url,
-    "may_edit": _may_edit,
+    "may": may,
     "Layer": list(Layer),
     "Sign": list(Sign),
     "Status": list(Status),

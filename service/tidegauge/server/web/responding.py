@@ -11,8 +11,9 @@ from tidegauge.ledger import search
 from tidegauge.revisits import labels
 from tidegauge.revisits.invitations import invited
 from tidegauge.server.api.context import Service
+from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.links import url
-from tidegauge.server.web.rendering import PageRoute, page, see
+from tidegauge.server.web.rendering import page, see
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 

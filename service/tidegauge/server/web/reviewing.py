@@ -16,8 +16,9 @@ from tidegauge.revisits.reviewers import NameTakenError, person
 from tidegauge.revisits.revisit import Revisit
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.browsers import Browser
+from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.links import url
-from tidegauge.server.web.rendering import PageRoute, page, see
+from tidegauge.server.web.rendering import page, see
 from tidegauge.traces import fields
 from tidegauge.traces.content import Content
 

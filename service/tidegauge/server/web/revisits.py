@@ -10,8 +10,9 @@ from tidegauge.revisits.reading import Responses
 from tidegauge.revisits.results import results
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.browsers import may_review, progress_of
+from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.links import url
-from tidegauge.server.web.rendering import PageRoute, page, see
+from tidegauge.server.web.rendering import page, see
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 

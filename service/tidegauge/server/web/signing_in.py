@@ -10,8 +10,9 @@ from fastapi.responses import RedirectResponse
 from tidegauge.access.keyring import SESSION
 from tidegauge.access.keys import KeyScope
 from tidegauge.server.api.context import Service
+from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.guard import COOKIE, REVIEW_PAGE, label_among
-from tidegauge.server.web.rendering import PageRoute, page, see
+from tidegauge.server.web.rendering import page, see
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 

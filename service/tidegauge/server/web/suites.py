@@ -10,8 +10,9 @@ from tidegauge.errors import NotFoundError
 from tidegauge.ledger import catalog
 from tidegauge.ledger.totals import Scope
 from tidegauge.server.api.context import Service
+from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.links import app_url
-from tidegauge.server.web.rendering import HEADERS, PageRoute, page, see
+from tidegauge.server.web.rendering import HEADERS, page, see
 from tidegauge.suites.files import Format, suite_text
 from tidegauge.suites.stored import cases_of
 from tidegauge.traces.trace import PRODUCTION

@@ -16,7 +16,8 @@ from tidegauge.ledger import search
 from tidegauge.ledger.entry import Entry
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.browsers import withheld_revisits
-from tidegauge.server.web.rendering import PageRoute, page
+from tidegauge.server.web.errors import PageRoute
+from tidegauge.server.web.rendering import page
 from tidegauge.server.web.timeline import timeline
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.content import Content

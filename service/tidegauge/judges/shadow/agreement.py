@@ -6,15 +6,12 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection, select
 
 from tidegauge.judges.calibration import Single, VerdictCalibration, of_verdicts
-from tidegauge.judges.judge import INVALID
+from tidegauge.judges.shadow.cases import cases
 from tidegauge.judges.shadow.judgements import judgements
 from tidegauge.judges.shadow.versions import Version
 from tidegauge.ledger.totals import Scope
-from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses
-from tidegauge.revisits.revisit import Revisit, items
-
-_REVISITS_USED = 12
+from tidegauge.revisits.revisit import find
 
 
 @dataclass(frozen=True)
@@ -30,33 +27,21 @@ class Agreement:
         return replace(of_verdicts(list(self.cases.values())), left_out=left_out)
 
 
-def reviewed(connection: Connection, scope: Scope) -> list[Revisit]:
-    found = revisits.search(
-        connection, 4 * _REVISITS_USED, app=scope.app, environment=scope.environment
-    )
-    return [each for each in found if each.respondent == "reviewer"][:_REVISITS_USED]
-
-
 def agreement(connection: Connection, of: Version, scope: Scope) -> Agreement:
-    cases: dict[str, Single] = {}
-    changed = set()
-    for revisit in reviewed(connection, scope):
-        drawn = select(items.c.trace_id).filter_by(revisit=revisit.id)
-        c = judgements.c
-        query = select(c.trace_id, c.verdict, c.content).filter_by(due_at=None, **of.key)
-        judged = {
-            row.trace_id: row for row in connection.execute(query.where(c.trace_id.in_(drawn)))
-        }
-        responses = Responses.load(connection, revisit)
-        for trace_id, weight in _weights(responses).items():
-            label, said = responses.verdicts[trace_id][0], judged.get(trace_id)
-            if said and said.content == label.content:
-                cases.setdefault(
-                    trace_id, Single(label.verdict or "", said.verdict or INVALID, weight)
-                )
-            elif said:
-                changed.add(trace_id)
-    return Agreement(cases, len(changed - cases.keys()))
+    by_it = judgements.c.judge == of.judge, judgements.c.version == of.version
+    found = cases(by_it, scope.app, scope.environment)
+    rows = connection.execute(select(found).order_by(found.c.trace_id)).all()
+    same = [row for row in rows if not row.changed]
+    weights = {
+        each: _weights(Responses.load(connection, find(connection, each)))
+        for each in {row.revisit for row in same}
+    }
+    singles = {
+        row.trace_id: Single(row.human, row.verdict, weight)
+        for row in same
+        if (weight := weights[row.revisit].get(row.trace_id))  # Or it has just been erased.
+    }
+    return Agreement(singles, len(rows) - len(same))
 
 
 def _weights(responses: Responses) -> dict[str, float]:

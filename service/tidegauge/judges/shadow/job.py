@@ -3,7 +3,7 @@
 from functools import partial
 from random import Random
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from tidegauge.clock import Clock
 from tidegauge.config import Settings
@@ -13,7 +13,8 @@ from tidegauge.judges.induction.metric import Metric, Saved
 from tidegauge.judges.judge import Judge, Scorer, version_of
 from tidegauge.judges.llm import Model
 from tidegauge.judges.shadow import judgements, sampling, versions
-from tidegauge.judges.shadow.agreement import agreement, reviewed
+from tidegauge.judges.shadow.agreement import agreement
+from tidegauge.judges.shadow.cases import reviewed
 from tidegauge.judges.shadow.scoring import Scoring
 from tidegauge.judges.shadow.versions import REVISITS, Record, Version
 from tidegauge.ledger.catalog import resolve_environment
@@ -64,7 +65,9 @@ class Shadow:
             choice = sampling.choose(connection, of, scope, self._budget(connection), self.rng, now)
             drawn = [
                 item.trace_id
-                for revisit in reviewed(connection, scope)
+                for revisit in connection.execute(
+                    select(reviewed(scope.app, scope.environment))
+                ).all()
                 for item in items_of(connection, revisit.id)
                 if not item.is_erased
             ]

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import Column, Connection, Double, Table, select
+from sqlalchemy import Column, ColumnElement, Connection, Double, Table, select
 
 from tidegauge.judges.calibration import Calibration
 from tidegauge.judges.probes import Probe
@@ -61,6 +61,7 @@ records = Table(
     Column("source", Key, primary_key=True),
     Column("record", Json, nullable=False),
 )
+_LATEST_FIRST = versions.c.started_at.desc(), versions.c.version
 
 
 def enrol(connection: Connection, version: Version) -> None:
@@ -70,13 +71,19 @@ def enrol(connection: Connection, version: Version) -> None:
 def search(connection: Connection, **columns: str | None) -> list[Version]:
     """The current first. A column given as None is any."""
     wanted = {name: value for name, value in columns.items() if value is not None}
-    query = select(versions).filter_by(**wanted).order_by(versions.c.started_at.desc())
+    query = select(versions).filter_by(**wanted).order_by(*_LATEST_FIRST)
     return [Version(*row) for row in connection.execute(query)]
 
 
 def current(connection: Connection, app: str | None = None) -> list[Version]:
     latest = {each.judge: each for each in reversed(search(connection))}
     return [each for _, each in sorted(latest.items()) if app in (None, each.app)]
+
+
+def current_of(judge: str | ColumnElement[str]) -> ColumnElement[str]:
+    """The judge's current version, for use in a query."""
+    latest = select(versions.c.version).where(versions.c.judge == judge)
+    return latest.order_by(*_LATEST_FIRST).limit(1).scalar_subquery()
 
 
 def keep(connection: Connection, judge: str, version: str, record: Record) -> None:

@@ -8,13 +8,14 @@ from pydantic import Field
 
 from tidegauge.ledger import search
 from tidegauge.server.api.context import Service
+from tidegauge.views.judged import ListFilter
 from tidegauge.views.trace_view import TraceSummary, TraceView, as_case, look_up, summarise
 from tidegauge.views.visibility import IngestHealth, IngestQuery, ingest_health
 
 router = APIRouter(prefix="/api/v1", tags=["traces"])
 
 
-class PageQuery(search.TraceFilter):
+class PageQuery(ListFilter):
     limit: int = Field(100, ge=1, le=1000)
     cursor: str | None = Field(None, description="The `next` of the page before")
 

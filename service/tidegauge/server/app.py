@@ -46,6 +46,7 @@ from tidegauge.server.web import judges as judge_pages
 from tidegauge.server.web import revisits as revisit_pages
 from tidegauge.server.web import suites as suite_pages
 from tidegauge.server.web import traces as trace_pages
+from tidegauge.server.web.addresses import DottedNames
 from tidegauge.server.web.errors import not_found
 from tidegauge.server.web.guard import Guard, is_loopback
 
@@ -82,6 +83,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     app.mount("/static", StaticFiles(packages=[("tidegauge.server.web", "static")]))
     problems.install(app)
     app.add_exception_handler(404, not_found)
+    app.add_middleware(DottedNames)
     app.add_middleware(Guard, runtime=runtime)
     app.add_middleware(RefusalWatch, runtime=runtime)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]

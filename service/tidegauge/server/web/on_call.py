@@ -29,15 +29,17 @@ from tidegauge.rates.usage import read_breakdown
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses
 from tidegauge.server.api.context import Service
+from tidegauge.server.web.addresses import filters_in
 from tidegauge.server.web.charts import Chart, Marker, chart
 from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.links import app_url, url
-from tidegauge.server.web.rendering import given, page, see
+from tidegauge.server.web.rendering import page, see
 from tidegauge.suites.stored import suites_of
 from tidegauge.views.judges import judge_readings
 from tidegauge.views.visibility import IngestQuery, anything_arrived, ingest_health
 from tidegauge.vocabulary import AlertState, Layer, Sign
 
+_FILTERS = ("environment", "version", "segment", "window", "start", "end")
 _WINDOWS = ("1h", "6h", "24h", "7d", "30d")
 _CHARTED = (
     *(f"failure.{layer}" for layer in Layer),
@@ -85,7 +87,7 @@ def overview(request: Request, service: Service) -> Response:
 
 @router.get("/apps/{app:path}")
 def app_page(request: Request, service: Service, app: str) -> Response:
-    now, asked = service.clock(), given(request)
+    now, asked = service.clock(), filters_in(request, _FILTERS)
     with service.database.read() as db:
         if not (known := catalog.known(db, app)):
             raise NotFoundError(f"no app called {app!r} has sent a trace")
@@ -106,6 +108,7 @@ def app_page(request: Request, service: Service, app: str) -> Response:
             request,
             "app",
             asked=asked,
+            query=query,
             windows=_WINDOWS,
             environments=environments,
             releases=live,
@@ -162,9 +165,6 @@ def alert_page(request: Request, service: Service, alert_id: str) -> Response:
             search.find_all(db, alert.examples), key=lambda e: alert.examples.index(e.id)
         )
         of_quality = {name: b for name, b in (baselines | charted).items() if name in RATES}
-        versions = {
-            r.version for r in catalog.known(db, scope.app, scope.environment) if not r.suite
-        }
         return page(
             request,
             "alert",
@@ -172,7 +172,8 @@ def alert_page(request: Request, service: Service, alert_id: str) -> Response:
             charts=_tail_chart(db, alert, window, now)
             + _charts(db, scope, window, of_quality, [alert], now),
             beyond=beyond(alert.excess) if alert.excess else {},
-            can_compare=len(versions - {""}) > 1,
+            window=window,
+            comparison=_comparison(db, alert, window),
             examples=examples,
             contents=contents(db, alert.examples, service.settings),
         )
@@ -185,11 +186,28 @@ def accept(service: Service, alert_id: str) -> Response:
 
 @router.get("/ingest")
 def ingest_page(request: Request, service: Service) -> Response:
-    query = IngestQuery.model_validate(given(request))
+    query = IngestQuery.model_validate(filters_in(request, IngestQuery.model_fields))
     service.refusals.write()
     with service.database.read() as db:
         health = ingest_health(db, query, service.clock())
     return page(request, "ingest", health=health, query=query)
+
+
+def _comparison(db: Connection, alert: Alert, window: Window) -> str | None:
+    """The address that compares the releases of the alert's own time, if there were two."""
+    known = catalog.known(db, alert.app, alert.environment)
+    live = (r for r in known if r.version and not r.suite and r.first_seen < window.end)
+    releases = {r.version: r for r in sorted(live, key=lambda release: release.first_seen)}
+    changes = ((c.before or "", c.after) for c in alert.changes if c.what == "version")
+    pair = next((c for c in changes if releases.keys() >= set(c)), tuple(releases)[-2:])
+    if len(pair) < 2:
+        return None
+    against, version = pair
+    times = {}
+    if not alert.is_firing:  # Far enough back to hold some requests of the older release.
+        times = {"start": min(window.start, releases[against].last_seen - HOUR), "end": window.end}
+    where = {"app": alert.app, "environment": alert.environment}
+    return url("/compare", **where, version=version, against=against, **times)
 
 
 def _tail_chart(db: Connection, alert: Alert, window: Window, now: datetime) -> list[Chart]:

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tidegauge import __version__, wording
 from tidegauge.clock import DAY, HOUR, MINUTE
 from tidegauge.server.web import links
+from tidegauge.server.web.addresses import mistyped
 from tidegauge.server.web.scopes import may
 from tidegauge.vocabulary import Layer, Outcome, Sign, Status
 
@@ -94,6 +95,8 @@ _templates.filters |= {
 } | {"shown": _shown, "marked": _marked, "ago": _ago, "words": _words}
 _templates.globals |= {
     "url": links.url,
+    "fixed_period": links.fixed_period,
+    "mistyped": mistyped,
     "app_url": links.app_url,
     "traces_url": links.traces_url,
     "may": may,

@@ -1,7 +1,22 @@
 // Conveniences only: every page works without them.
 
-for (const form of document.querySelectorAll("form[data-live]")) {
-  form.addEventListener("change", () => form.requestSubmit());
+// Picking from a list applies it at once. Keys only move through the choices, until Enter.
+for (const select of document.querySelectorAll("form[data-live] select")) {
+  let isByKey = false;
+  select.addEventListener("keydown", (event) => {
+    isByKey = true;
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    select.form.requestSubmit();
+  });
+  for (const name of ["pointerdown", "blur"]) select.addEventListener(name, () => (isByKey = false));
+  select.addEventListener("change", () => isByKey || select.form.requestSubmit());
+}
+
+// Filters must say what the page shows. After Back, a browser would put in what was chosen next.
+for (const form of document.querySelectorAll("form.filters:not([method=post]), form[role=search]")) {
+  form.setAttribute("autocomplete", "off");
+  addEventListener("pageshow", (event) => event.persisted && form.reset());
 }
 
 for (const form of document.querySelectorAll("form[data-confirm]")) {
@@ -18,6 +33,7 @@ document.addEventListener("keydown", (event) => {
   if (target) {
     event.preventDefault();
     target.focus();
-    target.click();
+    if (target.matches("input[type=search]")) target.select();
+    else target.click();
   }
 });

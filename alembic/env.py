@@ -6,6 +6,7 @@ from alembic import context
 from sqlalchemy import Connection, TypeDecorator
 
 from tidegauge.config import load_settings
+from tidegauge.ledger.text_index import is_declared
 from tidegauge.store.database import Database
 from tidegauge.store.schema import metadata
 
@@ -19,7 +20,11 @@ def plain_type(kind: str, item: Any, _context: object) -> str | Literal[False]:
 
 def migrate(connection: Connection) -> None:
     context.configure(
-        connection, target_metadata=metadata, render_as_batch=True, render_item=plain_type
+        connection,
+        target_metadata=metadata,
+        render_as_batch=True,
+        render_item=plain_type,
+        include_name=is_declared,
     )
     with context.begin_transaction():
         context.run_migrations()
@@ -28,7 +33,7 @@ def migrate(connection: Connection) -> None:
 if given := context.config.attributes.get("connection"):
     migrate(given)
 else:
-    import tidegauge.app  # noqa: F401  (defines every table)
+    import tidegauge.server.app  # noqa: F401  (defines every table)
 
     with Database(load_settings().database).write() as opened:
         migrate(opened)

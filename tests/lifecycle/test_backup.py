@@ -14,6 +14,7 @@ from tests.support.spans import TRACE_ID, export, llm, span
 from tidegauge.access import keys
 from tidegauge.access.keys import KeyScope
 from tidegauge.errors import InputError
+from tidegauge.ledger.text_index import is_declared
 from tidegauge.lifecycle.backup import back_up, restore
 from tidegauge.store.migrations import open_database
 
@@ -23,9 +24,12 @@ def test_a_backup_of_either_database_restores_into_the_other(start, postgres, tm
     service.watch(broken_retriever(service.clock.now))
     export(service, span(1), llm(output="a\0b"))
     labelled(service)
+    service.run("index")
+    assert service.get("traces", q='"a b"')["total"] == 1
 
     def everything(of):
-        return of.get("report", window="6h"), of.trace(TRACE_ID), of.get("drift", app="desk")
+        found = of.get("traces", q='"a b"')
+        return of.get("report", window="6h"), of.trace(TRACE_ID), of.get("drift", app="desk"), found
 
     source = sqlite_url
     for number, target in enumerate([postgres.new_database(migrated=False), f"{tmp_path}/new.db"]):
@@ -89,7 +93,7 @@ def test_the_command_copies_every_table(lite):
     code = "import tidegauge.cli.data as data; print(*data.backup.metadata.tables)"
     known = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     tables = inspect(lite.runtime.database.engine).get_table_names()
-    assert {*known, "alembic_version"} == set(tables)
+    assert {*known, "alembic_version"} == set(filter(is_declared, tables))
 
 
 def test_a_backup_from_the_wrong_folder_is_refused(tmp_path):

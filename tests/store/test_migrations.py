@@ -5,6 +5,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from tidegauge.errors import InputError
+from tidegauge.ledger.text_index import is_declared
 from tidegauge.store.migrations import alembic_config, open_database
 from tidegauge.store.schema import metadata
 
@@ -15,7 +16,8 @@ def test_migrations_go_down_and_up_to_exactly_the_declared_tables(database_url):
         command.downgrade(alembic_config(connection), "base")
         assert inspect(connection).get_table_names() == ["alembic_version"]
         command.upgrade(alembic_config(connection), "head")
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        migrated = MigrationContext.configure(connection, opts={"include_name": is_declared})
+        assert compare_metadata(migrated, metadata) == []
     database.close()
 
 

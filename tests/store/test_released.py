@@ -8,14 +8,16 @@ from alembic import command
 from sqlalchemy import MetaData, func, select
 
 from tests.support.release import KEY, RELEASED, settings
+from tests.support.samples import QUESTION
 from tidegauge.ingest.reassessing import reassess
+from tidegauge.ledger.text_index import is_declared
 from tidegauge.store.database import Database
 from tidegauge.store.migrations import alembic_config, open_database
 
 
 def sizes(database):
     with database.read() as connection:
-        (schema := MetaData()).reflect(connection)
+        (schema := MetaData()).reflect(connection, only=is_declared)
         count = select(func.count())
         return {name: connection.scalar(count.select_from(t)) for name, t in schema.tables.items()}
 
@@ -60,7 +62,9 @@ def test_a_released_database_opens_whole(request, start, clock, model, tmp_path,
     service.http.headers["authorization"] = f"Bearer {KEY}"
     for path, then in json.loads((RELEASED / f"{revision}.json").read_text()).items():
         assert cut_to(service.http.get(f"/api/v1/{path}").json(), then) == then
-    service.run("watch")
+    service.run("watch", "index")
+    assert [each["id"] for each in service.get("traces", q="太贵")["traces"]] == ["paid"]
+    assert service.get("traces", q=QUESTION)["total"] > 800
 
 
 def test_reassessing_adds_the_signs_to_a_database_that_has_none(start, clock, tmp_path):

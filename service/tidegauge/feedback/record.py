@@ -10,6 +10,7 @@ from sqlalchemy import Column, Connection, Integer, Table, delete, select
 from tidegauge.config.scores import ScoreSettings
 from tidegauge.errors import InputError
 from tidegauge.feedback.model import Feedback, Score, read_feedback
+from tidegauge.ledger import text_index
 from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.spellings import as_stored
@@ -94,7 +95,9 @@ def turn_away(ledger: Ledger, trace_ids: Collection[str], now: datetime) -> None
     )
 
 
-def withdraw(connection: Connection, trace_ids: Sequence[str], users: Collection[str]) -> None:
+def withdraw(
+    connection: Connection, trace_ids: Sequence[str], users: Collection[str], now: datetime
+) -> None:
     """Remove these users' ratings of the traces. Anyone else's latest then counts."""
     ledger = Ledger(connection, trace_ids)
     histories = {
@@ -103,6 +106,7 @@ def withdraw(connection: Connection, trace_ids: Sequence[str], users: Collection
     }
     revise(ledger, histories)
     ledger.write()
+    text_index.take_back(connection, trace_ids, now)
 
 
 def revise(ledger: Ledger, histories: Mapping[str, Sequence[Received]]) -> None:
@@ -148,6 +152,9 @@ def enter_feedback(ledger: Ledger, items: Sequence[Received]) -> list[Stored]:
             history.append(item)
             _count_latest(ledger, trace_id, history)
     insert_rows(ledger.connection, feedback_table, rows)
+    if commented := {each.feedback.trace_id: each.at for each in items if each.feedback.comment}:
+        stored = (key for key in commented if ledger.get(key).state is State.ASSESSED)
+        text_index.queue(ledger.connection, dict.fromkeys(stored), max(commented.values()))
     return results
 
 

@@ -15,7 +15,9 @@ from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.named import attribute_early_scores
 from tidegauge.feedback.record import Received, enter_feedback
 from tidegauge.ingest import breaches, receipts
+from tidegauge.ingest.indexing import said_in
 from tidegauge.ingest.repeats import find_repeats
+from tidegauge.ledger import text_index
 from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.measures import About, Trait
@@ -57,6 +59,8 @@ def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: date
             CHECK_CRASHES.labels(check).inc()
         entry = _entry(before, trace, assessment, app, repeats.get(trace.id, before.repeat))
         ledger.put(_with_usage(entry, _priced(trace, before, settings)))
+    said = {trace.id: [each.text for each in said_in(trace)] for trace in traces}
+    text_index.queue(ledger.connection, said, now)
     breaches.queue(ledger.connection, (ledger.get(trace.id) for trace in traces))
     ratings = {t.id: names for t in traces if (names := settings.app(t.app).feedback_scores)}
     attribute_early_scores(ledger, ratings)

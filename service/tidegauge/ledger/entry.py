@@ -199,6 +199,8 @@ entries = Table(
     _partial("traces_due", "due_at", where=IS_DUE),
     Index("traces_by_time", "time"),
     Index("traces_by_app", "app", "time"),
+    Index("traces_by_user", "user", "time"),
+    Index("traces_by_session", "session", "time"),
     _partial("traces_by_suite", "app", "suite", "version", "run", where=IN_A_SUITE),
     _partial("ratings_unmatched", "rated_at", where=IS_AWAITED),
 )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, delete, select
 
-from tidegauge.ledger import catalog
+from tidegauge.ledger import catalog, text_index
 from tidegauge.ledger.entry import Entry, entries
 from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.measures import Spelled
@@ -48,6 +48,7 @@ class Ledger:
             self._changed.pop(trace_id, None)
         self.connection.execute(delete(entries).where(entries.c.id.in_(trace_ids)))
         self.connection.execute(delete(fragments).where(fragments.c.trace_id.in_(trace_ids)))
+        text_index.forget(self.connection, trace_ids)
 
     def write(self) -> None:
         """Write the changed entries. Each takes its old contribution back from the rollups."""

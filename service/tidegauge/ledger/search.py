@@ -1,13 +1,14 @@
-"""Finding entries: by id, or by filter, newest first and a page at a time."""
+"""Finding entries: by id, or by filter and text, newest first and a page at a time."""
 
 import base64
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, case, false, func, or_, select, true
 
 from tidegauge.clock import Window
 from tidegauge.config.checks import reason_named
@@ -18,17 +19,24 @@ from tidegauge.ledger.codes import having
 from tidegauge.ledger.entry import Entry, State, entries
 from tidegauge.ledger.measures import FAILURES, PATTERNS, Failure, Spelled, spell_failures
 from tidegauge.ledger.spellings import as_stored
+from tidegauge.ledger.text_search import found_by
 from tidegauge.store.bulk import chunks
 from tidegauge.traces.fields import Count, Dollars, Milliseconds, Time
 from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
 
 _BY_NAME = ("app", "environment", "version", "segment", "user", "session", "suite", "run", "case")
+_COUNTED = 50_000
 _Named = Annotated[Reason, BeforeValidator(reason_named, json_schema_input_type=str)]
 
 
 class TraceFilter(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    q: str | None = Field(
+        None,
+        max_length=1000,
+        description='Words or "a phrase" of the user, the answer, an error or a comment; or an id',
+    )
     app: str | None = None
     environment: str | None = None
     version: str | None = None
@@ -56,11 +64,14 @@ class TraceFilter(BaseModel):
     end: Time | None = None
 
     def conditions(self, now: datetime) -> Iterator[ColumnElement[bool]]:
+        """All but that of `q`, which takes a query of its own."""
         c = entries.c
         yield c.state == State.ASSESSED
         for name in (*_BY_NAME, "satisfied"):
             if (value := getattr(self, name)) is not None:
-                yield c[name] == value
+                # SQLite, which keeps no statistics, may take an app's index for a user's.
+                is_too_wide = name == "app" and bool(self.user or self.session)
+                yield (c[name] + "" if is_too_wide else c[name]) == value
         properties = {"outcome", "first_failure", "layer", "status", "empty_retrieval", "sign"}
         wanted = self.model_dump(include=properties)
         if self.reason and self.reason.is_sign:  # It shows whatever the status of its layer.
@@ -85,6 +96,14 @@ class TraceFilter(BaseModel):
             yield c.time < self.end
 
 
+@dataclass(frozen=True)
+class Total:
+    """Where it is not exact, there are at least so many."""
+
+    count: int
+    is_exact: bool
+
+
 def find(connection: Connection, trace_id: str) -> Entry:
     if found := find_all(connection, [as_stored(connection, [trace_id])[trace_id]]):
         return found[0]
@@ -107,7 +126,7 @@ def page(
 ) -> tuple[list[Entry], str | None]:
     """Up to `limit` entries after the cursor, and the cursor of the next page if there is one."""
     c = entries.c
-    query = select(entries).where(*wanted.conditions(now))
+    query = select(entries).where(*_conditions(connection, wanted, now))
     if cursor:
         time, trace_id = _read_cursor(cursor)
         query = query.where(c.time <= time, or_(c.time < time, c.id < trace_id))
@@ -117,6 +136,15 @@ def page(
         return found, None
     last = rows[limit - 1]
     return found, base64.urlsafe_b64encode(f"{last.time.isoformat()} {last.id}".encode()).decode()
+
+
+def count(connection: Connection, wanted: TraceFilter, now: datetime) -> Total:
+    """Counting stops at the newest 50,000 traces that it would have to read."""
+    narrow, common = _conditions(connection, wanted, now)
+    read = select(case((common, 1), else_=0).label("n")).select_from(entries).where(narrow)
+    newest = read.order_by(entries.c.time.desc()).limit(_COUNTED).subquery()
+    seen, matched = connection.execute(select(func.count(), func.sum(newest.c.n))).one()
+    return Total(matched or 0, seen < _COUNTED)
 
 
 def count_first_failures(
@@ -131,6 +159,19 @@ def count_first_failures(
         first = PATTERNS.decode(code).first_failure
         counts.update({failure: n for failure in failures if failure.layer is first})
     return counts
+
+
+def _conditions(
+    connection: Connection, wanted: TraceFilter, now: datetime
+) -> tuple[ColumnElement[bool], ColumnElement[bool]]:
+    """Which traces to read, and which of those have the words, if very many do."""
+    filters = and_(*wanted.conditions(now))
+    if not (wanted.q and wanted.q.strip()):
+        return filters, true()
+    found = found_by(connection, wanted.q)
+    if found.is_few:  # As an argument, the filters offer the planner no index to prefer.
+        return found.condition & func.coalesce(filters, false()), true()
+    return filters, found.condition
 
 
 def _read_cursor(cursor: str) -> tuple[datetime, str]:

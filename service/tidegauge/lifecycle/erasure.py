@@ -13,7 +13,7 @@ from tidegauge.ingest.breaches import breaches
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.judges.shadow.judgements import judgements
 from tidegauge.judges.shadow.sampling import candidates
-from tidegauge.ledger import tombstones
+from tidegauge.ledger import text_index, tombstones
 from tidegauge.ledger.entry import State, entries
 from tidegauge.ledger.fragments import fragments, load
 from tidegauge.ledger.ledger import Ledger
@@ -46,7 +46,7 @@ def erase_trace(database: Database, trace_id: str, now: datetime) -> Erasure:
         own = [*as_stored(connection, [trace_id]).values()]
     cases = database.transact(lambda connection: _erase_cases(connection, own, now))
     erased = database.transact(lambda connection: _erase(connection, own, now))
-    database.scrub()
+    _scrub(database)
     return Erasure(erased, cases)
 
 
@@ -68,9 +68,9 @@ def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> E
     for batch in chunks(own, BATCH):
         database.transact(lambda connection: _erase(connection, batch, now))  # noqa: B023
     for batch in chunks(rated, BATCH):
-        database.transact(lambda connection: withdraw(connection, batch, spellings))  # noqa: B023
+        database.transact(lambda connection: withdraw(connection, batch, spellings, now))  # noqa: B023
     database.transact(lambda connection: mentions.forget_rejections(connection, spellings))
-    database.scrub()
+    _scrub(database)
     return Erasure(len(own), cases)
 
 
@@ -81,6 +81,12 @@ def remove(connection: Connection, trace_ids: Sequence[str]) -> None:
     for table in (fragments, feedback_table, breaches, judgements, candidates):
         connection.execute(delete(table).where(table.c.trace_id.in_(trace_ids)))
     connection.execute(delete(outbox).where(outbox.c.subject.in_(trace_ids)))
+    text_index.forget(connection, trace_ids)
+
+
+def _scrub(database: Database) -> None:
+    text_index.purge(database)
+    database.scrub()
 
 
 def _erase(connection: Connection, trace_ids: Sequence[str], now: datetime) -> int:

@@ -20,6 +20,7 @@ from tidegauge.clock import EPOCH
 from tidegauge.config.limits import Retention
 from tidegauge.feedback.record import drop_comments, feedback_table
 from tidegauge.judges.shadow.judgements import judgements
+from tidegauge.ledger import text_index
 from tidegauge.ledger.entry import State, entries
 from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.ledger import Ledger
@@ -47,6 +48,7 @@ def expire(database: Database, retention: Retention, now: datetime) -> None:
         database.transact(lambda connection: forget_places(connection, before))
     if retention.content:
         _sweep(database, _strip, (entries.c.time < now - retention.content) & _HAS_CONTENT)
+    text_index.purge(database)
 
 
 def _sweep(
@@ -77,6 +79,7 @@ def _strip(connection: Connection, trace_ids: Sequence[str]) -> None:
         ledger.put(entry._replace(phrase=None, findings=findings, spans=spans, due_at=None))
     ledger.write()
     drop_comments(connection, trace_ids)
+    text_index.forget(connection, trace_ids)
     connection.execute(delete(fragments).where(fragments.c.trace_id.in_(trace_ids)))
     for table, column in ((labels, "comment"), (judgements, "judgement")):
         connection.execute(

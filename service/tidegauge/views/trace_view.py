@@ -18,6 +18,7 @@ from tidegauge.revisits.labels import Label
 from tidegauge.suites.revisions import with_expectations
 from tidegauge.traces.assessment import AnyReason, Basis, Finding
 from tidegauge.traces.trace import Expected, Trace
+from tidegauge.views.matches import Match
 from tidegauge.views.suites import earlier_turns
 from tidegauge.vocabulary import Layer, Outcome, Status
 
@@ -44,10 +45,13 @@ class TraceSummary:
     run: str | None
     case: str | None
     latency_ms: float | None
+    input_tokens: int | None
+    output_tokens: int | None
     outcome: Outcome
     first_failure: Layer | None
     layers: dict[Layer, LayerView]
     satisfied: bool | None
+    match: Match | None = None  # Why a search found it.
 
 
 @dataclass(kw_only=True)
@@ -69,15 +73,18 @@ class TraceView(Trace):
     shadow_scores: list[ShadowScore]
 
 
-def summarise(entry: Entry, settings: Settings) -> TraceSummary:
+def summarise(entry: Entry, settings: Settings, match: Match | None = None) -> TraceSummary:
     return TraceSummary(
         **_names(entry),
         time=entry.time,
         latency_ms=entry.latency_ms,
+        input_tokens=entry.input_tokens,
+        output_tokens=entry.output_tokens,
         outcome=entry.pattern.outcome,
         first_failure=entry.pattern.first_failure,
         layers=_layers(entry, settings),
         satisfied=entry.satisfied,
+        match=match,
     )
 
 

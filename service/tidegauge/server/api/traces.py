@@ -9,6 +9,7 @@ from pydantic import Field
 from tidegauge.ledger import search
 from tidegauge.server.api.context import Service
 from tidegauge.views.judged import ListFilter
+from tidegauge.views.matches import matches
 from tidegauge.views.trace_view import TraceSummary, TraceView, as_case, look_up, summarise
 from tidegauge.views.visibility import IngestHealth, IngestQuery, ingest_health
 
@@ -24,14 +25,22 @@ class PageQuery(ListFilter):
 class TracePage:
     traces: list[TraceSummary]
     next: str | None
+    total: int
+    total_is_exact: bool
 
 
 @router.get("/traces")
 def list_traces(service: Service, query: Annotated[PageQuery, Query()]) -> TracePage:
     """The traces that match every filter given, newest first."""
+    now, settings = service.clock(), service.settings
     with service.database.read() as connection:
-        found, cursor = search.page(connection, query, service.clock(), query.limit, query.cursor)
-    return TracePage([summarise(entry, service.settings) for entry in found], cursor)
+        found, cursor = search.page(connection, query, now, query.limit, query.cursor)
+        total, why = (
+            search.count(connection, query, now),
+            matches(connection, found, query.q, settings),
+        )
+    summaries = [summarise(entry, settings, why.get(entry.id)) for entry in found]
+    return TracePage(summaries, cursor, total.count, total.is_exact)
 
 
 @router.get("/traces/{trace_id:path}")

@@ -6,7 +6,7 @@ from functools import partial
 from tidegauge.alerts import announcing
 from tidegauge.alerts.messages import destination
 from tidegauge.clock import HOUR, SECOND
-from tidegauge.ingest import admission, refusals, rejections, repeats
+from tidegauge.ingest import admission, indexing, refusals, rejections, repeats
 from tidegauge.judges.judge import Scorer
 from tidegauge.judges.shadow.job import Shadow, scorer_for
 from tidegauge.ledger import catalog, rollups
@@ -21,6 +21,7 @@ def scheduled_jobs(runtime: Runtime, scorers: Mapping[str, Scorer] = {}) -> list
     settings = runtime.settings
     jobs = [
         Job("settle", SECOND, partial(settle, runtime)),
+        Job("index", SECOND, partial(indexing.catch_up, runtime.database, settings)),
         Job("watch", 3 * SECOND, runtime.monitor.run),
         Job("compact", HOUR, partial(compact, runtime)),
     ]

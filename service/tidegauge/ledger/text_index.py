@@ -1,0 +1,141 @@
+"""The words of each trace, in the database's own text index, and the traces that wait for it.
+
+Ingest only adds to the queue. SQLite's FTS5 table follows `words` by triggers, and PostgreSQL has a
+GIN index on it; the migration makes both. Neither keeps positions, which would double its size.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Integer,
+    LargeBinary,
+    Table,
+    delete,
+    func,
+    select,
+)
+
+from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
+from tidegauge.store.database import Database
+from tidegauge.store.schema import Instant, Key, metadata
+from tidegauge.traces.words import words_of
+
+BYTE_LIMIT = 900_000  # Of one trace. PostgreSQL indexes at most 1 MiB of words.
+_APART = "\x1e"  # Between the texts of a trace, as they wait.
+_PAGES_A_MERGE = 32
+
+words = Table(
+    "words",
+    metadata,
+    Column(
+        "number",
+        BigInteger().with_variant(Integer, "sqlite"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("trace_id", Key, nullable=False, index=True, unique=True),
+    Column("words", Key, nullable=False),
+)
+unindexed = Table(
+    "unindexed",
+    metadata,
+    Column("trace_id", Key, primary_key=True),
+    Column("queued_at", Instant, nullable=False, index=True),
+    Column("revision", Integer, nullable=False),
+    Column("said", LargeBinary),
+)
+
+
+class Waiting(NamedTuple):
+    """With no `said`, the trace has to be read again."""
+
+    trace_id: str
+    revision: int
+    said: list[str] | None
+
+
+def is_declared(name: str | None, *_context: object) -> bool:
+    """For Alembic's comparisons: the text index is the one thing that `metadata` lacks."""
+    return not (name and name.startswith("words_index"))
+
+
+def queue(connection: Connection, said: Mapping[str, Sequence[str] | None], now: datetime) -> None:
+    """None stands for a trace whose comments have changed, and nothing else."""
+    rows = [
+        (
+            key,
+            now,
+            0,
+            texts if texts is None else _APART.join(texts).encode(errors="replace")[:BYTE_LIMIT],
+        )
+        for key, texts in said.items()
+    ]
+    merge = "revision = unindexed.revision + 1, said = coalesce(excluded.said, unindexed.said)"
+    upsert_rows(connection, unindexed, rows, merge)
+
+
+def count_waiting(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(unindexed)) or 0
+
+
+def next_waiting(connection: Connection, limit: int) -> list[Waiting]:
+    """The newest first, so that live traffic never waits for old traces."""
+    c = unindexed.c
+    query = select(c.trace_id, c.revision, c.said).order_by(c.queued_at.desc()).limit(limit)
+    return [
+        Waiting(key, revision, said if said is None else said.decode(errors="ignore").split(_APART))
+        for key, revision, said in connection.execute(query).all()
+    ]
+
+
+def spelled(texts: Sequence[str]) -> str:
+    """The texts as `words` holds them. A bar keeps a phrase from running on into the next."""
+    joined = " | ".join(filter(None, (" ".join(words_of(text)) for text in texts)))
+    return joined.encode()[:BYTE_LIMIT].decode(errors="ignore").strip()
+
+
+def store(connection: Connection, done: Mapping[str, tuple[int, str]]) -> None:
+    """Take each trace's revision off the queue, and index its words.
+
+    They were read before this transaction, so a trace that has since changed or gone is left out.
+    """
+    c, taken = unindexed.c, list[str]()
+    for revision in {revision for revision, _ in done.values()}:
+        ids = [key for key, (own, _) in done.items() if own == revision]
+        query = delete(unindexed).where(c.trace_id.in_(ids), c.revision == revision)
+        taken += connection.scalars(query.returning(c.trace_id)).all()
+    connection.execute(delete(words).where(words.c.trace_id.in_(taken)))
+    last = connection.scalar(select(func.max(words.c.number))) or 0
+    rows = [(n, key, done[key][1]) for n, key in enumerate(taken, last + 1) if done[key][1]]
+    insert_rows(connection, words, rows)
+
+
+def forget(connection: Connection, trace_ids: Collection[str]) -> None:
+    for chunk in chunks(sorted(trace_ids)):
+        for table in (unindexed, words):  # In this order, it waits for a `store` under way.
+            connection.execute(delete(table).where(table.c.trace_id.in_(chunk)))
+
+
+def take_back(connection: Connection, trace_ids: Collection[str], now: datetime) -> None:
+    """Some of their words must go at once. The rest are indexed again."""
+    queue(connection, dict.fromkeys(trace_ids), now)
+    connection.execute(delete(words).where(words.c.trace_id.in_(trace_ids)))
+
+
+def purge(database: Database) -> None:
+    """FTS5 only marks words as deleted. Merging its parts takes them out of the file."""
+    pages = -_PAGES_A_MERGE  # A negative number starts to merge every part, and a positive goes on.
+    while database.is_sqlite:
+        with database.write() as connection:
+            before = connection.scalar(select(func.total_changes())) or 0
+            connection.exec_driver_sql(
+                "INSERT INTO words_index (words_index, rank) VALUES ('merge', ?)", (pages,)
+            )
+            if (connection.scalar(select(func.total_changes())) or 0) - before < 2:
+                return
+        pages = _PAGES_A_MERGE

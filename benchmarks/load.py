@@ -52,6 +52,9 @@ class Simulated:
         ]
         self._zipf = list(itertools.accumulate(1 / rank for rank in range(1, 8001)))
 
+    def commonest(self, count: int) -> list[str]:
+        return self._words[:count]
+
     def batches(self, traces: int, apps: int = 1) -> Iterator[Post]:
         """OTLP requests of `BATCH` traces, from each app in turn."""
         for number in range(traces // BATCH):

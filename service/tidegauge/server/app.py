@@ -40,6 +40,7 @@ from tidegauge.server.web import (
     on_call,
     responding,
     reviewing,
+    sessions,
     signing_in,
 )
 from tidegauge.server.web import judges as judge_pages
@@ -78,7 +79,17 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, suites, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
     pages = on_call, trace_pages, revisit_pages, reviewing, responding, judge_pages, signing_in
-    for routes in (otlp, langfuse, metrics, listing, comparing, suite_pages, cases, *pages):
+    for routes in (
+        otlp,
+        langfuse,
+        metrics,
+        listing,
+        sessions,
+        comparing,
+        suite_pages,
+        cases,
+        *pages,
+    ):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("tidegauge.server.web", "static")]))
     problems.install(app)

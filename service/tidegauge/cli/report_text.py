@@ -49,6 +49,10 @@ def print_app(report: AppReport) -> None:
     for reading in report.judges:
         _heading(f"Judge {reading.frame.judge}", reading.frame)
         print_rates(reading.rates)
+        if reading.frame.removed:
+            say("It was removed from the settings, and scores nothing now.")
+        if outage := reading.frame.outage:
+            say(f"It is not scoring, since {moment(outage.since)}: {outage.cause}")
         if reading.frame.budget_bound:
             say(f"The budget bound: {reading.frame.skipped_for_budget:,} were left out, at random.")
         if found := next((each.calibration for each in reading.frame.calibration), None):

@@ -103,6 +103,7 @@ def _judge(
     name = query.judge
     if name is None:
         names = [each.judge for each in versions.current(connection, scope.app)]
+        names = [each for each in names if not versions.is_removed(connection, each)] or names
         names += external_judges(totals(connection, scope, window, SCORES))
         if len(names) > 1:
             raise InputError(f"choose a judge, one of: {', '.join(names)}", "ambiguous_judge")

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from sqlalchemy import Connection, select
 
 from tidegauge.judges.calibration import Single, VerdictCalibration, of_verdicts
 from tidegauge.judges.shadow.cases import cases
 from tidegauge.judges.shadow.judgements import judgements
-from tidegauge.judges.shadow.versions import Version
+from tidegauge.judges.shadow.versions import REVISITS, Record, Version, on_record
 from tidegauge.ledger.totals import Scope
 from tidegauge.revisits.reading import Responses
 from tidegauge.revisits.revisit import find
@@ -20,6 +21,7 @@ class Agreement:
 
     cases: dict[str, Single]
     changed: int
+    labelled_at: datetime | None
 
     @property
     def calibration(self) -> VerdictCalibration:
@@ -27,10 +29,17 @@ class Agreement:
         return replace(of_verdicts(list(self.cases.values())), left_out=left_out)
 
 
+def calibrations(connection: Connection, of: Version, scope: Scope) -> list[Record]:
+    """That from revisits first, as it is of this very traffic. It follows the labels at once."""
+    found = agreement(connection, of, scope)
+    live = [Record(REVISITS, found.labelled_at, found.calibration)] if found.labelled_at else []
+    return live + [each for each in on_record(connection, of) if each.calibration]
+
+
 def agreement(connection: Connection, of: Version, scope: Scope) -> Agreement:
     by_it = judgements.c.judge == of.judge, judgements.c.version == of.version
     found = cases(by_it, scope.app, scope.environment)
-    rows = connection.execute(select(found).order_by(found.c.trace_id)).all()
+    rows = connection.execute(select(found).order_by(found.c.at.desc(), found.c.trace_id)).all()
     same = [row for row in rows if not row.changed]
     weights = {
         each: _weights(Responses.load(connection, find(connection, each)))
@@ -41,7 +50,7 @@ def agreement(connection: Connection, of: Version, scope: Scope) -> Agreement:
         for row in same
         if (weight := weights[row.revisit].get(row.trace_id))  # Or it has just been erased.
     }
-    return Agreement(singles, len(rows) - len(same))
+    return Agreement(singles, len(rows) - len(same), max((row.at for row in same), default=None))
 
 
 def _weights(responses: Responses) -> dict[str, float]:

@@ -31,8 +31,9 @@ def cases(
 ) -> Subquery:
     """A row for each trace that people passed or failed and that a judge is done with.
 
-    It has `trace_id`, `revisit`, `human`, the judge's `verdict`, and `changed`: 1 if the two saw
-    different content, which makes it no case. Of several labels, the latest on the same content.
+    It has `trace_id`, the label's `revisit`, `at` and `human`, the judge's `verdict`, and
+    `changed`: 1 if the two saw different content, which makes it no case. Of several labels, it
+    is the latest on the same content.
     """
     said, j = _counted_labels(app, environment).c, judgements.c
     changed = case((j.content.is_not_distinct_from(said.content), 0), else_=1)
@@ -42,7 +43,12 @@ def cases(
     verdicts = said.verdict.label("human"), func.coalesce(j.verdict, INVALID).label("verdict")
     paired = (
         select(
-            j.trace_id, said.revisit, *verdicts, changed.label("changed"), choice.label("choice")
+            j.trace_id,
+            said.revisit,
+            said.at,
+            *verdicts,
+            changed.label("changed"),
+            choice.label("choice"),
         )
         .where(j.trace_id == said.trace_id, j.due_at.is_(None), *by_whom)
         .subquery()
@@ -57,7 +63,7 @@ def _counted_labels(app: str | None, environment: str | None) -> Subquery:
         func.row_number().over(partition_by=(c.revisit, c.trace_id), order_by=c.turn).label("place")
     )
     given = (
-        select(c.trace_id, c.revisit, c.verdict, c.content, used.age, place)
+        select(c.trace_id, c.revisit, c.verdict, c.content, c.at, used.age, place)
         .where(c.revisit == used.id, c.labeller_kind == "human", c.verdict.is_not(None))
         .subquery()
     )

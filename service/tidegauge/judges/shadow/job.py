@@ -1,4 +1,4 @@
-"""The judges of the settings, and one round of each: sample, score, compare with people."""
+"""The judges of the settings, and one round of each: sample, then score."""
 
 from functools import partial
 from random import Random
@@ -13,10 +13,9 @@ from tidegauge.judges.induction.metric import Metric, Saved
 from tidegauge.judges.judge import Judge, Scorer, version_of
 from tidegauge.judges.llm import Model
 from tidegauge.judges.shadow import judgements, sampling, versions
-from tidegauge.judges.shadow.agreement import agreement
 from tidegauge.judges.shadow.cases import reviewed
 from tidegauge.judges.shadow.scoring import Scoring
-from tidegauge.judges.shadow.versions import REVISITS, Record, Version
+from tidegauge.judges.shadow.versions import Version
 from tidegauge.ledger.catalog import resolve_environment
 from tidegauge.ledger.totals import Scope
 from tidegauge.revisits.revisit import items_of
@@ -57,7 +56,6 @@ class Shadow:
             scope = Scope(app, resolve_environment(connection, app, self._own.environment))
         self._choose(scope)
         Scoring(self._database, self._settings, self._clock, self.version, self._scorer).run()
-        self._calibrate(scope)
 
     def _choose(self, scope: Scope) -> None:
         of, now = self.version, self._clock()
@@ -82,11 +80,3 @@ class Shadow:
         spent = judgements.calls_today(connection, self.version.judge, self._clock())
         left = (self._own.daily_calls - spent) / each - judgements.pending(connection, self.version)
         return sampling.Budget(self._own.daily_calls / each, left)
-
-    def _calibrate(self, scope: Scope) -> None:
-        with self._database.read() as connection:
-            found = agreement(connection, self.version, scope).calibration
-            stored = [each.calibration for each in versions.on_record(connection, self.version)]
-        if found.n and found not in stored:
-            record = Record(REVISITS, self._clock(), found)
-            self._database.transact(lambda db: versions.keep(db, *self.version[:2], record))

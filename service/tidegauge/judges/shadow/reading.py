@@ -11,8 +11,10 @@ from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from tidegauge.clock import Window
 from tidegauge.errors import InputError
-from tidegauge.judges.shadow import versions
+from tidegauge.judges.shadow import outages, versions
+from tidegauge.judges.shadow.agreement import calibrations
 from tidegauge.judges.shadow.judgements import judgements
+from tidegauge.judges.shadow.outages import Outage
 from tidegauge.judges.shadow.sampling import candidates
 from tidegauge.judges.shadow.versions import Record, Version
 from tidegauge.ledger.totals import Scope
@@ -40,6 +42,8 @@ class JudgeFrame(Frame):
     unscored: dict[str, int] = field(default_factory=dict)
     calibrated: bool = False
     calibration: list[Record] = field(default_factory=list)
+    removed: bool = False  # From the settings.
+    outage: Outage | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,11 @@ def read_judge(connection: Connection, of: Version, scope: Scope, window: Window
     sample = sampled(connection, of, scope, window)
     skipping = select(func.count()).where(*_among(of, scope, window), candidates.c.share == 0)
     skipped = connection.scalar(skipping) or 0
-    records = [each for each in versions.on_record(connection, of) if each.calibration]
+    records = calibrations(connection, of, scope)
+    removed = versions.is_removed(connection, of.judge)
+    is_at_work = (
+        not removed and connection.scalar(select(versions.current_of(of.judge))) == of.version
+    )
     frame = JudgeFrame(
         kind=FrameKind.JUDGE,
         population="Requests that ended in the window, as a model judged a sample of them",
@@ -99,6 +107,8 @@ def read_judge(connection: Connection, of: Version, scope: Scope, window: Window
         unscored=dict(Counter(each.unscored for each in sample if each.unscored)),
         calibrated=bool(records),
         calibration=records,
+        removed=removed,
+        outage=outages.current(connection, of) if is_at_work else None,
     )
     return JudgeReading(frame, judge_rates(sample))
 

@@ -133,6 +133,14 @@ def keep(connection: Connection, of: Version, scope: Scope, choice: Choice, now:
         judgements.enqueue(connection, of, (c.trace_id for c in choice.candidates if c.share), now)
 
 
+def environments(connection: Connection, judge: str, version: str | None = None) -> list[str]:
+    """Where it has looked for requests, the latest first."""
+    query = select(cursors.c.environment, cursors.c.minutes).filter_by(judge=judge)
+    rows = connection.execute(query.filter_by(version=version) if version else query).all()
+    latest_first = sorted(rows, key=lambda row: max(row.minutes), reverse=True)
+    return list(dict.fromkeys(row.environment for row in latest_first))
+
+
 def _cursor(
     connection: Connection, of: Version, scope: Scope, *, lock: bool
 ) -> list[list[float]] | None:

@@ -1,6 +1,6 @@
 """Working through a judge's queue. A trace is claimed before it is sent, so it is judged once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
@@ -10,17 +10,20 @@ from sqlalchemy import Connection, select, update
 
 from tidegauge.clock import DAY, MINUTE, SECOND, Clock
 from tidegauge.config import Settings
+from tidegauge.config.section import secret
 from tidegauge.ingest.rebuild import rebuild
 from tidegauge.judges.judge import Judgement, Scorer
-from tidegauge.judges.llm import ModelDownError, ModelTimeoutError, in_parallel
+from tidegauge.judges.llm import REJECTED, ModelDownError, ModelTimeoutError, in_parallel
 from tidegauge.judges.replies import Unscored
 from tidegauge.judges.shadow import judgements as queue
+from tidegauge.judges.shadow import outages
 from tidegauge.judges.shadow.judgements import IS_PENDING, judgements
 from tidegauge.judges.shadow.versions import Version
 from tidegauge.ledger import search
 from tidegauge.ledger.entry import Entry
 from tidegauge.store.database import Database
 from tidegauge.traces.content import Content
+from tidegauge.traces.masking import Masker
 from tidegauge.traces.trace import Trace
 
 log = structlog.get_logger(__name__)
@@ -29,6 +32,7 @@ _AT_ONCE = 200
 _TIMEOUTS = 2
 _LATE_SPANS = 15 * MINUTE  # How long spans that seem incomplete are given to become whole.
 _GIVE_UP = 2 * DAY
+_LONGEST_RUN = 3 * MINUTE  # A job that is ten minutes overdue pages, and a slow model must not.
 
 
 class _Task(NamedTuple):
@@ -47,13 +51,15 @@ class Scoring:
     scorer: Scorer
     _failures: int = 0  # In a row.
     _is_spent: bool = False
+    _started: datetime = field(init=False)
 
     def run(self) -> None:
-        """Until all that was due is done, the budget is spent, or the model is down."""
-        started, concurrency = self.clock(), self.settings.judges[self.version.judge].concurrency
+        """Until all that was due is done, the budget or the time is spent, or the model is down."""
+        self._started = self.clock()
+        concurrency = self.settings.judges[self.version.judge].concurrency
         c = judgements.c
         due = select(c.trace_id, c.queued_at, c.due_at, c.timeouts).filter_by(**self.version.key)
-        due = due.where(IS_PENDING, c.due_at <= started).order_by(c.due_at).limit(_AT_ONCE)
+        due = due.where(IS_PENDING, c.due_at <= self._started).order_by(c.due_at).limit(_AT_ONCE)
         while self._may_go_on():
             with self.database.read() as connection:
                 tasks = [_Task(*row) for row in connection.execute(due)]
@@ -62,7 +68,8 @@ class Scoring:
             list(in_parallel(self._work, tasks, concurrency))
 
     def _may_go_on(self) -> bool:
-        return self._failures < 3 and not self._is_spent
+        has_time = self.clock() < self._started + _LONGEST_RUN
+        return has_time and self._failures < 3 and not self._is_spent
 
     def _work(self, task: _Task) -> None:
         if not self._may_go_on():
@@ -79,10 +86,11 @@ class Scoring:
             self._finish(task, Judgement(unscored=cause), content)
         elif self.database.transact(partial(self._claim, task=task, now=now)):
             try:
-                self._finish(task, self.scorer.judge(content, found[0].pattern), content)
-                self._failures = 0
+                judgement = self.scorer.judge(content, found[0].pattern)
             except (ModelDownError, ModelTimeoutError) as error:
                 self._failed(task, content, error, now)
+            else:
+                self._answered(task, judgement, content)
 
     def _claim(self, connection: Connection, task: _Task, now: datetime) -> bool:
         """If this replica dies, the claim runs out, and another takes the trace up."""
@@ -97,9 +105,25 @@ class Scoring:
         self._refund(connection, now)
         return False
 
+    def _answered(self, task: _Task, found: Judgement, content: Content) -> None:
+        self._failures = 0
+        self._finish(task, found, content)
+        if found.calls and all(call.stop == REJECTED for call in found.calls):
+            self._note(found.calls[-1].fault, content, is_down=False)
+
+    def _note(self, cause: str, content: Content, *, is_down: bool) -> None:
+        variable = self.settings.judges[self.version.judge].api_key_env
+        private = [content.input, content.output, content.evidence, variable and secret(variable)]
+        unquoted = outages.without_quotes(cause, (str(each) for each in private if each))
+        shown, now = Masker(self.settings.mask).value(unquoted), self.clock()
+        self.database.transact(
+            lambda db: outages.note(db, self.version, shown, now, is_down=is_down)
+        )
+
     def _failed(self, task: _Task, content: Content, error: Exception, began: datetime) -> None:
         log.warning("a judge's call failed", judge=self.version.judge, cause=str(error))
         self._failures += 1
+        self._note(str(error), content, is_down=isinstance(error, ModelDownError))
         if isinstance(error, ModelDownError):
             self.database.transact(partial(self._refund, day=began))
             self._postpone(task)
@@ -117,9 +141,12 @@ class Scoring:
         self.database.transact(lambda db: queue.amend(db, self.version, task.trace_id, **later))
 
     def _finish(self, task: _Task, found: Judgement, content: Content) -> None:
-        self.database.transact(
-            lambda db: queue.finish(db, self.version, task.trace_id, found, content.digest)
-        )
+        def finish(connection: Connection) -> None:
+            queue.finish(connection, self.version, task.trace_id, found, content.digest)
+            if any(call.stop != REJECTED for call in found.calls):
+                outages.end(connection, self.version)
+
+        self.database.transact(finish)
 
 
 def _may_grow(entry: Entry, trace: Trace) -> bool:

@@ -10,6 +10,7 @@ from sqlalchemy import Column, ColumnElement, Connection, Double, Table, select
 from tidegauge.judges.calibration import Calibration
 from tidegauge.judges.probes import Probe
 from tidegauge.store.bulk import upsert_rows
+from tidegauge.store.leases import job_states
 from tidegauge.store.schema import Instant, Json, Key, metadata
 
 REVISITS = "revisits"
@@ -93,7 +94,14 @@ def keep(connection: Connection, judge: str, version: str, record: Record) -> No
 
 
 def on_record(connection: Connection, version: Version) -> list[Record]:
-    """That from revisits first, as it is of this very traffic; then the latest first."""
-    stored = connection.scalars(select(records.c.record).filter_by(**version.key))
-    found = map(_RECORD.validate_python, stored)
-    return sorted(found, key=lambda each: (each.source == REVISITS, each.at), reverse=True)
+    """What commands have found, the latest first."""
+    # An earlier release stored the record from revisits too, which is now read from the labels.
+    kept = records.c.kind.in_(["calibration", "probes"]), records.c.source != REVISITS
+    stored = connection.scalars(select(records.c.record).filter_by(**version.key).where(*kept))
+    return sorted(map(_RECORD.validate_python, stored), key=lambda each: each.at, reverse=True)
+
+
+def is_removed(connection: Connection, judge: str) -> bool:
+    """Whether the service was last started without it. Each start enrols exactly its own jobs."""
+    jobs = {job.name for job in job_states(connection)}
+    return bool(jobs) and f"judge:{judge}" not in jobs

@@ -30,6 +30,7 @@ GAUGES = {
     "last_trace_timestamp_seconds": "When the app's latest request ended.",
     "revisit_age_seconds": "Time since the end of the window of a plan's latest labelled revisit.",
     "shadow_judge_calibrated": "Whether this version of a judge has been compared with people.",
+    "shadow_judge_failed_calls": "Calls in a row that failed, while a judge is not scoring.",
     "alert_firing": "Whether an alert of a kind is firing. One incident is one alert.",
     "drift_firing": "Whether a rate is away from its baseline, as cause or as consequence.",
     "drift_learning": "Whether a series is still learning its baseline, and so cannot fire.",

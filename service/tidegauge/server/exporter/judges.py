@@ -6,7 +6,8 @@ from sqlalchemy import Connection
 
 from tidegauge.clock import DAY, Window
 from tidegauge.judges.calibration import VerdictCalibration
-from tidegauge.judges.shadow import external, reading, versions
+from tidegauge.judges.shadow import external, outages, reading, versions
+from tidegauge.judges.shadow.agreement import calibrations
 from tidegauge.judges.shadow.versions import Version
 from tidegauge.ledger.measures import SCORES
 from tidegauge.ledger.totals import Scope, totals
@@ -36,9 +37,9 @@ def judge_gauges(
 def _own_gauges(
     gauges: Gauges, connection: Connection, scope: Scope, version: Version, now: datetime
 ) -> bool:
-    """Returns whether it has sampled anything here in the last day."""
+    """Returns whether it is still set up, and has sampled anything here in the last day."""
     sample = reading.sampled(connection, version, scope, Window.trailing(DAY, now))
-    if not sample:
+    if not sample or versions.is_removed(connection, version.judge):
         return False
     labels = labels_of(scope, FrameKind.JUDGE, judge=version.judge)
     for name, length in WINDOWS.items():
@@ -47,7 +48,9 @@ def _own_gauges(
             each for each in sample if each.time >= start
         ).items():
             gauges.ratio(f"shadow_judge_{kind}", rate, labels | {"window": name})
-    records = [each.calibration for each in versions.on_record(connection, version)]
+    outage = outages.current(connection, version)
+    gauges.gauge("shadow_judge_failed_calls", outage.calls if outage else 0, labels)
+    records = [each.calibration for each in calibrations(connection, version, scope)]
     gauges.gauge("shadow_judge_calibrated", any(records), labels)
     if found := next((each for each in records if isinstance(each, VerdictCalibration)), None):
         gauges.ratio("shadow_judge_accuracy", found.accuracy, labels)

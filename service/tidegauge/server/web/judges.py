@@ -1,29 +1,38 @@
 """The pages of judges."""
 
-from fastapi import APIRouter, Request, Response
+from datetime import datetime
 
-from tidegauge.clock import DAY, HOUR, Window
-from tidegauge.judges.shadow import versions
-from tidegauge.judges.shadow.reading import sampled
-from tidegauge.ledger.totals import Scope
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import Connection
+
+from tidegauge.clock import DAY, HOUR, parse_duration
+from tidegauge.judges.shadow.reading import JudgeFrame
+from tidegauge.ledger import search
+from tidegauge.ledger.entry import Entry
 from tidegauge.rates.frame import RateQuery
 from tidegauge.server.api.context import Service
-from tidegauge.server.web.charts import chart
+from tidegauge.server.web.charts import Chart, chart
 from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.rendering import page
-from tidegauge.views.judges import look_up_judge
+from tidegauge.views.judged import ListFilter
+from tidegauge.views.judges import Judges
 from tidegauge.views.readings import read_series
 from tidegauge.vocabulary import FrameKind
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
+_WINDOWS = ("1h", "24h", "7d", "30d")
+_USUAL = "24h"
+_SHOWN = 10
+
 
 @router.get("/judges")
-def judges_page(request: Request, service: Service) -> Response:
+def judges_page(request: Request, service: Service, window: str = _USUAL) -> Response:
     with service.database.read() as db:
-        names = [each.judge for each in versions.current(db)]
-        judges = [look_up_judge(db, name, None, None, service.clock()) for name in names]
-    return page(request, "judges", judges=judges)
+        judges = Judges(
+            db, service.settings, service.clock(), parse_duration(window or _USUAL)
+        ).every()
+    return page(request, "judges", judges=judges, window=window or _USUAL, windows=_WINDOWS)
 
 
 @router.get("/judges/{name:path}")
@@ -33,18 +42,43 @@ def judge_page(
     name: str,
     version: str | None = None,
     environment: str | None = None,
+    app: str | None = None,
+    window: str = _USUAL,
 ) -> Response:
     now = service.clock()
     with service.database.read() as db:
-        judge = look_up_judge(db, name, version, environment, now)
+        judges = Judges(db, service.settings, now, parse_duration(window or _USUAL))
+        judge = judges.look_up(name, version, environment, app)
         frame = judge.reading.frame
-        where = {"app": frame.app, "environment": frame.environment, "window": DAY}
-        query = RateQuery(
-            **where, frame=FrameKind.JUDGE, judge=name, judge_version=frame.judge_version
-        )
-        [of] = versions.search(db, judge=name, version=frame.judge_version)
-        sample = sampled(db, of, Scope(frame.app, frame.environment), Window.trailing(DAY, now))
-        over_time = chart("pass", read_series(db, query, HOUR, now).points)
-    doubted = [each for each in sample if each.verdict == "fail" or each.unscored]
-    latest = sorted(doubted, key=lambda each: each.time, reverse=True)[:10]
-    return page(request, "judge", judge=judge, chart=over_time, doubted=latest)
+        shown = {"chart": _over_time(judges, frame), "doubted": _doubted(db, frame, now)}
+    return page(
+        request,
+        "judge",
+        judge=judge,
+        window=window or _USUAL,
+        windows=_WINDOWS,
+        most=_SHOWN,
+        **shown,
+    )
+
+
+def _where(frame: JudgeFrame) -> dict[str, object]:
+    return {name: getattr(frame, name) for name in ("app", "environment", "judge", "judge_version")}
+
+
+def _over_time(judges: Judges, frame: JudgeFrame) -> Chart | None:
+    query = RateQuery(**_where(frame), frame=FrameKind.JUDGE, window=judges.length)
+    step = HOUR if judges.length == DAY else None  # A sample is too thin for finer steps.
+    return chart("pass", read_series(judges.connection, query, step, judges.now).points)
+
+
+def _doubted(db: Connection, frame: JudgeFrame, now: datetime) -> list[tuple[Entry, str]]:
+    """The latest of its sample that it failed or could not score, each with which of the two."""
+    among = _where(frame) | {"suite": "", "start": frame.start, "end": frame.end}
+    among["sample"] = "taken" if frame.judge_version else None
+    found = [
+        (entry, verdict)
+        for verdict in ("fail", "unscored")
+        for entry in search.page(db, ListFilter(**among, verdict=verdict), now, _SHOWN)[0]
+    ]
+    return sorted(found, key=lambda each: each[0].time or now, reverse=True)[:_SHOWN]

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tidegauge import __version__, wording
 from tidegauge.clock import DAY, HOUR, MINUTE
-from tidegauge.server.web import links
+from tidegauge.server.web import judge_links, links
 from tidegauge.server.web.addresses import mistyped
 from tidegauge.server.web.scopes import may
 from tidegauge.vocabulary import Layer, Outcome, Sign, Status
@@ -99,6 +99,8 @@ _templates.globals |= {
     "mistyped": mistyped,
     "app_url": links.app_url,
     "traces_url": links.traces_url,
+    "sample_url": judge_links.sample_url,
+    "record_url": judge_links.record_url,
     "may": may,
     "Layer": list(Layer),
     "Sign": list(Sign),

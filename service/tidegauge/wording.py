@@ -6,6 +6,11 @@ from datetime import datetime
 from tidegauge.stats.rate import Bounds, Rate
 
 DASH = "–"
+WEIGHTS = (
+    "A weighted rate differs from its counts because requests had unequal chances of being seen:"
+    " some kinds were sampled more thinly, or answered less often. The counts are of those seen."
+    " In the rate, each stands for the requests like it, so the rate is the one to quote."
+)
 
 
 def percent(value: float | None) -> str:
@@ -29,10 +34,23 @@ def counts(rate: Rate) -> str:
     return f"{rate.numerator:,}/{rate.denominator:,}"
 
 
+def is_weighted(rate: Rate) -> bool:
+    """Whether a reader who divides its counts would get another figure than the one shown."""
+    if rate.value is None or not rate.denominator:
+        return False
+    plain = rate.numerator / rate.denominator
+    return not math.isclose(rate.value, plain) and percent(rate.value) != percent(plain)
+
+
+def share(rate: Rate) -> str:
+    """The value, to stand beside its counts."""
+    return f"{percent(rate.value)} weighted" if is_weighted(rate) else percent(rate.value)
+
+
 def in_full(rate: Rate) -> str:
     """Like `2.0% (4/200; 0.5% to 5.0%)`."""
     bounds = "" if rate.low is None else f"; {interval(rate)}"
-    return f"{percent(rate.value)} ({counts(rate)}{bounds})"
+    return f"{share(rate)} ({counts(rate)}{bounds})"
 
 
 def decimal(value: float | None) -> str:

@@ -16,15 +16,17 @@ from tidegauge.views.report import AppReport
 from tidegauge.vocabulary import Sign, Status
 from tidegauge.wording import (
     DASH,
+    WEIGHTS,
     amount,
     counts,
     dollars,
     in_full,
     interval,
+    is_weighted,
     kappa,
     milliseconds,
     moment,
-    percent,
+    share,
     span,
 )
 
@@ -118,10 +120,12 @@ def _heading(title: str, frame: Frame) -> None:
 
 def print_rates(rates: dict[str, Rate]) -> None:
     rows: list[list[object]] = [
-        [name, percent(rate.value), counts(rate), interval(rate), span(rate.worst_case)]
+        [name, share(rate), counts(rate), interval(rate), span(rate.worst_case)]
         for name, rate in rates.items()
     ]
     print_table(["", "rate", "counts", "95% interval", "worst case"], rows, numbers_from=1)
+    if any(map(is_weighted, rates.values())):
+        say(WEIGHTS, "dim")
 
 
 def _traffic(reading: TrafficReading) -> None:

@@ -2,16 +2,18 @@
 
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
 from prometheus_client import Counter
+from sqlalchemy import Connection
 
 from tidegauge.clock import HOUR, SECOND, Clock
 from tidegauge.errors import UnavailableError
-from tidegauge.outbox import queue
+from tidegauge.outbox import failures, queue
+from tidegauge.outbox.failures import Failure
 from tidegauge.outbox.queue import Message
 from tidegauge.outbox.sending import DEADLINE_SECONDS, DeliveryError, Destination, send
 from tidegauge.store.database import Database
@@ -22,6 +24,9 @@ _BUSY = (408, 425, 429)
 _MAY_BE_MENDED = (401, 403, 404, 405, 407, 409)  # As by a new key, or the end of a deployment.
 _HELD = 2 * DEADLINE_SECONDS * SECOND
 _ROUNDS = 30
+
+# What a message's failures are filed under. With none, they are only logged.
+TopicOf = Callable[[Message], str | None]
 
 
 def patience(status: int | None, *, holds_up_another: bool) -> timedelta | None:
@@ -37,11 +42,17 @@ class Delivery:
     """A receiver with messages due has a thread, which nothing waits for, not even a shutdown."""
 
     def __init__(
-        self, database: Database, to: Iterable[Destination], clock: Clock, given_up: Counter
+        self,
+        database: Database,
+        to: Iterable[Destination],
+        clock: Clock,
+        given_up: Counter,
+        topic_of: TopicOf,
     ) -> None:
         self._database, self._clock = database, clock
         self._couriers = {
-            each.key: _Courier(database, each, clock, given_up.labels(each.key)) for each in to
+            each.key: _Courier(database, each, clock, given_up.labels(each.key), topic_of)
+            for each in to
         }
         self._threads: dict[str, threading.Thread] = {}
 
@@ -71,9 +82,15 @@ class _Courier:
     """Takes one receiver's messages to it, one at a time."""
 
     def __init__(
-        self, database: Database, to: Destination, clock: Clock, given_up: Counter
+        self,
+        database: Database,
+        to: Destination,
+        clock: Clock,
+        given_up: Counter,
+        topic_of: TopicOf,
     ) -> None:
         self._database, self._to, self._clock, self._given_up = database, to, clock, given_up
+        self._topic_of = topic_of
         # Not the message's age: one that waited out a long outage still gets its full patience.
         self._refused_since: dict[str, datetime] = {}
 
@@ -113,12 +130,27 @@ class _Courier:
         elif now - self._refused_since.setdefault(message.id, now) >= allowed:
             log.error("delivery given up", **about)
             self._given_up.inc()
-            self._remove(message)
+            self._remove(message, Failure(str(error), now, is_given_up=True))
             return
         log.warning("delivery failed", **about)
         asked = (error.retry_after or 0) * SECOND if allowed is None else timedelta()
-        self._database.transact(partial(queue.postpone, message=message, now=now, asked=asked))
 
-    def _remove(self, message: Message) -> None:
-        self._database.transact(partial(queue.remove, message=message))
+        def postpone(connection: Connection) -> None:
+            self._file(connection, message, Failure(str(error), now, is_given_up=False))
+            queue.postpone(connection, message, now, asked)
+
+        self._database.transact(postpone)
+
+    def _remove(self, message: Message, failure: Failure | None = None) -> None:
+        def remove(connection: Connection) -> None:
+            self._file(connection, message, failure)
+            queue.remove(connection, message)
+
+        self._database.transact(remove)
         self._refused_since.pop(message.id, None)
+
+    def _file(self, connection: Connection, message: Message, failure: Failure | None) -> None:
+        if (topic := self._topic_of(message)) and failure:
+            failures.note(connection, topic, message, failure)
+        elif topic:
+            failures.clear(connection, topic, message)

@@ -89,6 +89,12 @@ def claim(connection: Connection, message: Message, until: datetime) -> bool:
     return connection.execute(unclaimed.values(due_at=until)).rowcount == 1
 
 
+def is_waiting(connection: Connection, message: Message) -> bool:
+    """If so, it stays until the transaction ends."""
+    query = select(outbox.c.id).filter_by(**_identity(message)).with_for_update()
+    return connection.scalar(query) is not None
+
+
 def remove(connection: Connection, message: Message) -> None:
     connection.execute(delete(outbox).filter_by(**_identity(message)))
 

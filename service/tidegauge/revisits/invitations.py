@@ -7,9 +7,10 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from tidegauge.config import Settings
-from tidegauge.errors import NotFoundError
+from tidegauge.errors import InputError, NotFoundError
 from tidegauge.ledger.entry import entries
 from tidegauge.revisits.revisit import Item, Revisit, find, items, items_of, revisits
+from tidegauge.wording import moment
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Invitation:
     question: str
     link: str
     expires_at: datetime
+
+
+class GoneError(NotFoundError):
+    def __init__(self) -> None:
+        super().__init__("this link has expired: the request that it asks about has been deleted")
 
 
 def invitations(connection: Connection, revisit: Revisit, settings: Settings) -> list[Invitation]:
@@ -51,7 +57,16 @@ def invited(connection: Connection, token: str) -> tuple[Revisit, Item]:
     number, secret = rest.partition(".")[0], _secret(connection, revisit_id)
     if secret and hmac.compare_digest(_token(secret, revisit_id, number).encode(), token.encode()):
         return find(connection, revisit_id), items_of(connection, revisit_id)[int(number) - 1]
-    raise NotFoundError("this link is not valid", "invalid_link")
+    raise NotFoundError("this link is not valid; check that all of it was copied", "invalid_link")
+
+
+def refuse_if_dead(
+    revisit: Revisit, item: Item, now: datetime, late: type[InputError] = NotFoundError
+) -> None:
+    if item.is_erased:
+        raise GoneError
+    if now > revisit.deadline:
+        raise late(f"this link has expired: answers were taken until {moment(revisit.deadline)}")
 
 
 def _secret(connection: Connection, revisit_id: str) -> str:

@@ -8,10 +8,11 @@ from sqlalchemy import Connection
 
 from tidegauge.clock import Clock
 from tidegauge.config import Settings
-from tidegauge.errors import InputError, NotFoundError
+from tidegauge.errors import ConflictError, InputError
 from tidegauge.files.records import Record
 from tidegauge.ingest.rebuild import contents
 from tidegauge.revisits import labels, reviewers
+from tidegauge.revisits.invitations import GoneError, refuse_if_dead
 from tidegauge.revisits.revisit import Item, Revisit, find, items_of
 from tidegauge.revisits.spreadsheets import read_sheet
 from tidegauge.store.database import Database
@@ -36,9 +37,10 @@ class Labelling:
         """Take a user's own answer. False if they gave another before, which stands."""
 
         def write(db: Connection) -> labels.Label:
+            refuse_if_dead(revisit, item, self.clock(), ConflictError)
             content = contents(db, [item.trace_id], self.settings).get(item.trace_id)
             if content is None:
-                raise NotFoundError("this link has expired")
+                raise GoneError
             return labels.record_answer(db, revisit, item, verdict, content.digest, self.clock())
 
         return self.database.transact(write).verdict == verdict

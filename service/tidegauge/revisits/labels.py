@@ -113,6 +113,10 @@ def wants(item: Item, given: Sequence[Label], name: str) -> bool:
     return len({person(e.labeller) for e in given if e.labeller_kind == "human"}) < 1 + item.twice
 
 
+def has_lapsed(label: Label, now: datetime) -> bool:
+    return label.verdict is None and label.at < now - _HELD
+
+
 def users_answer(connection: Connection, revisit: Revisit, item: Item) -> Label | None:
     given = load(connection, revisit=revisit.id, trace_id=item.trace_id, labeller=RESPONDENT)
     return next(iter(by_people(given[item.trace_id])), None)
@@ -127,7 +131,7 @@ def record(
     warn: Callable[[str], None],
 ) -> list[Stored | InputError]:
     """A labeller's later verdict corrects their earlier one, and keeps its turn and its comment."""
-    _refuse_if_closed(revisit, now)
+    refuse_if_closed(revisit, now)
     stored_as = as_stored(connection, (each.trace_id for each in given))
     given = [each.model_copy(update={"trace_id": stored_as[each.trace_id]}) for each in given]
     drawn = {item.trace_id for item in items_of(connection, revisit.id, lock=True)}
@@ -169,7 +173,7 @@ def record_answer(
     connection: Connection, revisit: Revisit, item: Item, verdict: str, digest: str, now: datetime
 ) -> Label:
     """A user's first answer is final, and takes the turn before any of the staff's."""
-    _refuse_if_closed(revisit, now)
+    refuse_if_closed(revisit, now)
     items_of(connection, revisit.id, lock=True)
     if earlier := users_answer(connection, revisit, item):
         return earlier
@@ -182,7 +186,7 @@ def assign(
     connection: Connection, revisit: Revisit, labeller: str, settings: Settings, now: datetime
 ) -> tuple[Item, Trace] | None:
     """The item that a reviewer has open, or else the next that wants them."""
-    _refuse_if_closed(revisit, now)
+    refuse_if_closed(revisit, now)
     drawn = items_of(connection, revisit.id, lock=True)
     lapsed = labels.c.revisit == revisit.id, labels.c.verdict.is_(None), labels.c.at < now - _HELD
     connection.execute(delete(labels).where(*lapsed))
@@ -209,6 +213,6 @@ def _staff(name: str, revisit: Revisit) -> str:
     return f"{name} (by staff)" if is_reserved else name
 
 
-def _refuse_if_closed(revisit: Revisit, now: datetime) -> None:
+def refuse_if_closed(revisit: Revisit, now: datetime) -> None:
     if now > revisit.deadline:
         raise ConflictError(f"this revisit closed at {moment(revisit.deadline)}", "revisit_closed")

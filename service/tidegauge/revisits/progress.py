@@ -2,17 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from tidegauge.ledger.fragments import fragments
 from tidegauge.revisits import labels
+from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.labels import Label
 from tidegauge.revisits.revisit import Item, items_of
 
 
 @dataclass(frozen=True)
 class Progress:
-    """With an empty name, it is that of someone who has not begun."""
+    """With an empty name, it is that of someone who has not begun.
+
+    `items` are those that can still be shown: neither erased nor expired.
+    """
 
     name: str
     items: list[Item]
@@ -20,18 +26,25 @@ class Progress:
 
     @classmethod
     def load(cls, connection: Connection, revisit_id: str, name: str) -> "Progress":
-        items = [item for item in items_of(connection, revisit_id) if not item.is_erased]
+        drawn = select(revisits.items.c.trace_id).filter_by(revisit=revisit_id)
+        stored = select(fragments.c.trace_id).where(fragments.c.trace_id.in_(drawn))
+        kept = set(connection.scalars(stored))
+        items = [item for item in items_of(connection, revisit_id) if item.trace_id in kept]
         return cls(name, items, labels.load(connection, revisit=revisit_id))
 
     @property
     def own(self) -> list[Label]:
-        """Their verdicts, the latest last."""
+        """Their verdicts, in the order of the items, which a correction does not change."""
         found = (labels.own(self.given[item.trace_id], self.name) for item in self.items)
-        return sorted((each for each in found if each and each.verdict), key=lambda each: each.at)
+        return [each for each in found if each and each.verdict]
 
-    @property
-    def left(self) -> int:
-        return sum(labels.wants(item, self.given[item.trace_id], self.name) for item in self.items)
+    def left(self, now: datetime) -> int:
+        """How many items they could be given now."""
+
+        def standing(item: Item) -> list[Label]:
+            return [e for e in self.given[item.trace_id] if not labels.has_lapsed(e, now)]
+
+        return sum(labels.wants(item, standing(item), self.name) for item in self.items)
 
     @property
     def awaited(self) -> list[str]:

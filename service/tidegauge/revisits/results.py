@@ -1,5 +1,6 @@
 """What a revisit found, beside what the checks and the feedback say of the same window."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -47,7 +48,8 @@ class Results:
     checks: dict[str, Rate]
     reviewer_kappa: Kappa
     disagreements: list[Disagreement]
-    size_for_margin: dict[float, int]
+    size_for_margin: dict[float, int]  # Never more than there are requests to draw.
+    margins_out_of_reach: list[float]  # Even of all of those, which are a sample themselves.
 
 
 def results(connection: Connection, revisit: Revisit, now: datetime) -> Results:
@@ -56,6 +58,7 @@ def results(connection: Connection, revisit: Revisit, now: datetime) -> Results:
     failed = responses.rate(is_failure)
     twice = {key: both[:2] for key, both in responses.verdicts.items() if len(both) > 1}
     expected = min(max(failed.value, 0.05), 0.95) if failed.value is not None else 0.5
+    needed = {margin: sample_size(margin, expected, _requests(responses)) for margin in _MARGINS}
     return Results(
         responses.reading(),
         failure_by_segment={
@@ -74,8 +77,17 @@ def results(connection: Connection, revisit: Revisit, now: datetime) -> Results:
             for key, both in twice.items()
             if both[0].verdict != both[1].verdict
         ],
-        size_for_margin={margin: sample_size(margin, expected) for margin in _MARGINS},
+        size_for_margin={margin: min(n, revisit.population_size) for margin, n in needed.items()},
+        margins_out_of_reach=[
+            margin for margin, n in needed.items() if n > revisit.population_size
+        ],
     )
+
+
+def _requests(responses: Responses) -> int:
+    """How many the sample stands for, with those that their sender or a judge left out."""
+    weights = (1 / (item.probability * item.sample_rate) for item in responses.items)
+    return max(round(math.fsum(weights)), responses.revisit.population_size)
 
 
 def _shows(sign: Sign | None, item: Item) -> bool:

@@ -35,6 +35,7 @@ from tidegauge.server.runtime import Runtime
 from tidegauge.server.web import (
     cases,
     comparing,
+    errors,
     listing,
     metrics,
     on_call,
@@ -48,7 +49,6 @@ from tidegauge.server.web import revisits as revisit_pages
 from tidegauge.server.web import suites as suite_pages
 from tidegauge.server.web import traces as trace_pages
 from tidegauge.server.web.addresses import DottedNames
-from tidegauge.server.web.errors import not_found
 from tidegauge.server.web.guard import Guard, is_loopback
 
 _GRACE_SECONDS = 20
@@ -93,7 +93,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("tidegauge.server.web", "static")]))
     problems.install(app)
-    app.add_exception_handler(404, not_found)
+    errors.install(app)
     app.add_middleware(DottedNames)
     app.add_middleware(Guard, runtime=runtime)
     app.add_middleware(RefusalWatch, runtime=runtime)

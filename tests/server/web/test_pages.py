@@ -88,7 +88,7 @@ def test_an_exported_case_can_be_sent_back_as_one(lite):
 def test_a_wrong_address_is_a_page_that_names_the_cause(lite, path):
     reply = lite.http.get(path)
     assert reply.status_code in (404, 422)
-    assert re.search("none|Outcome|not valid", reply.text)
+    assert re.search("none|The outcome|not valid", reply.text)
 
 
 def test_a_users_link_shows_their_own_exchange_and_takes_their_answer(start, sqlite_url, clock):

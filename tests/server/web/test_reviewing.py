@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.support.revisits import draw, label
+from tests.support.revisits import draw, label, population
 from tests.support.samples import answer
 
 PLANS = {"weekly": {"app": "desk"}}
@@ -77,3 +77,45 @@ def test_one_form_draws_once_and_the_api_every_time(desk):
     desk.http.post("/revisits", data=hidden(desk.http.get("/revisits")) | {"plan": "weekly"})
     assert draw(desk)[0]["id"] != draw(desk)[0]["id"]
     assert len(desk.get("revisits")["revisits"]) == 5
+
+
+def test_every_label_is_listed_for_correction_a_page_at_a_time(start, sqlite_url):
+    service = start(sqlite_url, plans=PLANS)
+    service.send(*population(55))
+    revisit, ids = draw(service)
+    service.post(f"revisits/{revisit['id']}/labels", [label(each) for each in ids])
+    ann = browser_of(service)
+    latest = ann.get(f"/revisits/{revisit['id']}/review?labeller=a&mine=1").text
+    earlier = html.unescape(re.search(r'href="([^"]*)">Earlier labels', latest)[1])
+    assert set(re.findall(r"again=([\w-]+)", latest + ann.get(earlier).text)) == set(ids)
+
+
+def test_a_label_for_a_request_that_changed_is_asked_for_again_with_its_comment(desk):
+    path = f"{desk.path}/review"
+    form = hidden(desk.http.get(f"{path}?labeller=ann"))
+    asked = desk.http.post(path, data=form | {"content": "old", "answer": "fail", "comment": "Hm"})
+    assert ("read it again" in asked.text, ">Hm<" in asked.text) == (True, True)
+    assert (asked.status_code, hidden(asked)) == (409, form)
+
+
+def test_review_is_offered_only_while_an_item_can_be_given(desk, clock):
+    def offered():
+        pages = [browser_of(desk).get(path).text for path in ("/revisits", desk.path)]
+        return {">Review</a>" in each for each in pages}
+
+    assert offered() == {True}
+    desk.post(f"{desk.path[1:]}/next", {"labeller": "ann"})
+    assert offered() == {False}
+    clock.advance(minutes=31)
+    assert offered() == {True}
+    desk.post(f"{desk.path[1:]}/labels", [label("only", "unsure", labeller="ann")])
+    assert offered() == {False}
+
+
+def test_review_is_not_offered_once_the_content_has_expired(start, sqlite_url, clock):
+    service = start(sqlite_url, plans=PLANS, retention={"content": "1d"})
+    service.send(answer())
+    draw(service)
+    clock.advance(days=2)
+    service.run("expire")
+    assert "Nothing left to label" in service.http.get("/revisits").text

@@ -12,6 +12,7 @@ from tidegauge.judges.shadow.job import Shadow, scorer_for
 from tidegauge.ledger import catalog, rollups
 from tidegauge.lifecycle.retention import expire
 from tidegauge.outbox.delivery import Delivery
+from tidegauge.revisits.undelivered import topic_of
 from tidegauge.server.jobs.runner import Job
 from tidegauge.server.runtime import Runtime
 
@@ -42,7 +43,7 @@ def scheduled_jobs(runtime: Runtime, scorers: Mapping[str, Scorer] = {}) -> list
         )
     if receivers := settings.receivers:
         to = map(destination, receivers)
-        delivery = Delivery(runtime.database, to, runtime.clock, runtime.health.given_up)
+        delivery = Delivery(runtime.database, to, runtime.clock, runtime.health.given_up, topic_of)
         jobs += [
             Job("deliver", SECOND, delivery.run),
             Job("remind", 30 * SECOND, partial(remind, runtime)),

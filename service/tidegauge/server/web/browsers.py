@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from fastapi import Request, Response
 from sqlalchemy import Connection
 
-from tidegauge.access.keys import KeyScope, digest
+from tidegauge.access.keys import digest
 from tidegauge.clock import DAY
 from tidegauge.revisits import reviewers
 from tidegauge.revisits.labels import Label
 from tidegauge.revisits.progress import Progress
 from tidegauge.revisits.revisit import Revisit, find
 from tidegauge.server.api.context import Service
+from tidegauge.server.web.errors import came_from
+from tidegauge.server.web.scopes import may
 
 _COOKIE = "tidegauge_browser"
 _KEPT = 365 * DAY
@@ -39,10 +41,16 @@ class Browser:
             self.token,
             max_age=int(_KEPT.total_seconds()),
             httponly=True,
-            secure=request.url.scheme == "https",
+            secure=came_over_https(request),
             samesite="lax",
         )
         return reply
+
+
+def came_over_https(request: Request) -> bool:
+    """Behind a proxy that ends TLS, only what the browser says of its page may tell."""
+    said = request.headers.get("origin") or (came_from(request) and request.headers["referer"])
+    return (said or str(request.url)).startswith("https:")
 
 
 def progress_of(request: Request, db: Connection, revisit: Revisit) -> Progress:
@@ -50,9 +58,8 @@ def progress_of(request: Request, db: Connection, revisit: Revisit) -> Progress:
 
 
 def may_review(request: Request, service: Service, revisit: Revisit) -> bool:
-    key = request.state.key
     is_open = revisit.respondent == "reviewer" and service.clock() <= revisit.deadline
-    return is_open and (key is None or key.scope.allows(KeyScope.REVIEW))
+    return is_open and may(request, "review")
 
 
 def withheld_revisits(request: Request, service: Service, given: list[Label]) -> set[str]:

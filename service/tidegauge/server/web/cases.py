@@ -7,12 +7,13 @@ from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection
 
 from tidegauge.config import Settings
-from tidegauge.errors import InputError, UnavailableError, explain
+from tidegauge.errors import InputError, UnavailableError
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.browsers import withheld_revisits
-from tidegauge.server.web.errors import PageRoute
+from tidegauge.server.web.errors import PageRoute, explained
 from tidegauge.server.web.links import url
 from tidegauge.server.web.rendering import page, see
+from tidegauge.server.web.sentences import of_message
 from tidegauge.suites.files import LISTS, cell_of, value_of
 from tidegauge.suites.stored import digests_of, remove_cases, suites_of
 from tidegauge.traces.fields import Id, Name, as_text
@@ -51,13 +52,11 @@ def add_case(
     typed = {name.removeprefix("expected."): str(value) for name, value in form}
     try:
         return see(service.database.transact(lambda db: _add(db, trace, typed, service.settings)))
-    except ValidationError as error:
-        return _form(request, service, trace, typed, explain(error.errors()), 422)
     except InputError as error:
-        fault = str(error).removeprefix("case 1: ")
-        return _form(request, service, trace, typed, fault, error.status)
-    except UnavailableError as error:
-        return _form(request, service, trace, typed, str(error), 503)
+        status, fault = error.status, of_message(str(error).removeprefix("case 1: "))
+    except (ValidationError, UnavailableError) as error:
+        status, fault = explained(error)
+    return _form(request, service, trace, typed, fault, status)
 
 
 @router.post("/remove")

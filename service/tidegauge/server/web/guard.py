@@ -17,7 +17,7 @@ from tidegauge.access.keys import Key, KeyScope
 from tidegauge.errors import InputError, UnavailableError
 from tidegauge.server.api.problems import error_reply
 from tidegauge.server.runtime import Runtime
-from tidegauge.server.web.errors import FORM_LIMIT
+from tidegauge.server.web.errors import FORM_LIMIT, came_from, error_page, is_person
 from tidegauge.server.web.rendering import page
 
 COOKIE = "tidegauge_session"
@@ -101,10 +101,8 @@ class Guard:
             request = Request(scope, receive)
             try:
                 request.state.key = await self._admit(request)
-            except InputError as error:
-                answer = await _refusal(request, error.status, error.code, str(error))
-            except UnavailableError as error:
-                answer = await _refusal(request, 503, "unavailable", str(error))
+            except (InputError, UnavailableError) as error:
+                answer = await _refusal(request, error)
         await answer(scope, receive, send)
 
     async def _admit(self, request: Request) -> Key | None:
@@ -161,19 +159,32 @@ async def _label_in(request: Request) -> dict[str, object]:
     return {}
 
 
-async def _refusal(request: Request, status: int, code: str, detail: str) -> Response:
-    is_otlp = request.scope["path"].startswith("/v1/")
-    is_browser = "html" in request.headers.get("accept", "") and not is_otlp
-    if is_browser and code in ("unauthenticated", "wrong_scope"):
-        here = f"{request.scope['raw_path'].decode('latin-1')}?{request.url.query}".rstrip("?")
-        fault = detail if code == "wrong_scope" else None
-        unsaved = await _label_in(request)
-        if request.method not in _SAFE and not unsaved:
-            here, fault = "/", f"nothing was changed: {fault or 'sign in, and do it again'}"
-        then = request.scope["path"] if unsaved else here
-        reply = page(request, "sign_in", status, then=then, fault=fault, unsaved=unsaved)
+async def _refusal(request: Request, error: InputError | UnavailableError) -> Response:
+    path = request.scope["path"]
+    status, code = (
+        (error.status, error.code) if isinstance(error, InputError) else (503, "unavailable")
+    )
+    takes_pages = "html" in request.headers.get("accept", "") and not path.startswith("/v1/")
+    if takes_pages and code in ("unauthenticated", "wrong_scope"):
+        reply = await _ask_for_key(request, status)
+    elif is_person(request):
+        reply = error_page(request, error)
     else:
-        reply = error_reply(request, status, code, detail)
+        reply = error_reply(request, status, code, str(error))
     if status == 401:
         reply.headers["www-authenticate"] = "Bearer"
     return reply
+
+
+async def _ask_for_key(request: Request, status: int) -> Response:
+    path, unsaved = request.scope["path"], await _label_in(request)
+    scope, before = needed(request.method, path), came_from(request) or "/"
+    then = f"{request.scope['raw_path'].decode('latin-1')}?{request.url.query}".rstrip("?")
+    fault = f"your key may not do this: it takes one of scope {scope}" if status == 403 else None
+    if unsaved:
+        then = path
+    elif request.method not in _SAFE:
+        then, fault = before, f"nothing was changed; {fault or 'sign in, and do it again'}"
+    back = None if status == 401 else "/" if unsaved else before
+    asking = {"then": then, "fault": fault, "unsaved": unsaved, "scope": scope, "back": back}
+    return page(request, "sign_in", status, **asking)

@@ -83,6 +83,7 @@ _templates.filters |= {
         "span",
         "counts",
         "in_full",
+        "is_weighted",
         "moment",
         "amount",
         "rate_title",
@@ -107,5 +108,6 @@ _templates.globals |= {
     "Status": list(Status),
     "Outcome": list(Outcome),
     "DASH": wording.DASH,
+    "WEIGHTS": wording.WEIGHTS,
     "release": __version__,
 }

@@ -5,11 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from tidegauge.config.section import Lowered
-from tidegauge.errors import NotFoundError
 from tidegauge.ingest.witnessed import witnessed
 from tidegauge.ledger import search
 from tidegauge.revisits import labels
-from tidegauge.revisits.invitations import invited
+from tidegauge.revisits.invitations import GoneError, invited, refuse_if_dead
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.links import url
@@ -22,11 +21,12 @@ router = APIRouter(route_class=PageRoute, include_in_schema=False)
 def invitation(request: Request, service: Service, token: str) -> Response:
     with service.database.read() as db:
         revisit, item = invited(db, token)
+        refuse_if_dead(revisit, item, service.clock())
         plan = service.settings.plans.get(revisit.plan)
         inferred = plan is not None and plan.respondent_sees == "inferred"
         content = witnessed(db, item.trace_id, service.settings, inferred=inferred)
-        if content is None or service.clock() > revisit.deadline:
-            raise NotFoundError("this link has expired")
+        if content is None:
+            raise GoneError
         if labels.users_answer(db, revisit, item):
             return page(request, "responded", is_refused=False)
         time = search.find(db, item.trace_id).time

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, Request, Response
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses
 from tidegauge.revisits.results import results
+from tidegauge.revisits.undelivered import undelivered
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.browsers import may_review, progress_of
 from tidegauge.server.web.errors import PageRoute
@@ -22,6 +23,7 @@ def revisits_page(request: Request, service: Service) -> Response:
     with service.database.read() as db:
         found = revisits.search(db, 50)
         readings = [Responses.load(db, each).reading() for each in found]
+        failed = {each.id: undelivered(db, each, service.settings) for each in found}
         reviews = {
             r.id: progress_of(request, db, r) for r in found if may_review(request, service, r)
         }
@@ -30,6 +32,7 @@ def revisits_page(request: Request, service: Service) -> Response:
         "revisits",
         readings=readings,
         reviews=reviews,
+        failed=failed,
         plans=service.settings.plans,
         once=secrets.token_urlsafe(16),
     )
@@ -48,9 +51,12 @@ def revisit_page(request: Request, service: Service, revisit_id: str) -> Respons
         revisit = revisits.find(db, revisit_id)
         found, responses = results(db, revisit, service.clock()), Responses.load(db, revisit)
         progress = progress_of(request, db, revisit)
-    withheld = progress.withheld if may_review(request, service, revisit) else set()
+        failed = undelivered(db, revisit, service.settings)
+    is_reviewer = may_review(request, service, revisit)
+    withheld = progress.withheld if is_reviewer else set()
     if withheld and progress.name:  # In a small sample, even a rate gives the verdicts away.
         return page(request, "revisit_blind", revisit=revisit, progress=progress)
     counted = [all_[0] for key, all_ in responses.verdicts.items() if all_ and key not in withheld]
     shown = {"revisit": revisit, "results": found, "counted": counted, "withheld": len(withheld)}
-    return page(request, "revisit", **shown)
+    review = progress if is_reviewer else None
+    return page(request, "revisit", **shown, review=review, failed=failed)

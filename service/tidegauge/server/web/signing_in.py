@@ -1,6 +1,5 @@
 """Signing a browser in with a key, and out."""
 
-import re
 from http import HTTPStatus
 from typing import Annotated
 
@@ -10,11 +9,10 @@ from fastapi.responses import RedirectResponse
 from tidegauge.access.keyring import SESSION
 from tidegauge.access.keys import KeyScope
 from tidegauge.server.api.context import Service
-from tidegauge.server.web.errors import PageRoute
+from tidegauge.server.web.browsers import came_over_https
+from tidegauge.server.web.errors import OWN_PATH, PageRoute
 from tidegauge.server.web.guard import COOKIE, REVIEW_PAGE, label_among
 from tidegauge.server.web.rendering import page, see
-
-_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
@@ -32,8 +30,8 @@ def sign_in_page(request: Request) -> Response:
 def sign_in(
     request: Request,
     service: Service,
-    key: Annotated[str, Form()],
     unsaved: Annotated[dict[str, object], Depends(_unsaved)],
+    key: Annotated[str, Form()] = "",
     then: Annotated[str, Form()] = "/",
 ) -> Response:
     service.keyring.refresh()
@@ -42,7 +40,7 @@ def sign_in(
         fault = "an ingest key cannot read pages" if found else "that is not a valid key"
         status = 403 if found else 401
         return page(request, "sign_in", status, then=then, fault=fault, unsaved=unsaved)
-    reply = see(then if _OWN_PATH.fullmatch(then) else "/")
+    reply = see(then if OWN_PATH.fullmatch(then) else "/")
     if unsaved and REVIEW_PAGE.fullmatch(then):  # The browser posts the form again, to there.
         reply = RedirectResponse(then, HTTPStatus.TEMPORARY_REDIRECT)
     reply.set_cookie(
@@ -50,7 +48,7 @@ def sign_in(
         service.keyring.sign_in(key.strip()),
         max_age=int(SESSION.total_seconds()),
         httponly=True,
-        secure=request.headers.get("origin", str(request.url)).startswith("https:"),
+        secure=came_over_https(request),
         samesite="lax",  # So that the link in an alert opens without signing in again.
     )
     return reply

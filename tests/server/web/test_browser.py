@@ -3,11 +3,11 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.pages import PHONE, off_screen, walk
 from tests.support.samples import answer, generation, rag, tool
 from tests.support.service import serving
 
 MARKUP = "<img src=x onerror=alert(1)>\"/?#'{{7*7}}"
-PHONE = {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark"}
 
 
 @pytest.fixture(scope="module")
@@ -45,20 +45,16 @@ def test_a_reviewer_labels_by_keyboard_blind_and_the_estimate_follows(demo, visi
     expect(page.locator("#estimate .figure").first).to_contain_text("50.0%")
 
 
-def test_every_kind_of_page_fits_a_phone(demo, visit):
-    page = visit(demo, **PHONE)
-    waiting, seen = ["/"], set()
-    while waiting:
-        path = waiting.pop()
-        parts = path.partition("?")[0].split("/")
-        if (kind := (parts[1], len(parts))) not in seen and parts[1] != "api":
-            seen.add(kind)
-            assert page.goto(path).ok, path
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
-            waiting += page.eval_on_selector_all(
-                "a[href^='/']", "links => links.map(a => a.getAttribute('href'))"
-            )
-    assert {"apps", "suites", "judges", "ingest", "alerts", "revisits"} < {name for name, _ in seen}
+def test_every_kind_of_page_fits_a_phone_and_ignores_a_foreign_parameter(demo, visit):
+    page, faults, kinds = visit(demo, **PHONE), {}, set()
+    for address in walk(page, "/traces?q=hotel", "/", adding="utm_source=mail"):
+        kinds.add(address.partition("?")[0].split("/")[1])
+        if fallen := off_screen(page):
+            faults[address] = fallen
+        assert page.get_by_role("searchbox").is_visible(), address
+        assert "no filter called" not in page.inner_text("main"), address
+    assert faults == {}
+    assert {"apps", "suites", "judges", "ingest", "alerts", "revisits", "compare"} < kinds
 
 
 def test_a_new_user_runs_the_snippet_and_markup_stays_text(visit, tmp_path):
@@ -90,4 +86,4 @@ def test_a_new_user_runs_the_snippet_and_markup_stays_text(visit, tmp_path):
         phone = visit(api, "/ingest", **PHONE)
         cause = phone.locator("td", has_text="sample_rate").bounding_box()
         assert cause["width"] > 300 > cause["x"]
-        assert phone.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        assert off_screen(phone) == []

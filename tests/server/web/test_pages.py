@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.support.history import broken_retriever
+from tests.support.history import broken_retriever, no_documents
 from tests.support.revisits import draw, labelled
 from tests.support.samples import answer, context, counts, error, generation, rag, retrieval, tool
 
@@ -113,3 +113,26 @@ def test_a_mistyped_address_gets_a_page_in_a_browser_and_a_problem_elsewhere(lit
     reply = lite.http.get("/<nothing>", headers={"accept": "text/html"})
     assert (reply.status_code, "/&lt;nothing&gt;" in reply.text) == (404, True)
     assert lite.http.get("/nothing").json()["code"] == "not_found"
+
+
+def test_a_search_says_when_traces_are_not_indexed_yet(lite):
+    lite.send(rag())
+    assert "1 trace is still being indexed" in lite.http.get("/traces?q=hotel").text
+    lite.run("index")
+    assert "being indexed" not in lite.http.get("/traces?q=absent").text
+
+
+def test_a_total_that_was_cut_short_says_so(lite, monkeypatch):
+    monkeypatch.setattr("tidegauge.ledger.search._COUNTED", 2)
+    lite.send(rag(), rag(), error())
+    assert "+</b> traces" in lite.http.get("/traces").text
+    assert "<b>1</b> trace<" in lite.http.get("/traces?outcome=error").text
+
+
+def test_a_comparison_tags_only_the_rates_that_it_leads_with(lite):
+    lite.send(*(rag(version="1") for _ in range(30)))
+    lite.send(*(no_documents(version="2") for _ in range(30)))
+    page = lite.http.get("/compare?app=desk&version=2&against=1").text
+    tagged = re.findall(r'>([^<>]+) <span class="tag sign">changed', page)
+    assert "Retrieval unverified" in page
+    assert sorted(tagged) == ["Abstention", "Empty retrieval"]

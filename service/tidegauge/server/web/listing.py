@@ -1,14 +1,18 @@
-"""The list of traces."""
+"""The list of traces, which is also the page of a search."""
 
 from fastapi import APIRouter, Request, Response
 
 from tidegauge.ingest.rebuild import contents
 from tidegauge.ledger import catalog, search
 from tidegauge.server.api.context import Service
+from tidegauge.views.matches import matches, waiting
 from tidegauge.server.web.addresses import filters_in
 from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.rendering import page
 from tidegauge.views.judged import ListFilter, judge_names
+
+TRACES_A_PAGE = 50
+_MANY_WAITING = 1000  # A busy service always has a second or two of traces to index.
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
@@ -17,9 +21,12 @@ router = APIRouter(route_class=PageRoute, include_in_schema=False)
 def traces_page(request: Request, service: Service) -> Response:
     asked = filters_in(request, [*ListFilter.model_fields, "cursor"], "suite")
     cursor = asked.pop("cursor", None)
-    wanted = ListFilter.model_validate(asked)
+    if not asked.get("q", "").strip():
+        asked.pop("q", None)
+    wanted, now = ListFilter.model_validate(asked), service.clock()
     with service.database.read() as db:
-        found, following = search.page(db, wanted, service.clock(), 50, cursor)
+        found, following = search.page(db, wanted, now, TRACES_A_PAGE, cursor)
+        unindexed = waiting(db) if wanted.q else 0
         return page(
             request,
             "traces",
@@ -27,6 +34,9 @@ def traces_page(request: Request, service: Service) -> Response:
             query=wanted,
             entries=found,
             contents=contents(db, [entry.id for entry in found], service.settings),
+            matches=matches(db, found, wanted.q, service.settings),
+            total=search.count(db, wanted, now),
+            unindexed=unindexed if unindexed >= _MANY_WAITING or not found else 0,
             following=following,
             judges=judge_names(db, wanted.app),
             is_first=cursor is None,

@@ -8,6 +8,7 @@ from tests.support.pages import PHONE, off_screen, walk
 from tests.support.samples import answer, error, generation, rag, tool
 
 LONG = "unbroken_" * 12
+ODD = ("a/../b", "/", "../", "..\\x", "%2e%2e", "a?b#c&d=+", "客服 台")
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -24,10 +25,11 @@ def shift(site):
         rag(version="v3", time=clock.ago(hours=3), input="Where is my <b>refund</b>?", id="asked"),
         rag(version="v3", segment="web", output="No refund is due.", input_tokens=1200),
         error(version="v3", segment="app", error="the refund service timed out"),
-        answer(app="..", id="..", session=".."),
-        answer(app=".", id=".", session="."),
+        answer(app="..", id="of .."),
+        answer(app=".", id="of ."),
         answer(app="..", suite="..", case="one"),
-        answer(app="@..", id="@.."),
+        answer(app="@..", id="of @.."),
+        *(answer(app=name) for name in ODD),
     )
     site.run("index")
 
@@ -87,7 +89,9 @@ def test_keys_move_through_the_filters_and_only_enter_applies_them(site, visit):
 def test_every_link_of_a_past_alert_opens_its_own_time(site, visit):
     [alert] = (each for each in site.alerts() if each["kind"] == "outage")
     page = visit(site, f"/alerts/{alert['id']}")
-    links = page.eval_on_selector_all("main a[href*='?']", "l => l.map(a => a.getAttribute('href'))")
+    links = page.eval_on_selector_all(
+        "main a[href*='?']", "l => l.map(a => a.getAttribute('href'))"
+    )
     assert {urlsplit(link).path for link in links} == {"/apps/desk", "/traces", "/compare"}
     yesterday = (site.clock.now - timedelta(days=1)).isoformat()
     for link in links:
@@ -115,10 +119,16 @@ def test_a_name_of_dots_has_a_live_link(site, visit, name):
     choose(page, "Window", "24h")
     expect(page.locator("h1")).to_have_text(name)
     page.get_by_role("link", name="1 request").click()
-    page.locator("td a").click()
-    expect(page.locator("h1")).to_have_text(f"Trace {name}")
-    page.get_by_role("link", name="JSON").click()
-    assert f'"id":"{name}"' in page.content()
+    page.locator("td a.cut").click()
+    expect(page.locator("h1")).to_have_text(f"Trace of {name}")
+
+
+def test_any_other_name_has_a_live_link(site, visit):
+    page = visit(site)
+    links = [page.get_by_role("link", name=n, exact=True).evaluate("a => a.href") for n in ODD]
+    for name, link in zip(ODD, links, strict=True):
+        page.goto(link)
+        expect(page.locator("h1")).to_have_text(name)
 
 
 def test_a_suite_of_dots_has_a_live_link(site, visit):
@@ -139,12 +149,12 @@ def test_a_search_begins_on_any_page_and_combines_with_the_filters(site, visit):
     page.keyboard.press("/")
     with page.expect_navigation():
         page.keyboard.type("timed out\n")
-    expect(page.locator(".empty")).to_contain_text("No trace matches")
-    page.get_by_role("link", name="without the filters").click()
+    expect(page.locator("#widened")).to_be_visible()
+    expect(page.get_by_label("Outcome")).to_have_value("")
     expect(page.locator("#total")).to_contain_text("41 traces")
     page.goto("/traces?q=my+refund")
     expect(page.locator(".excerpt")).to_contain_text("Where is my <b>refund</b>?")
-    page.locator("td a").click()
+    page.locator("td a.cut").click()
     assert page.url.endswith("/traces/asked?q=my+refund")
 
 

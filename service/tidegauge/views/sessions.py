@@ -99,19 +99,19 @@ def exchanges(
         transcript = None
         if trace := traces.get(entry.id):
             whole = transcribe(trace, prompts[entry.id], entry.findings or ())
-            transcript = _only_new(whole, seen)
-            seen |= Counter(map(_key, whole.lines))
+            keys = [_key(line) for line in whole.lines]
+            transcript = _only_new(whole, keys, seen)
+            seen |= Counter(keys)
         ratings = [each.feedback for each in feedback[entry.id] if not each.feedback.scorer]
         found.append(Exchange(number, entry, trace, transcript, ratings))
     return found[first - skip :]
 
 
-def _only_new(whole: Transcript, seen: Counter[Hashable]) -> Transcript:
+def _only_new(whole: Transcript, keys: list[Hashable], seen: Counter[Hashable]) -> Transcript:
     """A turn that comes more often than in any earlier request was said again, and stays."""
     at, met = whole.lines.index(whole.question), Counter[Hashable]()
     new = []
-    for line in whole.lines[:at]:
-        key = _key(line)
+    for line, key in zip(whole.lines[:at], keys, strict=False):
         met[key] += 1
         if met[key] > seen[key]:
             new.append(line)

@@ -57,6 +57,8 @@ def _question(said: list[Line], trace: Trace) -> Line:
         sent = holding or users[-1]
         sent.speaker = Speaker.APP
         said.insert(said.index(sent), question)
+    elif not users and (call := next((line for line in said if line.step), None)):
+        said.insert(said.index(call), question)
     else:
         said.insert(replies[-1] if is_over else len(said), question)
     return question

@@ -63,6 +63,23 @@ def test_another_model_call_shows_only_what_its_prompt_adds(lite):
     assert_once_and_in_order(read(lite, f"/traces/{TRACE_ID}"), texts)
 
 
+def test_a_later_call_that_writes_a_title_is_not_taken_for_the_conversation(lite):
+    titling = [{"role": "system", "content": "Name it."}, {"role": "user", "content": "A chat"}]
+    said = {"input.value": QUESTION, "output.value": ANSWER}
+    root = span(1, attributes={"openinference.span.kind": "CHAIN"} | said)
+    title = llm(3, output="Hotels", prompt=json.dumps(titling))
+    export(lite, root, llm(2, prompt=json.dumps([SYSTEM, ASKED])), title)
+    texts = ["You book trips.", QUESTION, ANSWER, "Name it."]
+    assert_once_and_in_order(read(lite, f"/traces/{TRACE_ID}"), texts)
+
+
+def test_a_call_that_nothing_answered_shows_its_arguments(lite):
+    reply = {"gen_ai.output.messages": json.dumps([EARLIER[2]])}
+    asked = {"gen_ai.operation.name": "chat", "gen_ai.input.messages": json.dumps(EARLIER[:2])}
+    export(lite, span(1), span(2, 1, asked | reply))
+    assert_once_and_in_order(read(lite, f"/traces/{TRACE_ID}"), IN_ORDER[:4])
+
+
 def test_a_new_input_follows_the_messages_that_came_before_it(lite):
     lite.send(answer(id="t", messages=EARLIER))
     assert_once_and_in_order(read(lite, "/traces/t"), IN_ORDER)

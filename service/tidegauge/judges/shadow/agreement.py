@@ -21,7 +21,7 @@ class Agreement:
 
     cases: dict[str, Single]
     changed: int
-    labelled_at: datetime | None
+    latest_at: datetime | None
 
     @property
     def calibration(self) -> VerdictCalibration:
@@ -32,7 +32,7 @@ class Agreement:
 def calibrations(connection: Connection, of: Version, scope: Scope) -> list[Record]:
     """That from revisits first, as it is of this very traffic. It follows the labels at once."""
     found = agreement(connection, of, scope)
-    live = [Record(REVISITS, found.labelled_at, found.calibration)] if found.labelled_at else []
+    live = [Record(REVISITS, found.latest_at, found.calibration)] if found.latest_at else []
     return live + [each for each in on_record(connection, of) if each.calibration]
 
 

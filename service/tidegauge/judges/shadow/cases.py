@@ -31,9 +31,9 @@ def cases(
 ) -> Subquery:
     """A row for each trace that people passed or failed and that a judge is done with.
 
-    It has `trace_id`, the label's `revisit`, `at` and `human`, the judge's `verdict`, and
-    `changed`: 1 if the two saw different content, which makes it no case. Of several labels, it
-    is the latest on the same content.
+    It has `trace_id`, the label's `revisit` and `human`, the judge's `verdict`, `at`: when it was
+    both labelled and given to the judge, and `changed`: 1 if the two saw different content, which
+    makes it no case. Of several labels, it is the latest on the same content.
     """
     said, j = _counted_labels(app, environment).c, judgements.c
     changed = case((j.content.is_not_distinct_from(said.content), 0), else_=1)
@@ -45,7 +45,7 @@ def cases(
         select(
             j.trace_id,
             said.revisit,
-            said.at,
+            case((j.queued_at > said.at, j.queued_at), else_=said.at).label("at"),
             *verdicts,
             changed.label("changed"),
             choice.label("choice"),

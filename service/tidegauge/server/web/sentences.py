@@ -7,6 +7,7 @@ from typing import Any
 _FAULTS_TOLD = 3
 _VALUE_SHOWN = 60
 _FIELD_FIRST = re.compile(r"([a-z_]+(?:\.\w+)*): (.*)", re.DOTALL)
+_NAME_FIRST = re.compile(r"(?!(?:it|nothing) )\S+ (?:\(\S+\) )?(?:already )?has ")
 
 # Where a message is written for a program, or for whoever reads the log.
 _BY_CODE = {
@@ -41,7 +42,7 @@ _FIELDS = {
     "not_contains": "text not to say",
     "matches": "pattern",
     "not_tools": "tool not to call",
-    "max_calls": "most calls",
+    "max_calls": "limit on calls",
 }
 # By the start of the type of pydantic's error. Its own messages speak of strings and booleans.
 _RULES = {
@@ -83,7 +84,7 @@ def of_faults(faults: Sequence[Mapping[str, Any]]) -> str:
 def _of_fault(fault: Mapping[str, Any]) -> str:
     field, kind, given = _field(fault["loc"]), fault["type"], fault.get("input")
     if kind == "missing":
-        return f"the {field} is missing"
+        return f"no {field} was given"
     rule = next((rule for start, rule in _RULES.items() if kind.startswith(start)), None)
     rule = rule.format(**fault.get("ctx", {})) if rule else _rule(fault["msg"])
     if not field:
@@ -110,5 +111,5 @@ def _rule(message: str) -> str:
 def _sentence(text: str) -> str:
     """A message may begin with a name, such as an app's, which keeps its case."""
     text = re.sub(r"`([^`]*)`", r"“\1”", text)
-    first = text.partition(" ")[0]
-    return f"{text[:1].upper() if first.isalpha() else text[:1]}{text[1:].removesuffix('.')}."
+    start = text[:1] if _NAME_FIRST.match(text) else text[:1].upper()
+    return f"{start}{text[1:].removesuffix('.')}."

@@ -27,11 +27,11 @@ def off_screen(page):
 def walk(page, *starts, adding=""):
     """Open one page of each kind that links lead to, and yield its address while it is open."""
     waiting, seen = list(starts), set()
-    for address in waiting:
+    for place, address in enumerate(waiting):
         parts = urlsplit(address)
         _, section, *rest = parts.path.split("/")
         kind = (section, len(rest), *rest[1:])
-        if (kind in seen and address not in starts) or parts.path.startswith(_DOWNLOADS):
+        if (kind in seen and place >= len(starts)) or parts.path.startswith(_DOWNLOADS):
             continue
         seen.add(kind)
         assert page.goto(f"{parts.path}?{parts.query}&{adding}").ok, address

@@ -142,7 +142,7 @@ def test_a_search_begins_on_any_page_and_combines_with_the_filters(site, visit):
     page.keyboard.press("/")
     with page.expect_navigation():
         page.keyboard.type("REFUND\n")
-    expect(page.locator(".excerpt mark")).to_have_text(["refund"] * 3)
+    expect(page.locator("td mark")).to_have_text(["refund"] * 3)
     expect(page.locator("tr", has_text="No refund is due")).to_contain_text("1,200")
     choose(page, "Outcome", "answered")
     expect(page.locator("#total")).to_contain_text("2 traces")
@@ -153,7 +153,7 @@ def test_a_search_begins_on_any_page_and_combines_with_the_filters(site, visit):
     expect(page.get_by_label("Outcome")).to_have_value("")
     expect(page.locator("#total")).to_contain_text("41 traces")
     page.goto("/traces?q=my+refund")
-    expect(page.locator(".excerpt")).to_contain_text("Where is my <b>refund</b>?")
+    expect(page.locator("td a.cut")).to_contain_text("Where is my <b>refund</b>?")
     page.locator("td a.cut").click()
     assert page.url.endswith("/traces/asked?q=my+refund")
 

@@ -131,5 +131,5 @@ def test_paging_reaches_every_version(lite):
         lite.send(answer(suite="hotels", case="limit", version=f"v{number}"))
     newer, older = (lite.http.get(PAGE + more).text for more in ("", "&versions=6"))
     assert "versions=6" in newer
-    assert re.findall(r"<th>v(\d)", newer + older) == list("76543210")
+    assert re.findall(r"<th[^>]*>v(\d)", newer + older) == list("76543210")
     assert lite.http.get(f"{PAGE}&versions=99").status_code == 200

@@ -8,19 +8,52 @@ import tempfile
 from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["tidegauge.cli", "scipy.stats"])
+_FORKS.set_forkserver_preload(
+    [
+        "tidegauge.cli",
+        "tidegauge.server.app",
+        "genai_prices.data",
+        "psycopg",
+        "scipy.stats",
+        "sqlalchemy.dialects.postgresql",
+        "uvicorn.lifespan.on",
+        "uvloop",
+    ]
+)
+
+
+class Forked:
+    """The running command, with the methods of `subprocess.Popen` that tests use."""
+
+    def __init__(self, arguments, cwd=None, outputs=()):
+        self.args = ["tidegauge", *map(str, arguments)]
+        given = self.args, cwd or Path.cwd(), dict(os.environ), outputs
+        self._process = _FORKS.Process(target=_run, args=given)
+        self._process.start()
+        self.pid = self._process.pid
+        self.terminate, self.kill = self._process.terminate, self._process.kill
+
+    @property
+    def returncode(self):
+        return self._process.exitcode
+
+    def poll(self):
+        return self.returncode
+
+    def wait(self, timeout=None):
+        self._process.join(timeout)
+        if self.returncode is None:
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return self.returncode
 
 
 def cli(*arguments, cwd=None):
-    words = ["tidegauge", *map(str, arguments)]
     with tempfile.TemporaryDirectory() as folder:
         outputs = Path(folder, "stdout"), Path(folder, "stderr")
-        given = words, cwd or Path.cwd(), dict(os.environ), outputs
-        process = _FORKS.Process(target=_run, args=given)
-        process.start()
-        process.join()
+        process = Forked(arguments, cwd, outputs)
+        process.wait()
         said = [each.read_text() for each in outputs]
-    return subprocess.CompletedProcess(words, process.exitcode, *said)
+    return subprocess.CompletedProcess(process.args, process.returncode, *said)
 
 
 def _run(words, cwd, env, outputs):

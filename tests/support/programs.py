@@ -42,9 +42,12 @@ def eventually(check, seconds=60):
     return pytest.fail(f"still not true after {seconds} seconds: {check}")
 
 
-@contextmanager
 def running(*command, **options):
-    process = subprocess.Popen([str(part) for part in command], **options)
+    return stopped_after(subprocess.Popen([str(part) for part in command], **options))
+
+
+@contextmanager
+def stopped_after(process):
     try:
         yield process
     finally:

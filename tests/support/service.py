@@ -11,7 +11,8 @@ import zstandard
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.programs import eventually, free_port, running
+from tests.support.command import Forked
+from tests.support.programs import eventually, free_port, running, stopped_after
 from tidegauge.config import Settings
 from tidegauge.server.app import create_app
 from tidegauge.server.jobs.schedule import scheduled_jobs
@@ -114,12 +115,19 @@ class Service(Api):
         return self.alerts()
 
 
+def _started(command, arguments, cwd=None, **options):
+    """A fork saves two seconds of imports. An environment or a pipe takes a new interpreter."""
+    if command == COMMAND and not options:
+        return stopped_after(Forked(arguments, cwd))
+    return running(*command, *arguments, cwd=cwd, **options)
+
+
 @contextmanager
 def serving(*arguments, command=COMMAND, **options):
     """`tidegauge serve` or `demo` as a process of its own."""
     port = free_port()
     with (
-        running(*command, *arguments, "--port", port, **options) as process,
+        _started(command, [*arguments, "--port", port], **options) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as http,
     ):
         eventually(lambda: process.poll() is not None or http.get("/readyz").is_success)

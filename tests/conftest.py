@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from tests.support.models import scripted
 from tests.support.postgres import Postgres
+from tests.support.programs import MEMORY
 from tests.support.service import FakeClock, Service
 from tidegauge.store.migrations import open_database
 
@@ -18,9 +19,16 @@ for name in [name for name in os.environ if name.startswith("TIDEGAUGE_")]:
     del os.environ[name]
 
 
-def pytest_collection_finish():
+if MEMORY:  # Where `tmp_path` is, so that no commit of SQLite waits for a disk.
+    os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(MEMORY))
+
+
+def pytest_configure():
     """As the program's own entry does: looking for cycles would take much of the run."""
     gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
     gc.freeze()
 
 

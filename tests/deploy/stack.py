@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 
 from tests.deploy.containers import DEPLOY, composed
-from tests.support.programs import eventually, free_port, program, running
+from tests.support.programs import NO_ROOTS, eventually, free_port, program, running
 
 
 def substituted(name, folder, changes):
@@ -28,7 +28,7 @@ class Server:
         self.address = f"127.0.0.1:{port}"
 
     def get(self, path, **query):
-        reply = httpx.get(f"http://{self.address}{path}", params=query)
+        reply = httpx.get(f"http://{self.address}{path}", params=query, verify=NO_ROOTS)
         assert reply.is_success, reply.text
         return reply.json()
 
@@ -78,7 +78,9 @@ def _receiver():
 def _listening(*command):
     port = free_port()
     with running(*command, f"--web.listen-address=127.0.0.1:{port}"):
-        eventually(lambda: httpx.get(f"http://127.0.0.1:{port}/-/ready").is_success)
+        eventually(
+            lambda: httpx.get(f"http://127.0.0.1:{port}/-/ready", verify=NO_ROOTS).is_success
+        )
         yield port
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.support.programs import eventually, free_port, running
+from tests.support.programs import NO_ROOTS, eventually, free_port, running
 
 ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/getting-started.md"
@@ -54,12 +54,16 @@ class Reader:
     def leave_running(self, port, command):
         self.terminals[port].close()
         self.terminals[port].enter_context(running(*command.split(), **self.options))
-        eventually(lambda: httpx.get(f"http://127.0.0.1:{self.ports[port]}/healthz"))
+        eventually(
+            lambda: httpx.get(f"http://127.0.0.1:{self.ports[port]}/healthz", verify=NO_ROOTS)
+        )
 
     def opens(self, kind):
         """What the API says of each trace or alert whose link was printed, in order."""
         ids = dict.fromkeys(re.findall(rf"{self.url}/{kind}/(\S+)", self.screen.read_text()))
-        return [httpx.get(f"{self.url}/api/v1/{kind}/{each}").json() for each in ids]
+        return [
+            httpx.get(f"{self.url}/api/v1/{kind}/{each}", verify=NO_ROOTS).json() for each in ids
+        ]
 
 
 def test_the_page_leads_from_a_first_trace_to_an_outage_and_a_drift_alert(tmp_path):
@@ -69,7 +73,7 @@ def test_the_page_leads_from_a_first_trace_to_an_outage_and_a_drift_alert(tmp_pa
         for language, block in blocks:
             reader.follow(language, block)
         right, wrong, *_ = reader.opens("traces")
-        alerts = httpx.get(f"{reader.url}/api/v1/alerts").json()["alerts"]
+        alerts = httpx.get(f"{reader.url}/api/v1/alerts", verify=NO_ROOTS).json()["alerts"]
 
     assert (right["outcome"], right["first_failure"]) == ("answered", None)
     assert (wrong["outcome"], wrong["first_failure"]) == ("answered", "generation")

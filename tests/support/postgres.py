@@ -9,19 +9,15 @@ from pathlib import Path
 
 import psycopg
 
-from tests.support.programs import free_port, program
+from tests.support.programs import MEMORY, free_port, program
 from tidegauge.store.migrations import open_database
-
-# Each test gets a database of a thousand files, which a disk takes a minute to delete.
-_SHARED = Path("/dev/shm")
-_MEMORY = _SHARED if _SHARED.is_dir() and shutil.disk_usage(_SHARED).free > 2**32 else None
 
 
 class Postgres:
     def __init__(self):
         self._initdb, self._pg_ctl = program("initdb"), program("pg_ctl")
         self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
-        self._folder = Path(tempfile.mkdtemp(prefix="tidegauge-pg-", dir=_MEMORY))
+        self._folder = Path(tempfile.mkdtemp(prefix="tidegauge-pg-", dir=MEMORY))
         self._numbers = itertools.count()
         self.port = free_port()
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -10,6 +11,12 @@ from pathlib import Path
 
 import httpx
 import pytest
+
+# For plain HTTP. Without it, each client of httpx first reads every root certificate.
+NO_ROOTS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+_SHARED = Path("/dev/shm")
+# A folder in memory, if there is one with room. Tests make and delete many thousands of files.
+MEMORY = _SHARED if _SHARED.is_dir() and shutil.disk_usage(_SHARED).free > 2**32 else None
 
 
 def program(name):

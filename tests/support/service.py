@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.command import Forked
-from tests.support.programs import eventually, free_port, running, stopped_after
+from tests.support.programs import NO_ROOTS, eventually, free_port, running, stopped_after
 from tidegauge.config import Settings
 from tidegauge.server.app import create_app
 from tidegauge.server.jobs.schedule import scheduled_jobs
@@ -79,6 +79,18 @@ class Api:
         ]
 
 
+_routes = []
+
+
+def _app(runtime):
+    """FastAPI builds a route's validators at its first request. Routes hold no state of an app."""
+    app = create_app(runtime)
+    if not _routes:
+        _routes.extend(app.routes)
+    app.router.routes[:] = _routes
+    return app
+
+
 class Service(Api):
     """No job runs unless the test calls `run`."""
 
@@ -86,7 +98,7 @@ class Service(Api):
         self.url, self.clock = url, clock
         self.runtime = Runtime(Settings(database=url, **settings), open_database(url), clock)
         self.jobs = {job.name: job for job in scheduled_jobs(self.runtime)}
-        super().__init__(TestClient(create_app(self.runtime), "http://127.0.0.1"))
+        super().__init__(TestClient(_app(self.runtime), "http://127.0.0.1"))
 
     def run(self, *names):
         for name in names:
@@ -128,7 +140,7 @@ def serving(*arguments, command=COMMAND, **options):
     port = free_port()
     with (
         _started(command, [*arguments, "--port", port], **options) as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as http,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, verify=NO_ROOTS) as http,
     ):
         eventually(lambda: process.poll() is not None or http.get("/readyz").is_success)
         assert process.poll() is None, "the service ended at once"

@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from tests.support.programs import eventually, free_port, program, running
+from tests.support.programs import NO_ROOTS, eventually, free_port, program, running
 from tests.support.service import serving
 
 
@@ -17,7 +17,9 @@ def test_prometheus_scrapes_the_demo_and_sees_its_fault(tmp_path):
 
             def query():
                 asked = {"query": 'tidegauge_sign_ratio{window="1h"}'}
-                reply = httpx.get(f"http://127.0.0.1:{port}/api/v1/query", params=asked)
+                reply = httpx.get(
+                    f"http://127.0.0.1:{port}/api/v1/query", params=asked, verify=NO_ROOTS
+                )
                 return reply.is_success and reply.json()["data"]["result"]
 
             scraped = {s["metric"]["layer"]: float(s["value"][1]) for s in eventually(query)}

@@ -1,19 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-models lint constraints
+.PHONY: demo test collect test-models lint constraints
 
 demo: $(READY)
 	$(BIN)/tidegauge demo $(if $(PORT),--port $(PORT))
 
+# Tests start many processes, which should neither compile a module again nor start idle threads.
+PYTEST := PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
+
 # One worker more than two cores, since many tests wait for a real server.
 test: .venv/.ready-dev
-	$(BIN)/python -m compileall -q service
-	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+	$(PYTEST) --numprocesses 3 --dist worksteal $(ARGS)
+
+# Imports every test, and so leaves the bytecode that each worker would otherwise make for itself.
+collect: .venv/.ready-dev
+	$(PYTEST) --collect-only -qq
 
 test-models: .venv/.ready-dev
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[models]'
+	$(INSTALL) -c constraints.txt -e '.[models]'
 	$(BIN)/pytest tests/models_extra
 
 lint: .venv/.ready-dev
@@ -31,10 +38,10 @@ constraints:
 
 $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e .
+	$(INSTALL) -c constraints.txt -e .
 	touch $@
 
 .venv/.ready-dev: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(INSTALL) -c constraints.txt -e '.[dev]'
 	touch $@ $(READY)

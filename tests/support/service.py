@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
 import httpx
-import zstandard
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -19,6 +18,7 @@ from tidegauge.server.jobs.schedule import scheduled_jobs
 from tidegauge.server.runtime import Runtime
 from tidegauge.store.migrations import open_database
 from tidegauge.store.schema import metadata
+from tidegauge.traces.packing import Fragment
 
 NOW = datetime(2026, 9, 16, 12, 0, 30, tzinfo=UTC)
 COMMAND = (sys.executable, "-m", "tidegauge")
@@ -113,10 +113,7 @@ class Service(Api):
                 for row in connection.execute(table.select())
             ]
         return repr(
-            [
-                (*row, zstandard.decompress(row.packed)) if "packed" in row._fields else row
-                for row in rows
-            ]
+            [(*row, Fragment(*row).unpack()) if "packed" in row._fields else row for row in rows]
         )
 
     def watch(self, traces=()):

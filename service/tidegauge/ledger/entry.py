@@ -36,6 +36,8 @@ from tidegauge.traces.assessment import Basis, Finding, Pattern
 from tidegauge.traces.usage import Use
 from tidegauge.vocabulary import Layer, Reason, Status, Word
 
+_UNCOUNTED = (None, None, None)  # The tokens and cost of most steps, which a row leaves out.
+
 
 class State(Word):
     AWAITED = "awaited"  # Only feedback has arrived.
@@ -103,7 +105,11 @@ class Entry(NamedTuple):
 
     def row(self, spelled: Spelled) -> tuple[Any, ...]:
         """The values of the columns of `entries`, in order."""
-        return _COLUMNS(self._asdict() | spelled._asdict())
+        findings = self.findings and [
+            (f.layer, f.reason, f.evidence, f.step) for f in self.findings
+        ]
+        uses = self.uses and [use[:5] if use[5:] == _UNCOUNTED else use for use in self.uses]
+        return _COLUMNS(self._asdict() | spelled._asdict() | {"findings": findings, "uses": uses})
 
     def set_aside(self, state: State, now: datetime) -> "Entry":
         """Out of every rate. Feedback is kept, in case a late span makes it a request after all."""
@@ -144,11 +150,13 @@ class Entry(NamedTuple):
         return next((each.values[0] for each in self.traits if each.about == About.CHECKS), None)
 
 
-def _finding(stored: dict[str, Any], failures: set[Failure]) -> Finding:
-    layer, code = Layer(stored["layer"]), stored["reason"]
+def _finding(stored: list[Any] | dict[str, Any], failures: set[Failure]) -> Finding:
+    """Earlier releases named the fields."""
+    name, code, evidence, step = stored.values() if isinstance(stored, dict) else stored
+    layer = Layer(name)
     # Of a later release's code, nothing else says whether it is a failure.
     reason = Reason.stored(code, Status.FAIL if (layer, code) in failures else Status.UNVERIFIED)
-    return Finding(layer, reason, stored["evidence"], stored["step"])
+    return Finding(layer, reason, evidence, step)
 
 
 # Queries share these with the partial indexes: SQLite uses one only for the very same condition.

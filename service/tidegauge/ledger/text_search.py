@@ -1,8 +1,9 @@
 """Which traces a search finds: by their words, or by the id of a trace, a session or a user."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, literal, or_, select, text
+from sqlalchemy import ColumnElement, Connection, and_, literal, or_, select, text
 
 from tidegauge.ledger.entry import entries
 from tidegauge.ledger.spellings import as_stored
@@ -30,13 +31,16 @@ def found_by(connection: Connection, query: str) -> Found:
     ids = list(connection.scalars(select(c.id).where(or_(*ways)).limit(FEW + 1)).all())
     if wanted.phrases:
         ids += _looked_up(connection, wanted)
-        ways.append(exists(_having(wanted.phrases).where(words.c.trace_id == c.id)))
+        # Not EXISTS, for which PostgreSQL would first read the words of every trace.
+        own = select(and_(*_having(wanted.phrases))).where(words.c.trace_id == c.id)
+        ways.append(own.scalar_subquery())
     return Found(c.id.in_(ids), True) if len(ids) <= FEW else Found(or_(*ways), False)
 
 
 def _looked_up(connection: Connection, wanted: Wanted) -> list[str]:
     """The index knows which traces have every word, and their own rows tell the order."""
-    query = _having(tuple(each for each in wanted.phrases if len(each) > 1)).limit(FEW + 1)
+    in_order = _having(each for each in wanted.phrases if len(each) > 1)
+    query = select(words.c.trace_id).where(*in_order).limit(FEW + 1)
     # A word is only letters and digits, so between quotes it is never an operator.
     if connection.dialect.name == "sqlite":
         match = text("words_index.rowid = words.number AND words_index MATCH :all")
@@ -51,6 +55,6 @@ def _looked_up(connection: Connection, wanted: Wanted) -> list[str]:
     return found
 
 
-def _having(phrases: tuple[tuple[str, ...], ...]) -> Select[str]:
+def _having(phrases: Iterable[tuple[str, ...]]) -> list[ColumnElement[bool]]:
     padded = literal(" ") + words.c.words + " "
-    return select(words.c.trace_id).where(*(padded.like(f"% {' '.join(p)} %") for p in phrases))
+    return [padded.like(f"% {' '.join(phrase)} %") for phrase in phrases]

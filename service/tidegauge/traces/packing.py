@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import zstandard
 
+from tidegauge.traces.boilerplate import BOILERPLATE
 from tidegauge.vocabulary import Word
 
 
@@ -21,14 +22,16 @@ class Fragment(NamedTuple):
     packed: bytes
 
     def unpack(self) -> bytes:
-        return zstandard.decompress(self.packed)
+        return _packer.decompress(self.packed)
 
 
 class _Packer(threading.local):
     """A compressor is costly to make and cannot be shared, so each thread keeps one."""
 
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1).compress
+        known = zstandard.ZstdCompressionDict(BOILERPLATE, zstandard.DICT_TYPE_RAWCONTENT)
+        self.compress = zstandard.ZstdCompressor(1, known).compress
+        self.decompress = zstandard.ZstdDecompressor(known).decompress  # Also what had none.
 
 
 _packer = _Packer()

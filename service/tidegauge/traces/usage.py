@@ -22,9 +22,9 @@ class Use(NamedTuple):
     model: str | None  # None if it called no model, and "" if the model has no name.
     tool: str | None
     latency_ms: float | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
 
     @property
     def is_unpriced(self) -> bool:

@@ -55,6 +55,17 @@ def test_every_kind_of_page_fits_a_phone_and_ignores_a_foreign_parameter(demo, v
         assert "no filter called" not in page.inner_text("main"), address
     assert faults == {}
     assert {"apps", "suites", "judges", "ingest", "alerts", "revisits", "compare"} < kinds
+    assert {"traces", "sessions", "cases"} < kinds
+
+
+def test_the_list_narrows_to_a_judges_verdicts_and_disagreements(demo, visit):
+    page, totals = visit(demo, "/traces?judge=simulated-judge&disagreement=any"), []
+    for label, option in (("Verdict", "pass"), ("Disagreement", "false_accept")):
+        totals.append(int(page.inner_text("#total b")))
+        with page.expect_navigation():
+            page.get_by_label(label).select_option(option)
+    # Where the judge passed a request and people disagreed, it accepted it falsely.
+    assert totals[0] > totals[1] == int(page.inner_text("#total b")) > 0
 
 
 def test_a_new_user_runs_the_snippet_and_markup_stays_text(visit, tmp_path):

@@ -1,10 +1,11 @@
 """`induce` and `score`."""
 
 import json
+from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from tidegauge.cli.options import (
@@ -53,7 +54,7 @@ def induce(
         bool, typer.Option("--revisits", help="Revisits' labels, and not feedback.")
     ] = False,
     metrics: Metrics = None,
-    without: Annotated[list[str] | None, typer.Option(help="Strike this metric out.")] = None,
+    without: Annotated[list[str] | None, typer.Option(help="Strike this metric or guard out.")] = None,
     most: Annotated[int, typer.Option(min=1, help="Metrics in the result.")] = 5,
     criteria: Annotated[int, typer.Option(min=1, help="Single-criterion judges to write.")] = 10,
     rubrics: Annotated[int, typer.Option(min=0, help="Rubric judges to write.")] = 5,
@@ -96,6 +97,9 @@ def score(
     file: InputFile,
     judge: JudgeName = None,
     metrics: Metrics = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add each metric's part, and any penalty.")
+    ] = False,
     config: ConfigFile = None,
 ) -> None:
     """Print one line {"score": …} for each row, from 0 to 1."""
@@ -107,15 +111,13 @@ def score(
     metric = Metric(saved, Model(settings.judge(name)) if name else None, metrics or ())
     with open_input(file) as stream:
         examples = [row.example for _, row in read_rows(stream, labelled.Unlabelled)]
-    missing = np.zeros(len(saved.metrics), int)
+    missing = Counter[str]()
     for start in range(0, len(examples), 50):  # So that a model's failure leaves what was scored.
-        columns = metric.columns(examples[start : start + 50])
-        missing += np.isnan(columns).sum(axis=1)
-        for each in saved.combine(columns):
-            print(json.dumps({"score": each}), flush=True)
-    for term, rows in zip(saved.metrics, missing.tolist(), strict=True):
-        if rows:
-            say(f"warning: {rows:,} rows have no score for {term.name}", stderr=True)
+        for each in metric.explain(examples[start : start + 50]):
+            missing.update(part.name for part in each.metrics if part.value is None)
+            print(json.dumps(asdict(each) if explain else {"score": each.score}), flush=True)
+    for lacking, rows in missing.items():
+        say(f"warning: {rows:,} rows have no score for {lacking}", stderr=True)
 
 
 def _induce(
@@ -160,3 +162,4 @@ def _print_summary(summary: pipeline.Summary) -> None:
     say(f"\nHeld-out Kendall's tau: {decimal(summary.kendall_tau)} (p = {summary.p_value:.3f}).")
     say(f"The best single metric, {single.name}: {decimal(single.kendall_tau)}.")
     say(f"Sensitivity {in_full(checked.sensitivity)}; stability {decimal(checked.stability)}.")
+    say(f"A penalty for being unlike the rest applies to {summary.penalised:,} of {summary.rows:,} rows.")

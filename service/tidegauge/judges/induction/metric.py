@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from tidegauge.errors import InputError, explain
 from tidegauge.judges.induction import bank
 from tidegauge.judges.induction.candidate import Candidate, Card, Example
+from tidegauge.judges.induction.guards import Guard, Symptoms
 from tidegauge.judges.induction.judges import Grader
 from tidegauge.judges.induction.labelled import example_of
 from tidegauge.judges.induction.regression import Floats, Scale
@@ -36,16 +37,50 @@ class Term:
     instructions: str | None = None  # Of a generated judge.
 
 
+@dataclass(frozen=True)
+class Part:
+    """What a metric's value added to the total. `value` is None where it has none."""
+
+    name: str
+    value: float | None
+    adds: float
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """What a guard took from the total."""
+
+    name: str
+    says: str
+    takes: float
+
+
+@dataclass(frozen=True)
+class Explained:
+    score: float | None
+    metrics: list[Part]
+    penalty: float
+    guards: list[Penalty]  # Those that applied, the heaviest first.
+
+    def __str__(self) -> str:
+        parts = ", ".join(f"{p.name} {p.value:.3g}" for p in self.metrics if p.value is not None)
+        faults = ", ".join(guard.says for guard in self.guards)
+        return f"{parts}; penalty {self.penalty:.2g}: it {faults}" if faults else parts
+
+
 @dataclass(frozen=True, kw_only=True)
 class Saved:
-    """Its score is the logistic function of the weighted z-scores, over their `spread`."""
+    """Its score is the logistic function of a total: the weighted z-scores over their `spread`,
+    less the guards' penalties. Format 1 has no guards.
+    """
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     task: str
     model: str | None
     metrics: list[Term]
     spread: float
     pass_from: float
+    guards: tuple[Guard, ...] = ()
 
     def write(self, folder: Path) -> None:
         (folder / FILE).write_bytes(_SAVED.dump_json(self, indent=2))
@@ -61,14 +96,30 @@ class Saved:
             detail = f"{path} is no metric that this release can read: {explain(error.errors())}"
             raise InputError(detail, "invalid_file") from error
 
-    def combine(self, columns: Floats) -> list[float | None]:
-        """From 0 to 1; None for a row that has none of the scores."""
-        total = sum(
-            t.weight * t.scale(column) for t, column in zip(self.metrics, columns, strict=True)
-        )
-        scores = 1 / (1 + np.exp(-1.7 * np.asarray(total) / self.spread))
+    def explain(self, columns: Floats, examples: Sequence[Example]) -> list[Explained]:
+        """A score is from 0 to 1, or None for a row that has no value in any of the columns."""
+        added = [t.weight * t.scale(row) for t, row in zip(self.metrics, columns, strict=True)]
+        taken = Symptoms.of(examples, [g.name for g in self.guards]).penalties(self.guards)
+        exponents = -1.7 * np.asarray(sum(added)) / self.spread + 1.7 * taken.sum(axis=1)
+        scores = 1 / (1 + np.exp(exponents))
         scores[np.isnan(columns).all(axis=0)] = np.nan
-        return [None if math.isnan(score) else score for score in scores.tolist()]
+        rows = zip(scores, columns.T, np.transpose(added) / self.spread, taken, strict=True)
+        return [self._explained(*row) for row in rows]
+
+    def _explained(self, score: float, values: Floats, added: Floats, taken: Floats) -> Explained:
+        terms = zip(self.metrics, values, added.tolist(), strict=True)
+        guards = zip(self.guards, taken.tolist(), strict=True)
+        penalties = [Penalty(guard.name, guard.says, takes) for guard, takes in guards if takes]
+        return Explained(
+            _known(score),
+            [Part(term.name, _known(value), adds) for term, value, adds in terms],
+            float(taken.sum()),
+            sorted(penalties, key=lambda each: -each.takes),
+        )
+
+
+def _known(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
 
 
 _SAVED = TypeAdapter(Saved)
@@ -91,13 +142,16 @@ class Metric:
         self._candidates = [self._candidate(term, trusted) for term in saved.metrics]
         decoding = model.settings.decoding if model and self.calls_each else None
         self.card: dict[str, Any] = _SAVED.dump_python(saved, mode="json")
+        if not saved.guards:  # A judge's version is a digest of its card, and must outlast upgrades.
+            del self.card["guards"]
         self.card |= {"decoding": decoding, "parser": PARSER_VERSION}
 
-    def columns(self, examples: Sequence[Example]) -> Floats:
-        return np.array([each.score(examples) for each in self._candidates], float)
+    def explain(self, examples: Sequence[Example]) -> list[Explained]:
+        columns = np.array([each.score(examples) for each in self._candidates], float)
+        return self.saved.explain(columns, examples)
 
     def score(self, examples: Sequence[Example]) -> list[float | None]:
-        return self.saved.combine(self.columns(examples))
+        return [each.score for each in self.explain(examples)]
 
     def judge(self, content: Content, pattern: Pattern | None = None) -> Judgement:
         example, values, calls = example_of(content, pattern), [], list[Call]()
@@ -108,18 +162,15 @@ class Metric:
                 calls += graded.calls
             else:
                 values.append(float(np.array(candidate.score([example]), float)[0]))
-        [score] = self.saved.combine(np.array(values)[:, None])
-        if score is None:
+        [explained] = self.saved.explain(np.array(values)[:, None], [example])
+        if (score := explained.score) is None:
             if faulty := next((call for call in calls if call.fault), None):
                 return Judgement(
                     unscored=Unscored(str(faulty.stop)), reason=faulty.fault, calls=calls
                 )
             return Judgement(unscored=Unscored.UNREADABLE, calls=calls)
-        parts = (
-            f"{t.name} {value:.3g}" for t, value in zip(self.saved.metrics, values, strict=True)
-        )
         verdict = "pass" if score >= self.saved.pass_from else "fail"
-        return Judgement(verdict, reason=", ".join(parts), score=score, calls=calls)
+        return Judgement(verdict, reason=str(explained), score=score, calls=calls)
 
     def _candidate(self, term: Term, trusted: Collection[str]) -> Candidate:
         if term.instructions and self._model:

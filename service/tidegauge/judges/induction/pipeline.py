@@ -3,19 +3,23 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tidegauge.errors import InputError
 from tidegauge.judges.induction import bank, regression, robustness
 from tidegauge.judges.induction.bank.features import FEATURES
 from tidegauge.judges.induction.candidate import Candidate
 from tidegauge.judges.induction.generation import Wanted, Writer, set_aside
+from tidegauge.judges.induction.guards import Symptoms, fit_guards
 from tidegauge.judges.induction.labelled import Labelled, Labels
-from tidegauge.judges.induction.metric import Metric, Saved, Source, Term
-from tidegauge.judges.induction.regression import Table, Validation
+from tidegauge.judges.induction.metric import Explained, Metric, Saved, Source, Term
+from tidegauge.judges.induction.regression import Floats, Table, Validation
 from tidegauge.judges.induction.retrieval import retrieve
 from tidegauge.judges.induction.robustness import Robustness
+from tidegauge.judges.induction.symptoms import SYMPTOMS
 from tidegauge.judges.llm import Model
 from tidegauge.vocabulary import FrameKind
 
@@ -57,6 +61,7 @@ class Summary:
     baseline: Baseline
     robustness: Robustness
     rows: int
+    penalised: int  # Of the labelled rows, how many a guard applies to.
     candidates: list[str]
     warnings: list[str]
 
@@ -66,7 +71,8 @@ class Induced:
     metric: Metric
     summary: Summary
     rows: Sequence[Labelled]
-    held_out: regression.Floats
+    held_out: Floats
+    explained: list[Explained]  # For each row.
 
 
 @dataclass(frozen=True)
@@ -102,17 +108,19 @@ def induce(labels: Labels, brief: Brief, model: Model | None = None) -> Induced:
     passed = dict.fromkeys(name for row in rows for name in row.example.scores)
     columns += (_Column(bank.precomputed(name), "precomputed") for name in passed)
     named = {each.candidate.card.name: each for each in columns}
-    if unknown := set(brief.without) - named.keys() - {each.card.name for each in bank.BANK}:
+    if unknown := set(brief.without) - {*named, *SYMPTOMS, *(each.card.name for each in bank.BANK)}:
         raise InputError(
             f"there is no metric {min(unknown)!r} to strike out, among: {', '.join(named)}"
         )
     columns, table, unread = _table([c for n, c in named.items() if n not in brief.without], rows)
 
-    saved = _saved(table, columns, brief, model)
-    metric, found = (
-        Metric(saved, model, brief.added),
-        regression.validate(table, np.random.default_rng(0), brief.most),
-    )
+    examples = [row.example for row in rows]
+    symptoms = Symptoms.of(examples, [name for name in SYMPTOMS if name not in brief.without])
+    saved, scores = _saved(table, symptoms, columns, brief, model)
+    explained = saved.explain(scores, examples)
+    saved = replace(saved, pass_from=_pass_mark(explained, table.labels))
+    metric, guarded = Metric(saved, model, brief.added), partial(_guarded, symptoms, table.labels)
+    found = regression.validate(table, np.random.default_rng(0), brief.most, guarded)
     best = columns[int(np.abs(regression.fit(table, 1).weights).argmax())]
     summary = Summary(
         [Weighted(term.name, term.weight) for term in saved.metrics],
@@ -120,12 +128,13 @@ def induce(labels: Labels, brief: Brief, model: Model | None = None) -> Induced:
         found.p_value,
         found.p_value <= SIGNIFICANCE,
         Baseline(best.candidate.card.name, found.single_tau),
-        robustness.robustness(metric, [row.example for row in rows], model),
+        robustness.robustness(metric, examples, model),
         len(rows),
+        sum(bool(each.guards) for each in explained),
         [each.candidate.card.name for each in columns],
         [*_warnings(labels, found), *unread],
     )
-    return Induced(metric, summary, rows, found.held_out)
+    return Induced(metric, summary, rows, found.held_out, explained)
 
 
 def _check(rows: Sequence[Labelled], when: str = "") -> None:
@@ -180,7 +189,8 @@ def _table(
     return kept, Table(np.array(scores).T, labels, np.array(groups), rising), unread
 
 
-def _saved(table: Table, columns: Sequence[_Column], brief: Brief, model: Model | None) -> Saved:
+def _saved(table: Table, symptoms: Symptoms, columns: Sequence[_Column], brief: Brief, model: Model | None) -> tuple[Saved, Floats]:
+    """The metric, as yet with no pass mark, and the rows' values for its terms."""
     fit = regression.fit(table, brief.most)
     chosen = sorted(np.flatnonzero(fit.weights).tolist(), key=lambda at: -abs(fit.weights[at]))
     if not chosen:
@@ -199,16 +209,27 @@ def _saved(table: Table, columns: Sequence[_Column], brief: Brief, model: Model 
         )
     spread = float(fit(table.scores).std()) or 1.0
     saved = Saved(
+        format=2,
         task=brief.task,
         model=model.name if model else None,
         metrics=terms,
         spread=spread,
         pass_from=0,
+        guards=tuple(fit_guards(symptoms, fit(table.scores) / spread, table.labels)),
     )
-    # It passes as many outputs as people put in the upper half of their scale.
-    poor = np.mean(table.labels < (table.labels.min() + table.labels.max()) / 2)
-    scores = [each for each in saved.combine(table.scores[:, chosen].T) if each is not None]
-    return replace(saved, pass_from=float(np.quantile(scores, poor)))
+    return saved, table.scores[:, chosen].T
+
+
+def _guarded(symptoms: Symptoms, labels: Floats, predicted: Floats, train: NDArray[np.bool_]) -> Floats:
+    total = predicted / (predicted[train].std() or 1)
+    guards = fit_guards(symptoms.rows(train), total[train], labels[train])
+    return np.subtract(total, symptoms.penalties(guards).sum(axis=1))
+
+
+def _pass_mark(explained: Sequence[Explained], labels: Floats) -> float:
+    """It passes as many outputs as people put in the upper half of their scale."""
+    poor = np.mean(labels < (labels.min() + labels.max()) / 2)
+    return float(np.quantile([each.score for each in explained if each.score is not None], poor))
 
 
 def _warnings(labels: Labels, found: Validation) -> Iterator[str]:

@@ -4,7 +4,7 @@ With one component, each weight is its column's correlation with the label. The 
 one at a time, each for what it adds to the fit, so that near-duplicates do not crowd the places.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+# From every row's prediction and the rows that may be learned from, the final predictions.
+Amend = Callable[[Floats, NDArray[np.bool_]], Floats]
 
 MOST = 5
 _TAILS = (0.025, 0.975)
@@ -83,14 +85,14 @@ def fit(table: Table, most: int = MOST) -> Fit:
     return Fit(scales, weights / (np.abs(weights).sum() or 1))
 
 
-def validate(table: Table, rng: np.random.Generator, most: int = MOST) -> Validation:
+def validate(table: Table, rng: np.random.Generator, most: int = MOST, amend: Amend | None = None) -> Validation:
     taus: list[list[float | None]] = []
     held_out = np.zeros(len(table.labels))
     for test in _folds(table.groups, rng):
         train, labels = table.rows(~test), table.labels[test]
-        whole, single = (fit(train, columns)(table.scores[test]) for columns in (most, 1))
-        held_out[test] = whole
-        taus.append([kendall(whole, labels), kendall(single, labels)])
+        whole, single = (fit(train, columns)(table.scores) for columns in (most, 1))
+        held_out[test] = (amend(whole, ~test) if amend else whole)[test]
+        taus.append([kendall(held_out[test], labels), kendall(single[test], labels)])
     defined = [each for each in taus if each[0] is not None]
     tau, single_tau = np.mean(np.array(defined), axis=0).tolist() if defined else (None, None)
     return Validation(tau, single_tau, p_value(table, rng, most), held_out)

@@ -1,17 +1,15 @@
 """Cheap features of a text and its trace. They need no reference, library or model."""
 
 import math
-import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from tidegauge.attribution.declining import read_reply
-from tidegauge.judges.induction.bank.text import ngrams, sentences, words
+from tidegauge.judges.induction.bank.text import is_complete, ngrams, sentences, words
 from tidegauge.judges.induction.candidate import Candidate, Card, Example, one_by_one
 from tidegauge.vocabulary import Layer, Outcome, Status
 
 _SURFACE = "It sees form, not meaning, so it is easy to game and may stand in for something else."
-_COMPLETE = re.compile(r"[.!?。！？)\]}\"'”’`]\s*$")
 
 
 def _feature(
@@ -144,7 +142,7 @@ FEATURES = (
         "Whether the output ends like a finished sentence or expression.",
         "Spotting answers and code that were cut off.",
         "1 if its last character closes something.",
-        lambda example: float(bool(_COMPLETE.search(example.output[-50:]))),
+        lambda example: float(is_complete(example.output)),
     ),
     _feature(
         "support",

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 _CJK = r"\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CJK}]|(?:(?![{_CJK}])\w)+")
+_COMPLETE = re.compile(r"[.!?。！？)\]}\"'”’`]\s*$")
 _SENTENCE_END = re.compile(r"(?<![.!?])[.!?]+(?:\s|$)|[。！？\n]+")
 
 
@@ -21,3 +22,7 @@ def ngrams(text: str, n: int) -> list[tuple[str, ...]]:
 
 def sentences(text: str) -> list[str]:
     return [each for each in _SENTENCE_END.split(text) if words(each)]
+
+
+def is_complete(text: str) -> bool:
+    return bool(_COMPLETE.search(text[-50:]))

@@ -54,7 +54,9 @@ def induce(
         bool, typer.Option("--revisits", help="Revisits' labels, and not feedback.")
     ] = False,
     metrics: Metrics = None,
-    without: Annotated[list[str] | None, typer.Option(help="Strike this metric or guard out.")] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(help="Strike this metric or guard out.")
+    ] = None,
     most: Annotated[int, typer.Option(min=1, help="Metrics in the result.")] = 5,
     criteria: Annotated[int, typer.Option(min=1, help="Single-criterion judges to write.")] = 10,
     rubrics: Annotated[int, typer.Option(min=0, help="Rubric judges to write.")] = 5,
@@ -162,4 +164,4 @@ def _print_summary(summary: pipeline.Summary) -> None:
     say(f"\nHeld-out Kendall's tau: {decimal(summary.kendall_tau)} (p = {summary.p_value:.3f}).")
     say(f"The best single metric, {single.name}: {decimal(single.kendall_tau)}.")
     say(f"Sensitivity {in_full(checked.sensitivity)}; stability {decimal(checked.stability)}.")
-    say(f"A penalty for being unlike the rest applies to {summary.penalised:,} of {summary.rows:,} rows.")
+    say(f"The guards' penalty applies to {summary.penalised:,} of the {summary.rows:,} rows.")

@@ -12,6 +12,7 @@ from tidegauge.judges.llm import Call, Model, object_schema, prompt
 from tidegauge.judges.replies import PARSER_VERSION, Unscored, read_choice
 from tidegauge.traces.assessment import Pattern
 from tidegauge.traces.content import Content
+from tidegauge.traces.trace import Trace
 
 VERDICTS = ("pass", "fail")
 WINNERS = ("A", "B", "tie")
@@ -30,13 +31,22 @@ class Judgement:
     calls: list[Call] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Observed:
+    """What is known of a stored request, beyond its texts."""
+
+    trace: Trace
+    pattern: Pattern
+    cost: float | None
+
+
 class Scorer(Protocol):
     """`card` holds all that makes it this version and no other."""
 
     card: dict[str, Any]
     calls_each: int
 
-    def judge(self, content: Content, pattern: Pattern | None = None) -> Judgement: ...
+    def judge(self, content: Content, observed: Observed | None = None) -> Judgement: ...
 
 
 def version_of(scorer: Scorer) -> str:
@@ -60,8 +70,8 @@ class Judge:
             "parser": PARSER_VERSION,
         }
 
-    def judge(self, content: Content, pattern: Pattern | None = None) -> Judgement:
-        """It is not shown the `pattern`: its opinion is to be its own."""
+    def judge(self, content: Content, observed: Observed | None = None) -> Judgement:
+        """It is not shown what was `observed`: its opinion is to be its own."""
         shown = {"evidence": content.evidence, "input": content.input, "output": content.output}
         return choose(self.model, self._single, shown, "verdict", VERDICTS)
 

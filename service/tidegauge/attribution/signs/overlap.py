@@ -61,6 +61,20 @@ class Texts:
         seen = "its evidence lacks {} of its {} terms".format(*lack)
         return Sighting(True, seen, max(self._evidence.generations, default=None))
 
+    def off_topic_level(self) -> float | None:
+        """The share of the question's terms that the documents lack."""
+        if not self._passages:
+            return None
+        question = self._documents.without_stop_words(words_of(self._question, self._allowance))
+        return _share_lacking(self._documents, question)
+
+    def ungrounded_level(self) -> float | None:
+        """The share of the answer's terms that its evidence lacks."""
+        if not self._can_be_grounded:
+            return None
+        sources = self._documents if self._passages else self._everything
+        return _share_lacking(self._everything, sources.without_function_words(self._answer_words))
+
     def lacking_sentences(self) -> list[str]:
         """The sentences of the answer that would each be ungrounded."""
         answer = self._answer if self._answer and self._can_be_grounded else ""
@@ -109,6 +123,11 @@ class Texts:
         tools = self._evidence.tools.values()
         calls = (f"{step.name or ''} {step.arguments or ''}" for step in tools)
         return Vocabulary.of([*self._passages, *self._evidence.given, *calls], self._allowance)
+
+
+def _share_lacking(evidence: Vocabulary, words: Set[str]) -> float | None:
+    found, terms = evidence.compare(words)
+    return 1 - found / terms if terms and evidence.shares_script_with(words) else None
 
 
 def _is_grounded(found: int, terms: int) -> bool:

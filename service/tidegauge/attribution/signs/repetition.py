@@ -21,18 +21,32 @@ _NUMBER = re.compile(r"\d+")
 
 
 def looping(evidence: Evidence) -> Sighting | None:
-    searches = evidence.retrievals.values()
-    if not (evidence.tools or any(s.name in evidence.settings.retriever_tools for s in searches)):
+    if not _calls_tools(evidence):
         return None
-    if len(evidence.tools) + len(searches) < _LOOP:
+    if len(evidence.tools) + len(evidence.retrievals) < _LOOP:
         return NOT_SHOWN
+    name, times = _most_repeated(evidence)
+    if times < _LOOP:
+        return NOT_SHOWN
+    seen = f"{excerpt(name or 'a tool')} was called {times} times alike"
+    return Sighting(True, seen, max(evidence.selections, default=None))
+
+
+def looping_level(evidence: Evidence) -> float | None:
+    """How many times the most repeated call was made with one result."""
+    return max(_most_repeated(evidence)[1], 1) if _calls_tools(evidence) else None
+
+
+def _calls_tools(evidence: Evidence) -> bool:
+    searches, named = evidence.retrievals.values(), evidence.settings.retriever_tools
+    return bool(evidence.tools) or any(each.name in named for each in searches)
+
+
+def _most_repeated(evidence: Evidence) -> tuple[str | None, int]:
     evidence.pay_for_calls()
     evidence.allowance.read(evidence.tool_results, _RESULT_PRICE)
-    for ((name, _), _), times in Counter(_calls_and_results(evidence)).most_common(1):
-        if times >= _LOOP:
-            seen = f"{excerpt(name or 'a tool')} was called {times} times alike"
-            return Sighting(True, seen, max(evidence.selections, default=None))
-    return NOT_SHOWN
+    commonest = Counter(_calls_and_results(evidence)).most_common(1)
+    return next(((name, times) for ((name, _), _), times in commonest), (None, 0))
 
 
 def _calls_and_results(evidence: Evidence) -> Iterator[tuple[Call, str]]:
@@ -48,13 +62,28 @@ def _calls_and_results(evidence: Evidence) -> Iterator[tuple[Call, str]]:
             yield (search.name, search.query or ""), repr(search.documents)
 
 
-def asked_again(trace: Trace, allowance: Allowance) -> Sighting | None:
+def _last_turns(trace: Trace) -> tuple[str, str] | None:
     turns = [turn.text for turn in trace.conversation or () if turn.role == "user"]
     if len(turns) < 2:
         return None
     before, last = turns[-2:]
-    if trace.input and trace.input in last:  # The app may have wrapped it in a prompt.
-        last = trace.input
+    # The app may have wrapped the input in a prompt.
+    return before, trace.input if trace.input and trace.input in last else last
+
+
+def asked_again_level(trace: Trace, allowance: Allowance) -> float | None:
+    """The share of the terms of the user's turn before that their last turn has too."""
+    if not (turns := _last_turns(trace)):
+        return None
+    old, new = (Vocabulary.of([turn], allowance) for turn in turns)
+    kept, earlier = new.compare(Vocabulary(old.words | new.words).without_function_words(old.words))
+    return kept / earlier if earlier else None
+
+
+def asked_again(trace: Trace, allowance: Allowance) -> Sighting | None:
+    if not (turns := _last_turns(trace)):
+        return None
+    before, last = turns
     old, new = Vocabulary.of([before], allowance), Vocabulary.of([last], allowance)
     if min(len(old.words), len(new.words)) < _FEWEST_WORDS:  # "Yes", and "yes" again.
         return NOT_SHOWN

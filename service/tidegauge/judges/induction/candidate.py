@@ -3,19 +3,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tidegauge.traces.assessment import Pattern
+from tidegauge.judges.judge import Observed
 
 
 @dataclass(frozen=True)
 class Example:
-    """`scores` were computed elsewhere. `pattern` is the assessment, if it came from a trace."""
+    """`scores` were computed elsewhere. It is `observed` if it came from a trace."""
 
     input: str
     output: str
     references: tuple[str, ...] = ()
     evidence: str | None = None
     scores: Mapping[str, float | None] = field(default_factory=dict)
-    pattern: Pattern | None = None
+    observed: Observed | None = None
 
 
 @dataclass(frozen=True)

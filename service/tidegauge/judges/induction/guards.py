@@ -51,8 +51,8 @@ class Symptoms:
         """For each example and guard, how many deviations it is past the limit."""
         values = self.values[:, [self.names.index(guard.name) for guard in guards]]
         limits, deviations = np.array([(g.limit, g.deviation) for g in guards]).reshape(-1, 2).T
-        past = np.nan_to_num((values - limits) / deviations).clip(0)
-        return np.minimum(past, _FARTHEST) + np.log1p((past - _FARTHEST).clip(0))
+        past: Floats = np.nan_to_num((values - limits) / deviations).clip(0)
+        return past.clip(max=_FARTHEST) + np.log1p((past - _FARTHEST).clip(0))
 
 
 def fit_guards(symptoms: Symptoms, predicted: Floats, labels: Floats) -> list[Guard]:

@@ -13,12 +13,12 @@ from tidegauge.feedback.model import read_value
 from tidegauge.feedback.record import load_feedback
 from tidegauge.ingest.rebuild import rebuild
 from tidegauge.judges.induction.candidate import Example
+from tidegauge.judges.judge import Observed
 from tidegauge.ledger import search
 from tidegauge.ledger.entry import entries
 from tidegauge.ledger.totals import Scope
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses
-from tidegauge.traces.assessment import Pattern
 from tidegauge.traces.content import Content
 from tidegauge.traces.fields import Number, Text, Texts
 from tidegauge.vocabulary import FrameKind
@@ -76,9 +76,9 @@ def from_rows(rows: list[tuple[int, Row]]) -> Labels:
     )
 
 
-def example_of(content: Content, pattern: Pattern | None) -> Example:
+def example_of(content: Content, observed: Observed | None) -> Example:
     evidence = _composed(content.evidence) or None
-    return Example(_composed(content.input), _composed(content.output), (), evidence, {}, pattern)
+    return Example(_composed(content.input), _composed(content.output), (), evidence, {}, observed)
 
 
 def _composed(text: str | None) -> str:
@@ -99,7 +99,7 @@ def from_store(
     traces, rows = rebuild(connection, found, settings), []
     for entry in found:
         if entry.id in traces and (content := Content.of(traces[entry.id])).output:
-            example = example_of(content, entry.pattern)
+            example = example_of(content, Observed(traces[entry.id], entry.pattern, entry.cost))
             rows.append(Labelled(example, given[entry.id], _group(content.input) or entry.id))
     return Labels(rows, frame)
 

@@ -16,10 +16,9 @@ from tidegauge.judges.induction.guards import Guard, Symptoms
 from tidegauge.judges.induction.judges import Grader
 from tidegauge.judges.induction.labelled import example_of
 from tidegauge.judges.induction.regression import Floats, Scale
-from tidegauge.judges.judge import Judgement
+from tidegauge.judges.judge import Judgement, Observed
 from tidegauge.judges.llm import Call, Model
 from tidegauge.judges.replies import PARSER_VERSION, Unscored
-from tidegauge.traces.assessment import Pattern
 from tidegauge.traces.content import Content
 
 FILE = "metric.json"
@@ -142,7 +141,9 @@ class Metric:
         self._candidates = [self._candidate(term, trusted) for term in saved.metrics]
         decoding = model.settings.decoding if model and self.calls_each else None
         self.card: dict[str, Any] = _SAVED.dump_python(saved, mode="json")
-        if not saved.guards:  # A judge's version is a digest of its card, and must outlast upgrades.
+        if (
+            not saved.guards
+        ):  # A judge's version is a digest of its card, and must outlast upgrades.
             del self.card["guards"]
         self.card |= {"decoding": decoding, "parser": PARSER_VERSION}
 
@@ -153,8 +154,8 @@ class Metric:
     def score(self, examples: Sequence[Example]) -> list[float | None]:
         return [each.score for each in self.explain(examples)]
 
-    def judge(self, content: Content, pattern: Pattern | None = None) -> Judgement:
-        example, values, calls = example_of(content, pattern), [], list[Call]()
+    def judge(self, content: Content, observed: Observed | None = None) -> Judgement:
+        example, values, calls = example_of(content, observed), [], list[Call]()
         for term, candidate in zip(self.saved.metrics, self._candidates, strict=True):
             if term.instructions and self._model:
                 graded = Grader(term.card, term.instructions).grade(self._model, example)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tidegauge.errors import InputError
 from tidegauge.judges.induction import bank, regression, robustness
 from tidegauge.judges.induction.bank.features import FEATURES
+from tidegauge.judges.induction.bank.observed import OBSERVED
 from tidegauge.judges.induction.candidate import Candidate
 from tidegauge.judges.induction.generation import Wanted, Writer, set_aside
 from tidegauge.judges.induction.guards import Symptoms, fit_guards
@@ -88,7 +89,7 @@ def estimate_calls(labels: Labels, brief: Brief) -> int:
     shaping, rows = set_aside(labels.rows)
     _check(rows, " once those that shape the judges are set aside")
     checking = robustness.calls_for(len(rows), min(brief.most, brief.wanted.judges))
-    reasons = 3 * brief.most
+    reasons = 4 * brief.most
     return (
         brief.wanted.calls(len(shaping)) + 1 + brief.wanted.judges * len(rows) + checking + reasons
     )
@@ -157,9 +158,11 @@ def _from_bank(rows: Sequence[Labelled], brief: Brief, model: Model | None) -> l
         if each.card.name not in brief.without
         and (has_references or not each.card.needs_references)
         and bank.is_installed(each)
-        and (each not in FEATURES or len(set(each.score(examples)) - {None}) > 1)
+        and (each not in FEATURES + OBSERVED or len(set(each.score(examples)) - {None}) > 1)
     ]
-    return retrieve(brief.task, usable, model)
+    # No task's description speaks of time or cost, so a search would never find them.
+    searched = retrieve(brief.task, [each for each in usable if each not in OBSERVED], model)
+    return searched + [each for each in usable if each in OBSERVED]
 
 
 def _table(
@@ -189,7 +192,9 @@ def _table(
     return kept, Table(np.array(scores).T, labels, np.array(groups), rising), unread
 
 
-def _saved(table: Table, symptoms: Symptoms, columns: Sequence[_Column], brief: Brief, model: Model | None) -> tuple[Saved, Floats]:
+def _saved(
+    table: Table, symptoms: Symptoms, columns: Sequence[_Column], brief: Brief, model: Model | None
+) -> tuple[Saved, Floats]:
     """The metric, as yet with no pass mark, and the rows' values for its terms."""
     fit = regression.fit(table, brief.most)
     chosen = sorted(np.flatnonzero(fit.weights).tolist(), key=lambda at: -abs(fit.weights[at]))
@@ -220,10 +225,13 @@ def _saved(table: Table, symptoms: Symptoms, columns: Sequence[_Column], brief: 
     return saved, table.scores[:, chosen].T
 
 
-def _guarded(symptoms: Symptoms, labels: Floats, predicted: Floats, train: NDArray[np.bool_]) -> Floats:
+def _guarded(
+    symptoms: Symptoms, labels: Floats, predicted: Floats, train: NDArray[np.bool_]
+) -> Floats:
     total = predicted / (predicted[train].std() or 1)
     guards = fit_guards(symptoms.rows(train), total[train], labels[train])
-    return np.subtract(total, symptoms.penalties(guards).sum(axis=1))
+    penalties: Floats = symptoms.penalties(guards).sum(axis=1)
+    return total - penalties
 
 
 def _pass_mark(explained: Sequence[Explained], labels: Floats) -> float:

@@ -85,7 +85,9 @@ def fit(table: Table, most: int = MOST) -> Fit:
     return Fit(scales, weights / (np.abs(weights).sum() or 1))
 
 
-def validate(table: Table, rng: np.random.Generator, most: int = MOST, amend: Amend | None = None) -> Validation:
+def validate(
+    table: Table, rng: np.random.Generator, most: int = MOST, amend: Amend | None = None
+) -> Validation:
     taus: list[list[float | None]] = []
     held_out = np.zeros(len(table.labels))
     for test in _folds(table.groups, rng):

@@ -1,5 +1,6 @@
 """The report on an induced metric: one HTML file that needs nothing else."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +16,25 @@ _POINTS = 500
 
 
 def write_report(induced: Induced, model: Model | None, folder: Path) -> None:
-    ranked = sorted(induced.rows, key=lambda row: row.label)
-    examples = ranked[-1], ranked[len(ranked) // 2], ranked[0]
+    ranked = sorted(zip(induced.rows, induced.explained, strict=True), key=lambda r: r[0].label)
+    examples = {
+        "The best": ranked[-1],
+        "A middling one": ranked[len(ranked) // 2],
+        "The worst": ranked[0],
+    }
+    if induced.summary.penalised:
+        examples["The most penalised"] = max(ranked, key=lambda each: each[1].penalty)
     graders = [
         Grader(t.card, t.instructions) for t in induced.metric.saved.metrics if t.instructions
     ]
-    scores = induced.metric.score([row.example for row in examples])
     shown = [
-        (row, score, [(g.card.name, g.grade(model, row.example)) for g in graders if model])
-        for row, score in zip(examples, scores, strict=True)
+        (
+            title,
+            row,
+            explained,
+            [(g.card.name, g.grade(model, row.example)) for g in graders if model],
+        )
+        for title, (row, explained) in examples.items()
     ]
     labels = np.array([row.label for row in induced.rows])
     x, y = ((v - v.min()) / (np.ptp(v) or 1) for v in (induced.held_out, labels))
@@ -37,6 +48,7 @@ def write_report(induced: Induced, model: Model | None, folder: Path) -> None:
         saved=induced.metric.saved,
         summary=induced.summary,
         examples=shown,
+        penalised=Counter(guard.name for each in induced.explained for guard in each.guards),
         points=np.column_stack([x, y])[:: len(x) // _POINTS + 1].round(3).tolist(),
     )
     (folder / FILE).write_text(html, encoding="utf-8", errors="replace")

@@ -16,7 +16,7 @@ from tidegauge.judges.induction.candidate import Example
 _SHORT = 3  # In most languages, words of up to three letters are its grammar.
 _STEM = 5
 _LONGEST_WORD = 30
-_SYMBOL = re.compile(r"""[^\w\s.,;:'"‘’“”„«»()*\-–—。，、；：]|_""")
+_SYMBOL = re.compile(r"""[^\w\s.,;:!?'"‘’“”„«»()*\-–—。，、；：！？]|_|[!?](?=[!?])""")
 _NEGATION = re.compile(r"\b(?:not|no|never|none|nor|neither|cannot|without)\b|n['’]t\b", re.I)
 _VERBS = "is|are|was|were|has|have|had"
 _STRANDED = re.compile(
@@ -73,7 +73,7 @@ def _longest(flags: Iterable[bool]) -> int:
 
 
 def _per_word(pattern: re.Pattern[str], texts: Compared) -> float:
-    return len(pattern.findall(texts.text)) / (len(texts.said) + 1)
+    return len(pattern.findall(texts.text)) / (len(texts.said) + 5)
 
 
 def _lopsided(texts: Compared) -> float | None:
@@ -112,7 +112,9 @@ def _misspelt(texts: Compared) -> float | None:
 
 
 def _telegraphic(texts: Compared) -> float | None:
-    before, after = (_share([len(w) <= _SHORT for w in each]) for each in (texts.source, texts.said))
+    before, after = (
+        _share([len(w) <= _SHORT for w in each]) for each in (texts.source, texts.said)
+    )
     return None if before is None or after is None else before - after
 
 
@@ -137,14 +139,14 @@ def _alone(says: str, step: float, measure: Callable[[Compared], float | None]) 
 SYMPTOMS = {
     "too_short": _alone("is very short", 0.3, lambda t: -math.log1p(len(t.said))),
     "too_long": _alone("is very long", 0.3, lambda t: math.log1p(len(t.said))),
-    "unfinished": _alone("ends in mid-sentence", 0.4, lambda t: not is_complete(t.text.rstrip().rstrip("*_"))),
+    "unfinished": _alone(
+        "ends in mid-sentence", 0.4, lambda t: not is_complete(t.text.rstrip().rstrip("*_"))
+    ),
     "repetitive": _alone(
         "repeats itself", 0.03, lambda t: 1 - len(set(t.pairs)) / len(t.pairs) if t.pairs else None
     ),
     "stuttering": _alone("doubles words", 0.02, lambda t: _share([a == b for a, b in t.pairs])),
-    "ungrammatical": _alone(
-        "has pairs such as “the of”", 0.015, lambda t: _per_word(_STRANDED, t)
-    ),
+    "ungrammatical": _alone("has pairs such as “the of”", 0.015, lambda t: _per_word(_STRANDED, t)),
     "noisy": _alone("is full of symbols", 0.05, lambda t: _per_word(_SYMBOL, t)),
     "shouting": _alone(
         "is in capitals", 0.2, lambda t: _share([word.isupper() for word in t.text.split()])

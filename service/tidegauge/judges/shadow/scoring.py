@@ -12,7 +12,7 @@ from tidegauge.clock import DAY, MINUTE, SECOND, Clock
 from tidegauge.config import Settings
 from tidegauge.config.section import secret
 from tidegauge.ingest.rebuild import rebuild
-from tidegauge.judges.judge import Judgement, Scorer
+from tidegauge.judges.judge import Judgement, Observed, Scorer
 from tidegauge.judges.llm import REJECTED, ModelDownError, ModelTimeoutError, in_parallel
 from tidegauge.judges.replies import Unscored
 from tidegauge.judges.shadow import judgements as queue
@@ -81,12 +81,13 @@ class Scoring:
         content = Content.of(trace) if trace else Content(None, None)
         if trace and _may_grow(found[0], trace) and now < task.queued_at + _LATE_SPANS:
             self._postpone(task)
-        elif not content.output or now > task.queued_at + _GIVE_UP:
+        elif not (trace and content.output) or now > task.queued_at + _GIVE_UP:
             cause = Unscored.UNAVAILABLE if content.output else Unscored.NO_CONTENT
             self._finish(task, Judgement(unscored=cause), content)
         elif self.database.transact(partial(self._claim, task=task, now=now)):
             try:
-                judgement = self.scorer.judge(content, found[0].pattern)
+                observed = Observed(trace, found[0].pattern, found[0].cost)
+                judgement = self.scorer.judge(content, observed)
             except (ModelDownError, ModelTimeoutError) as error:
                 self._failed(task, content, error, now)
             else:

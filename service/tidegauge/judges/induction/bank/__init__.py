@@ -8,11 +8,12 @@ from collections.abc import Collection
 
 from tidegauge.errors import InputError
 from tidegauge.judges.induction.bank.features import FEATURES
+from tidegauge.judges.induction.bank.observed import OBSERVED
 from tidegauge.judges.induction.bank.pretrained import pretrained
 from tidegauge.judges.induction.bank.published import PUBLISHED
 from tidegauge.judges.induction.candidate import Candidate, Card, Example, one_by_one
 
-BANK = (*FEATURES, *PUBLISHED)
+BANK = (*FEATURES, *OBSERVED, *PUBLISHED)
 
 
 def is_installed(candidate: Candidate) -> bool:

@@ -1,4 +1,4 @@
-"""Cheap features of a text and its trace. They need no reference, library or model."""
+"""Cheap features of a text. They need no reference, library or model."""
 
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -7,7 +7,7 @@ from functools import partial
 from tidegauge.attribution.declining import read_reply
 from tidegauge.judges.induction.bank.text import is_complete, ngrams, sentences, words
 from tidegauge.judges.induction.candidate import Candidate, Card, Example, one_by_one
-from tidegauge.vocabulary import Layer, Outcome, Status
+from tidegauge.vocabulary import Outcome
 
 _SURFACE = "It sees form, not meaning, so it is easy to game and may stand in for something else."
 
@@ -49,13 +49,9 @@ def _redundancy(example: Example) -> float | None:
     return 1 - len(set(found)) / len(found) if found else None
 
 
-def _failed(layer: Layer, example: Example) -> float | None:
-    status = example.pattern.status(layer) if example.pattern else None
-    return {Status.PASS: 0.0, Status.FAIL: 1.0}.get(status) if status else None
-
-
 def _declines(example: Example) -> float:
-    outcome = example.pattern.outcome if example.pattern else read_reply(example.output)[0]
+    observed = example.observed
+    outcome = observed.pattern.outcome if observed else read_reply(example.output)[0]
     return float(outcome in (Outcome.ABSTAINED, Outcome.REFUSED))
 
 
@@ -164,15 +160,5 @@ FEATURES = (
         "Helpfulness in assistants and question answering.",
         "The trace's outcome, or else the reading of the text.",
         _declines,
-    ),
-    *(
-        _feature(
-            f"failed_{layer}",
-            f"Whether the {layer} layer failed an automatic check.",
-            "Stored traces of assistants, retrieval and agents with tools.",
-            "1 for fail, 0 for pass, and missing otherwise.",
-            partial(_failed, layer),
-        )
-        for layer in Layer
     ),
 )

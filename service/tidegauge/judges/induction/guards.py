@@ -52,7 +52,7 @@ class Symptoms:
         values = self.values[:, [self.names.index(guard.name) for guard in guards]]
         limits, deviations = np.array([(g.limit, g.deviation) for g in guards]).reshape(-1, 2).T
         past: Floats = np.nan_to_num((values - limits) / deviations).clip(0)
-        return past.clip(max=_FARTHEST) + np.log1p((past - _FARTHEST).clip(0))
+        return np.where(past > _FARTHEST, _FARTHEST + np.log1p(abs(past - _FARTHEST)), past)
 
 
 def fit_guards(symptoms: Symptoms, predicted: Floats, labels: Floats) -> list[Guard]:

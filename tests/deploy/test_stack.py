@@ -45,6 +45,7 @@ def stack(tmp_path):
 def test_an_incident_pages_once_and_shows_on_the_dashboards(stack):
     """One test, so that parallel runs start the four programs once."""
     prometheus_is_let_in_by_its_key(stack)
+    prometheus_scrapes_the_demo_and_sees_its_fault(stack)
     a_rule_pages_where_the_service_does_not(stack)
     the_services_own_alert_mutes_the_rules(stack)
     for path in sorted(ROOT.glob("dashboards/*.json")):
@@ -58,6 +59,15 @@ def prometheus_is_let_in_by_its_key(stack):
     up = f'up{{instance="127.0.0.1:{stack.desk.port}"}}'
     [scraped] = eventually(lambda: stack.prometheus.query(up))
     assert scraped["value"][1] == "1"
+
+
+def prometheus_scrapes_the_demo_and_sees_its_fault(stack):
+    signs = f'tidegauge_sign_ratio{{app="{APP}", window="1h"}}'
+    samples = eventually(lambda: stack.prometheus.query(signs))
+    scraped = {each["metric"]["layer"]: float(each["value"][1]) for each in samples}
+    rate = stack.demo.rates(APP)["sign.off_topic"]
+    assert scraped["retrieval"] == pytest.approx(rate["value"], abs=0.02)
+    assert scraped["retrieval"] > 3 * scraped["selection"] > 0
 
 
 def a_rule_pages_where_the_service_does_not(stack):

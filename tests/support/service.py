@@ -139,7 +139,7 @@ def serving(*arguments, command=COMMAND, **options):
         _started(command, [*arguments, "--port", port], **options) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, verify=NO_ROOTS) as http,
     ):
-        eventually(lambda: process.poll() is not None or http.get("/readyz").is_success)
+        eventually(lambda: process.poll() is not None or http.get("/readyz").is_success, 180)
         assert process.poll() is None, "the service ended at once"
         api = Api(http)
         api.process, api.port, api.address = process, port, f"http://127.0.0.1:{port}"

@@ -7,13 +7,17 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import numpy as np
+from damage import DAMAGE, HARMLESS
 
 from tidegauge.errors import InputError
 from tidegauge.judges.induction.candidate import Example
 from tidegauge.judges.induction.labelled import Labelled, Labels
+from tidegauge.judges.induction.metric import Metric
 from tidegauge.judges.induction.pipeline import SIGNIFICANCE, Brief, induce
 from tidegauge.judges.induction.regression import Table, kendall, p_value
 
@@ -61,6 +65,32 @@ def train_and_test(name: str, rows: list[tuple[str, Labelled]], task: str) -> No
         print(
             f"  {size:4} labels: mean {np.mean(taus):.2f}, sd {np.std(taus):.2f}, {len(taus)} draws"
         )
+
+
+def damage(rows: list[tuple[str, Labelled]], task: str) -> None:
+    """The test rows, edited, under the metric as induced and under the same one without guards."""
+    train, test = ([row for split, row in rows if split == each] for each in ("train", "test"))
+    guarded = induce(Labels(train), Brief(task)).metric
+    metrics, examples = (
+        (Metric(replace(guarded.saved, guards=())), guarded),
+        [r.example for r in test],
+    )
+    before = np.array([each.score(examples) for each in metrics])
+
+    def changes(edit: Callable[[str, Random], str]) -> np.ndarray:
+        rng = Random(0)
+        edited = [replace(each, output=edit(each.output, rng)) for each in examples]
+        return np.array([each.score(edited) for each in metrics]) - before
+
+    lower = {name: (changes(edit) < -1e-9).mean(axis=1) for name, edit in DAMAGE.items()}
+    print(f"| Of {len(test)} outputs, score lower | Without guards | With |\n|---|---|---|")
+    for name, shares in (lower | {"all": np.mean(list(lower.values()), axis=0)}).items():
+        print("| {} | {:.0%} | {:.0%} |".format(name, *shares))
+    shifts = np.hstack([np.abs(changes(edit)) for edit in HARMLESS.values()]).mean(axis=1)
+    print("| Stability | {:.4f} | {:.4f} |".format(*1 - shifts))
+    taus = (kendall(scores, np.array([row.label for row in test])) for scores in before)
+    print("| tau | {:.3f} | {:.3f} |".format(*taus))
+    print(f"{sum(bool(each.guards) for each in guarded.explain(examples))} take a penalty unedited")
 
 
 def agent_run(run: dict) -> Labelled:
@@ -125,6 +155,7 @@ def main(folder: Path) -> None:
         )
         for r in rows_of(folder, "metrics_simpeval")
     ]
+    damage(simple, SIMPLIFY)
     train_and_test("SimpEval", simple, SIMPLIFY)
     code = [
         (

@@ -81,14 +81,13 @@ def test_harmless_edits_take_no_penalty(induced):
     } == {0}
 
 
-def test_guards_give_way_where_people_like_the_unusual():
-    lengths = Symptoms(["too_long"], np.array([*np.linspace(1, 2, 95), 5, 6, 7, 8, 9])[:, None])
-    predicted = np.tile(np.linspace(-1, 1, 5), 20)
-    is_long = lengths.values[:, 0] > 2
+def test_a_rare_output_widens_a_limit_only_if_people_liked_it():
+    lengths = Symptoms(["too_long"], np.array([*np.linspace(1, 2, 98), 8, 9])[:, None])
     [liked], [disliked] = (
-        fit_guards(lengths, predicted, predicted + sign * 9 * is_long) for sign in (1, -1)
+        fit_guards(lengths, np.array([0, 1] * 49 + [label] * 2)) for label in (1, 0)
     )
-    assert disliked.limit < 5 < 9 < liked.limit
+    assert 2 < disliked.limit < 3
+    assert liked.limit > 9
 
 
 def test_a_guard_needs_a_source_to_compare_with_and_can_be_struck_out():

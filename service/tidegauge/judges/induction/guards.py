@@ -12,10 +12,11 @@ import numpy as np
 from pydantic import Field
 
 from tidegauge.judges.induction.candidate import Example
-from tidegauge.judges.induction.regression import Floats, kendall
+from tidegauge.judges.induction.regression import Floats
 from tidegauge.judges.induction.symptoms import SYMPTOMS, measure
 
-_QUANTILES = (0.9, 0.95, 0.975, 1.0)  # The strictest first.
+_USUAL = (0.025, 0.975)
+_LIKED = 0.995  # Among thousands of ratings, a few are slips.
 _FEWEST = 5
 _FEW = 20  # So few rows show only part of what is usual, and earn a deviation more.
 _FARTHEST = 10.0  # In deviations. Past it, only the logarithm of a distance counts.
@@ -55,24 +56,20 @@ class Symptoms:
         return np.where(past > _FARTHEST, _FARTHEST + np.log1p(abs(past - _FARTHEST)), past)
 
 
-def fit_guards(symptoms: Symptoms, predicted: Floats, labels: Floats) -> list[Guard]:
-    """The strictest that lose no agreement with the labels, else ones that let every row through.
-
-    `predicted` is in its own standard deviations, of which each deviation past a limit costs one.
-    """
-    unguarded = kendall(predicted, labels) or 0
-    for quantile in _QUANTILES:
-        known = (column[~np.isnan(column)] for column in symptoms.values.T)
-        columns = zip(symptoms.names, known, strict=True)
-        guards = [_guard(name, rows, quantile) for name, rows in columns if len(rows) >= _FEWEST]
-        guarded = kendall(predicted - symptoms.penalties(guards).sum(axis=1), labels) or 0
-        if guarded >= unguarded:
-            break
+def fit_guards(symptoms: Symptoms, labels: Floats) -> list[Guard]:
+    is_liked = labels >= labels.mean()
+    guards = []
+    for name, values in zip(symptoms.names, symptoms.values.T, strict=True):
+        if (is_known := ~np.isnan(values)).sum() >= _FEWEST:
+            guards.append(_guard(name, values[is_known], values[is_known & is_liked]))
     return guards
 
 
-def _guard(name: str, values: Floats, quantile: float) -> Guard:
-    low, high = np.quantile(values, [1 - quantile, quantile])
+def _guard(name: str, values: Floats, liked: Floats) -> Guard:
+    """A rare value widens the limit only if people liked its row: some labelled rows are broken."""
+    low, high = np.quantile(values, _USUAL)
     deviation = max(float(values.clip(low, high).std()), SYMPTOMS[name].step)
-    limit = min(high + deviation, values.max()) + deviation * _FEW / len(values)
-    return Guard(name, float(limit), deviation)
+    limit = min(high + deviation, values.max())
+    if len(liked):
+        limit = max(limit, np.quantile(liked, _LIKED, method="higher"))
+    return Guard(name, float(limit + deviation * _FEW / len(values)), deviation)

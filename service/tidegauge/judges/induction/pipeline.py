@@ -220,7 +220,7 @@ def _saved(
         metrics=terms,
         spread=spread,
         pass_from=0,
-        guards=tuple(fit_guards(symptoms, fit(table.scores) / spread, table.labels)),
+        guards=tuple(fit_guards(symptoms, table.labels)),
     )
     return saved, table.scores[:, chosen].T
 
@@ -229,7 +229,7 @@ def _guarded(
     symptoms: Symptoms, labels: Floats, predicted: Floats, train: NDArray[np.bool_]
 ) -> Floats:
     total = predicted / (predicted[train].std() or 1)
-    guards = fit_guards(symptoms.rows(train), total[train], labels[train])
+    guards = fit_guards(symptoms.rows(train), labels[train])
     penalties: Floats = symptoms.penalties(guards).sum(axis=1)
     return total - penalties
 

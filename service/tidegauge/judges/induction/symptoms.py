@@ -76,6 +76,11 @@ def _per_word(pattern: re.Pattern[str], texts: Compared) -> float:
     return len(pattern.findall(texts.text)) / (len(texts.said) + 5)
 
 
+def _shouting(texts: Compared) -> float:
+    """A few capitals are only initials and acronyms."""
+    return max(_share([word.isupper() for word in texts.text.split()]) or 0, 0.3)
+
+
 def _lopsided(texts: Compared) -> float | None:
     half = len(texts.kept) // 2
     return abs(sum(texts.kept[:half]) - sum(texts.kept[-half:])) / half if half else None
@@ -148,9 +153,7 @@ SYMPTOMS = {
     "stuttering": _alone("doubles words", 0.02, lambda t: _share([a == b for a, b in t.pairs])),
     "ungrammatical": _alone("has pairs such as “the of”", 0.015, lambda t: _per_word(_STRANDED, t)),
     "noisy": _alone("is full of symbols", 0.05, lambda t: _per_word(_SYMBOL, t)),
-    "shouting": _alone(
-        "is in capitals", 0.2, lambda t: _share([word.isupper() for word in t.text.split()])
-    ),
+    "shouting": _alone("is in capitals", 0.2, _shouting),
     "run_together": _alone(
         "has a very long word", 0.3, lambda t: math.log1p(max(map(len, t.said), default=0))
     ),

@@ -17,6 +17,8 @@ settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith("TIDEGAUGE_")]:
     del os.environ[name]
+# Or, with the `models` extra installed, `induce` would load PyTorch and download a model.
+os.environ["TIDEGAUGE_RETRIEVER"] = "bm25"
 
 
 if MEMORY:  # Where `tmp_path` is, so that no commit of SQLite waits for a disk.

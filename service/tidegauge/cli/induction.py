@@ -21,7 +21,7 @@ from tidegauge.cli.output import open_input, print_json, print_table, progress, 
 from tidegauge.config import Settings
 from tidegauge.errors import InputError, UnavailableError
 from tidegauge.files.rows import read_rows
-from tidegauge.judges.induction import labelled, pipeline, report
+from tidegauge.judges.induction import labelled, pipeline, report, retrieval
 from tidegauge.judges.induction.calls import CachedModel
 from tidegauge.judges.induction.generation import Wanted
 from tidegauge.judges.induction.labelled import Labels, Row
@@ -60,6 +60,15 @@ def induce(
     most: Annotated[int, typer.Option(min=1, help="Metrics in the result.")] = 5,
     criteria: Annotated[int, typer.Option(min=1, help="Single-criterion judges to write.")] = 10,
     rubrics: Annotated[int, typer.Option(min=0, help="Rubric judges to write.")] = 5,
+    retriever: Annotated[
+        str,
+        typer.Option(
+            envvar="TIDEGAUGE_RETRIEVER",
+            metavar="NAME",
+            help="What searches the bank: bm25, or a ColBERT model's name or folder."
+            " With the extra `models`, auto is ColBERTv2.",
+        ),
+    ] = retrieval.AUTO,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the calls.")] = False,
     database: DatabaseUrl = None,
     config: ConfigFile = None,
@@ -73,7 +82,8 @@ def induce(
     else:
         frame = FrameKind.REVISIT if revisits else FrameKind.FEEDBACK
         labels = _stored(settings, app, environment, frame)
-    brief = pipeline.Brief(task, metrics or (), without or (), most, Wanted(criteria, rubrics))
+    wanted = Wanted(criteria, rubrics)
+    brief = pipeline.Brief(task, metrics or (), without or (), most, wanted, retriever)
     model = CachedModel(settings.judge(judge), out / "calls.jsonl") if judge else None
     calls = pipeline.estimate_calls(labels, brief) if model else 0
     if model:
@@ -164,4 +174,5 @@ def _print_summary(summary: pipeline.Summary) -> None:
     say(f"\nHeld-out Kendall's tau: {decimal(summary.kendall_tau)} (p = {summary.p_value:.3f}).")
     say(f"The best single metric, {single.name}: {decimal(single.kendall_tau)}.")
     say(f"Sensitivity {in_full(checked.sensitivity)}; stability {decimal(checked.stability)}.")
+    say(f"Retriever: {summary.retriever or 'none was needed'}.")
     say(f"The guards' penalty applies to {summary.penalised:,} of the {summary.rows:,} rows.")

@@ -18,7 +18,7 @@ from tidegauge.judges.induction.guards import Symptoms, fit_guards
 from tidegauge.judges.induction.labelled import Labelled, Labels
 from tidegauge.judges.induction.metric import Explained, Metric, Saved, Source, Term
 from tidegauge.judges.induction.regression import Floats, Table, Validation
-from tidegauge.judges.induction.retrieval import retrieve
+from tidegauge.judges.induction.retrieval import AUTO, BM25, Shortlist, retrieve, search_by
 from tidegauge.judges.induction.robustness import Robustness
 from tidegauge.judges.induction.symptoms import SYMPTOMS
 from tidegauge.judges.llm import Model
@@ -37,6 +37,7 @@ class Brief:
     without: Sequence[str] = ()
     most: int = regression.MOST
     wanted: Wanted = field(default_factory=Wanted)
+    retriever: str = BM25
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Summary:
     rows: int
     penalised: int  # Of the labelled rows, how many a guard applies to.
     candidates: list[str]
+    retriever: str | None  # What searched the bank, if there was a choice to make.
     warnings: list[str]
 
 
@@ -100,12 +102,15 @@ def induce(labels: Labels, brief: Brief, model: Model | None = None) -> Induced:
     columns = [_Column(bank.named(name, brief.added), "bank") for name in brief.added]
     for column in columns:  # What cannot load must fail before any call is paid for.
         column.candidate.score([])
+    if brief.retriever != AUTO:
+        search_by(brief.retriever)
     if model:
         shaping, rows = set_aside(labels.rows)
         for grader in Writer(model, brief.task, shaping).judges(brief.wanted):
             columns.append(_Column(grader.candidate(model), "generated", grader.instructions))
-    if not model or len(labels.rows) >= ENOUGH:
-        columns += (_Column(each, "bank") for each in _from_bank(rows, brief, model))
+    uses_bank = not model or len(labels.rows) >= ENOUGH
+    shortlist = _from_bank(rows, brief, model) if uses_bank else Shortlist()
+    columns += (_Column(each, "bank") for each in shortlist.candidates)
     passed = dict.fromkeys(name for row in rows for name in row.example.scores)
     columns += (_Column(bank.precomputed(name), "precomputed") for name in passed)
     named = {each.candidate.card.name: each for each in columns}
@@ -133,7 +138,8 @@ def induce(labels: Labels, brief: Brief, model: Model | None = None) -> Induced:
         len(rows),
         sum(bool(each.guards) for each in explained),
         [each.candidate.card.name for each in columns],
-        [*_warnings(labels, found), *unread],
+        shortlist.retriever,
+        [*_warnings(labels, found), *shortlist.warnings, *unread],
     )
     return Induced(metric, summary, rows, found.held_out, explained)
 
@@ -149,7 +155,7 @@ def _check(rows: Sequence[Labelled], when: str = "") -> None:
         raise InputError(detail, "constant_labels")
 
 
-def _from_bank(rows: Sequence[Labelled], brief: Brief, model: Model | None) -> list[Candidate]:
+def _from_bank(rows: Sequence[Labelled], brief: Brief, model: Model | None) -> Shortlist:
     examples = [row.example for row in rows]
     has_references = any(example.references for example in examples)
     usable = [
@@ -161,8 +167,9 @@ def _from_bank(rows: Sequence[Labelled], brief: Brief, model: Model | None) -> l
         and (each not in FEATURES + OBSERVED or len(set(each.score(examples)) - {None}) > 1)
     ]
     # No task's description speaks of time or cost, so a search would never find them.
-    searched = retrieve(brief.task, [each for each in usable if each not in OBSERVED], model)
-    return searched + [each for each in usable if each in OBSERVED]
+    searched = [each for each in usable if each not in OBSERVED]
+    found = retrieve(brief.task, searched, model, brief.retriever)
+    return replace(found, candidates=found.candidates + [c for c in usable if c in OBSERVED])
 
 
 def _table(

@@ -19,8 +19,9 @@ test: .venv/.ready-dev
 collect: .venv/.ready-dev
 	$(PYTEST) --collect-only -qq
 
+# The scripted model answers in the formats of this release of DSPy.
 test-models: .venv/.ready-dev
-	$(INSTALL) -c constraints.txt -e '.[models]'
+	$(INSTALL) -c constraints.txt -e '.[models]' 'dspy~=3.5.1'
 	$(BIN)/pytest tests/models_extra
 
 lint: .venv/.ready-dev

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from tidegauge.config.judges import JudgeSettings
 from tidegauge.judges.induction.labelled import Unlabelled
-from tidegauge.judges.induction.metric import Metric, Saved
+from tidegauge.judges.induction.metric import Explained, Metric, Saved
 from tidegauge.judges.llm import Model
 
 __all__ = ["InducedMetric"]
@@ -52,14 +53,39 @@ class InducedMetric:
 
     def __call__(self, example: object, prediction: object, *_: object, **__: object) -> float:
         """With the signature of a DSPy metric. Each argument is a text, a mapping or an object."""
+        return self._explain(example, prediction)[0]
+
+    def with_feedback(self, example: object, prediction: object, *_: object, **__: object) -> Any:
+        """A metric for DSPy's GEPA: a `dspy.Prediction` of the `score`, and why, as `feedback`."""
+        import dspy
+
+        score, explained = self._explain(example, prediction)
+        return dspy.Prediction(score=score, feedback=_feedback(explained, self._metric.saved))
+
+    def _explain(self, example: object, prediction: object) -> tuple[float, Explained]:
         asked, said = _text(example, self._input_field), _text(prediction, self._output_field)
         more = {name: _field(example, name) for name in ("references", "evidence", "scores")}
-        [score] = self._metric.score(
+        [explained] = self._metric.explain(
             [Unlabelled.model_validate({"input": asked, "output": said, **more}).example]
         )
-        if score is None:
+        if explained.score is None:
             raise ValueError("none of the metric's parts could score this output")
-        return score
+        return explained.score, explained
+
+
+def _feedback(explained: Explained, saved: Saved) -> str:
+    """For a model that has not seen the cards. What cost the most comes first."""
+    lines = [f"The output scores {explained.score:.2f} of 1 on the task: {saved.task}"]
+    lines += (f"{-guard.takes:+.2f} as a penalty: it {guard.says}." for guard in explained.guards)
+    parts = zip(saved.metrics, explained.metrics, strict=True)
+    for term, part in sorted(parts, key=lambda pair: pair[1].adds):
+        if part.value is not None:
+            better = "higher" if term.weight > 0 else "lower"
+            lines.append(
+                f"{part.adds:+.2f} from {part.name}, which is {part.value:.3g};"
+                f" {better} scores better. {term.card.measures}"
+            )
+    return "\n".join(lines)
 
 
 def _field(source: object, name: str) -> object:

@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -43,9 +44,10 @@ def send(service, bodies):
 @pytest.mark.parametrize("library", sorted({each["instrumentation"] for each in CAPTURES}))
 def test_captures_read_as_their_evidence_allows_in_any_order(library, start, sqlite_url, tmp_path):
     apps = {library: {"retriever_tools": ["search_docs"]}}
+    other = shutil.copy(sqlite_url.removeprefix("sqlite:///"), tmp_path / "shuffled.db")
     lite = start(sqlite_url, apps=apps)
     lite.clock.now = datetime(2027, 1, 1, tzinfo=UTC)
-    shuffled, rng = start(f"sqlite:///{tmp_path}/shuffled.db", apps=apps), random.Random(1)
+    shuffled, rng = start(f"sqlite:///{other}", apps=apps), random.Random(1)
     captures, wrong = [each for each in CAPTURES if each["instrumentation"] == library], {}
     for capture in captures:
         send(lite, whole(capture))

@@ -12,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.command import Forked
 from tests.support.programs import NO_ROOTS, eventually, free_port, running, stopped_after
+from tests.support.shared import with_shared_routes, with_shared_statements
 from tidegauge.config import Settings
 from tidegauge.server.app import create_app
 from tidegauge.server.jobs.schedule import scheduled_jobs
@@ -79,26 +80,16 @@ class Api:
         ]
 
 
-_routes = []
-
-
-def _app(runtime):
-    """FastAPI builds a route's validators at its first request. Routes hold no state of an app."""
-    app = create_app(runtime)
-    if not _routes:
-        _routes.extend(app.routes)
-    app.router.routes[:] = _routes
-    return app
-
-
 class Service(Api):
     """No job runs unless the test calls `run`."""
 
     def __init__(self, url, clock, **settings):
         self.url, self.clock = url, clock
-        self.runtime = Runtime(Settings(database=url, **settings), open_database(url), clock)
+        settings = Settings(database=url, **settings)
+        self.runtime = Runtime(settings, with_shared_statements(open_database(url)), clock)
         self.jobs = {job.name: job for job in scheduled_jobs(self.runtime)}
-        super().__init__(TestClient(_app(self.runtime), "http://127.0.0.1"))
+        app = with_shared_routes(create_app(self.runtime))
+        super().__init__(TestClient(app, "http://127.0.0.1"))
 
     def run(self, *names):
         for name in names:

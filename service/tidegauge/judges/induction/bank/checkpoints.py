@@ -22,13 +22,15 @@ class Checkpoint:
         # RoBERTa's family reserves two of its positions.
         return int(min(positions - 2 if 0 < positions < declared else declared, MOST_TOKENS))
 
-    def encode(self, *texts: str, special_tokens: bool = True) -> Any:
+    def encode(
+        self, *texts: str, special_tokens: bool = True, most_tokens: int = MOST_TOKENS
+    ) -> Any:
         """One text or a pair, never a batch: padding would let rows touch each other's scores."""
         return self.tokenizer(
             *(text.encode(errors="replace").decode() for text in texts),
             add_special_tokens=special_tokens,
             truncation=True,
-            max_length=self.window,
+            max_length=min(self.window, most_tokens),
             return_tensors="pt",
         )
 

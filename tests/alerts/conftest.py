@@ -18,4 +18,4 @@ def _alike_traces_are_assessed_once(monkeypatch):
             known[key] = assess(trace, settings)
         return known[key]
 
-    monkeypatch.setattr("tidegauge.ingest.entering.assess", once)
+    monkeypatch.setattr("tidegauge.ingest.checking.assess", once)

@@ -1,8 +1,11 @@
 """`[retention]` and `[limits]`."""
 
+from datetime import datetime
+
 from pydantic import Field
 
 from tidegauge.config.section import Duration, Section
+from tidegauge.errors import InputError
 
 
 class Retention(Section):
@@ -10,6 +13,12 @@ class Retention(Section):
 
     content: Duration | None = None
     traces: Duration | None = None
+
+    def refusal(self, time: datetime, now: datetime) -> InputError | None:
+        """An older trace may have been counted and deleted already, and would count twice."""
+        if self.traces and time < now - self.traces:
+            return InputError("time: it is older than `retention.traces`", "past_retention")
+        return None
 
 
 class Limits(Section):

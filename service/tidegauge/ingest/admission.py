@@ -8,7 +8,6 @@ from typing import NamedTuple
 from sqlalchemy import Column, Connection, Table, bindparam, delete, func, select
 
 from tidegauge.clock import DAY, floor
-from tidegauge.config import Settings
 from tidegauge.config.limits import Limits
 from tidegauge.errors import InputError
 from tidegauge.store.bulk import upsert_rows
@@ -80,13 +79,6 @@ class Admission:
             return InputError(detail, f"too_many_{what}")
         upsert_rows(connection, names, [(pool.key, name, today)])
         return None
-
-
-def past_retention(time: datetime, settings: Settings, now: datetime) -> InputError | None:
-    """Such a trace may have been counted and deleted already, and would count twice."""
-    if settings.retention.traces and time < now - settings.retention.traces:
-        return InputError("time: it is older than `retention.traces`", "past_retention")
-    return None
 
 
 def forget_old(connection: Connection, now: datetime) -> None:

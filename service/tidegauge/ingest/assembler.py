@@ -11,7 +11,8 @@ from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.feedback.record import claim, turn_away
 from tidegauge.ingest import routes
-from tidegauge.ingest.admission import Admission, past_retention
+from tidegauge.ingest.admission import Admission
+from tidegauge.ingest.arrivals import Arrival
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.evaluations import record_evaluations
 from tidegauge.ingest.rebuild import pieces_of
@@ -19,7 +20,6 @@ from tidegauge.ledger import fragments
 from tidegauge.ledger.entry import IS_DUE, Entry, State, entries
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.tombstones import Erased
-from tidegauge.otlp.arrivals import Arrival
 from tidegauge.otlp.request import Request, read_request
 from tidegauge.otlp.spans import moment
 from tidegauge.otlp.wire import ID_SIZE
@@ -56,9 +56,7 @@ class Assembler:
                 ledger.put(entry._replace(spans=seen + unseen))
         fragments.append(connection, new)
         ready = [key for key, came in fresh.items() if self._is_ready(ledger, key, came, now)]
-        whole = {
-            key: came[0].alone for key, came in fresh.items() if _is_all(ledger.get(key), came)
-        }
+        whole = {key: came[0] for key, came in fresh.items() if _is_all(ledger.get(key), came)}
         self._assess(ledger, ready, whole, now, settled=False)
         ledger.write()
         record_evaluations(connection, arrivals, self.settings, now)
@@ -79,7 +77,7 @@ class Assembler:
     def _too_old(self, arrival: Arrival, now: datetime) -> InputError | None:
         if not (self.settings.retention.traces and arrival.end):
             return None
-        return past_retention(moment(arrival.end), self.settings, now)
+        return self.settings.retention.refusal(moment(arrival.end), now)
 
     def _is_ready(self, ledger: Ledger, trace_id: str, new: list[Arrival], now: datetime) -> bool:
         """Whether to assess it now. If not, it is given a time."""
@@ -97,12 +95,13 @@ class Assembler:
         self,
         ledger: Ledger,
         trace_ids: Sequence[str],
-        read: Mapping[str, Request | None],
+        whole: Mapping[str, Arrival],
         now: datetime,
         *,
         settled: bool,
     ) -> None:
-        """Those that have not been `read` already are read from their fragments."""
+        """Those that did not arrive `whole` are read from their fragments."""
+        read = {key: arrival.alone for key, arrival in whole.items()}
         stored = fragments.load(ledger.connection, [key for key in trace_ids if not read.get(key)])
         requests: list[tuple[Request, State]] = []
         for key in trace_ids:
@@ -134,7 +133,7 @@ class Assembler:
         admitted = self._admitted(ledger, traces, now)
         responses = {request.trace.id: request.response_ids for request, _ in requests}
         claim(ledger, {n: t.id for t in admitted for n in (t.id.upper(), *responses[t.id])})
-        enter(ledger, admitted, self.settings, now)
+        enter(ledger, admitted, self.settings, now, {k: each.checked for k, each in whole.items()})
 
     def _admitted(self, ledger: Ledger, traces: list[Trace], now: datetime) -> list[Trace]:
         """Whose a trace is shows only after its spans were acknowledged, too late for a refusal."""

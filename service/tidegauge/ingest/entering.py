@@ -1,34 +1,24 @@
-"""Assessing traces and entering them in the ledger, whatever wire format they came in."""
+"""Entering traces in the ledger, whatever wire format they came in."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-import structlog
 from prometheus_client import Counter
 
-from tidegauge.attribution.assess import assess
-from tidegauge.attribution.gaps import gaps_in
 from tidegauge.config import AppSettings, Settings
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.named import attribute_early_scores
 from tidegauge.feedback.record import Received, enter_feedback
 from tidegauge.ingest import breaches, receipts
-from tidegauge.ingest.indexing import said_in
+from tidegauge.ingest.checking import Checked, check
 from tidegauge.ingest.repeats import find_repeats
 from tidegauge.ledger import text_index
 from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.ledger import Ledger
-from tidegauge.ledger.measures import About, Trait
 from tidegauge.suites.revisions import with_expectations
-from tidegauge.traces.assessment import Assessment
-from tidegauge.traces.fields import as_name
-from tidegauge.traces.steps import Generation, Selection
 from tidegauge.traces.trace import Trace
-from tidegauge.traces.usage import Use, sum_of, uses_of
-
-log = structlog.get_logger(__name__)
+from tidegauge.traces.usage import Use, sum_of
 
 # The checks run far from any one service's parts, so this counter is the whole process's.
 CHECK_CRASHES = Counter(
@@ -39,37 +29,44 @@ CHECK_CRASHES = Counter(
 )
 
 
-def enter(ledger: Ledger, traces: Sequence[Trace], settings: Settings, now: datetime) -> None:
-    new = {t.id for t in traces if t.suite and ledger.get(t.id).state is not State.ASSESSED}
-    traces = with_expectations(ledger.connection, traces, new)
-    first_receipts = receipts.register(ledger.connection, traces)
+def enter(
+    ledger: Ledger,
+    traces: Sequence[Trace],
+    settings: Settings,
+    now: datetime,
+    ahead: Mapping[str, Checked | None] = {},
+) -> None:
+    """Those that were not checked `ahead` are checked here."""
+    connection, before = ledger.connection, {trace.id: ledger.get(trace.id) for trace in traces}
+    new = {t.id for t in traces if t.suite and before[t.id].state is not State.ASSESSED}
+    traces = with_expectations(connection, traces, new)
+    first_receipts = receipts.register(connection, traces)
+    pairs = [(t, ahead.get(t.id) or check(t, settings, first_receipts.get(t.id))) for t in traces]
     repeats = find_repeats(
-        ledger.connection, [t for t in traces if ledger.get(t.id).repeat is None]
+        connection, [(t, c.asked) for t, c in pairs if before[t.id].repeat is None]
     )
-    for trace in traces:
-        app, before = settings.app(trace.app), ledger.get(trace.id)
-        try:
-            assessment = assess(trace, app, first_receipts.get(trace.id))
-        except Exception:  # A fault of ours must cost neither the batch, nor the count.
-            log.exception("could not check a trace", trace_id=trace.id)
-            assessment = replace(
-                assess(Trace(app=trace.app, error=trace.error), app), crashed=("all",)
-            )
-        for check in assessment.crashed:
-            CHECK_CRASHES.labels(check).inc()
-        entry = _entry(before, trace, assessment, app, repeats.get(trace.id, before.repeat))
-        ledger.put(_with_usage(entry, _priced(trace, before, settings)))
-    said = {trace.id: [each.text for each in said_in(trace)] for trace in traces}
-    text_index.queue(ledger.connection, said, now)
-    breaches.queue(ledger.connection, (ledger.get(trace.id) for trace in traces))
+    for trace, checked in pairs:
+        for name in checked.assessment.crashed:
+            CHECK_CRASHES.labels(name).inc()
+        old = before[trace.id]
+        repeat = repeats.get(trace.id, old.repeat)
+        ledger.put(_entry(old, trace, checked, settings.app(trace.app), repeat))
+    text_index.queue(connection, {trace.id: checked.said for trace, checked in pairs}, now)
+    breaches.queue(connection, map(ledger.get, before))
     ratings = {t.id: names for t in traces if (names := settings.app(t.app).feedback_scores)}
     attribute_early_scores(ledger, ratings)
-    enter_feedback(ledger, [Received(score, now) for t in traces for score in _model_verdicts(t)])
+    scores = [
+        Feedback(trace_id=trace.id, value=passed, source="model", name=name, time=trace.time)
+        for trace, checked in pairs
+        for name, passed in checked.verdicts.items()
+    ]
+    enter_feedback(ledger, [Received(score, now) for score in scores])
 
 
 def _entry(
-    before: Entry, trace: Trace, assessment: Assessment, app: AppSettings, repeat: bool | None
+    before: Entry, trace: Trace, checked: Checked, app: AppSettings, repeat: bool | None
 ) -> Entry:
+    assessment, uses = checked.assessment, _at_first_prices(checked.uses, before)
     return Entry(
         id=trace.id,
         state=State.ASSESSED,
@@ -92,66 +89,25 @@ def _entry(
         basis=assessment.basis,
         phrase=assessment.phrase,
         findings=assessment.findings or None,
-        traits=tuple(_traits(trace, assessment, app)),
+        traits=checked.traits,
         satisfied=before.satisfied,
         rated_at=before.rated_at,
         scores=before.scores,
         spans=before.spans,
         repeat=repeat,
+        cost=sum_of([use.cost for use in uses]),
+        unpriced_calls=sum([use.is_unpriced for use in uses]),
+        uses=uses or None,
     )
 
 
-def _priced(trace: Trace, before: Entry, settings: Settings) -> tuple[Use, ...]:
+def _at_first_prices(uses: tuple[Use, ...], before: Entry) -> tuple[Use, ...]:
     """A cost is fixed when it is first known, so a later change of prices rewrites no history."""
-    uses = uses_of(trace, settings.prices)
     if not before.uses:
         return uses
     fixed = {use._replace(cost=None): use for use in before.uses if use.cost is not None}
     return tuple(fixed.get(use._replace(cost=None), use) for use in uses)
 
 
-def _with_usage(entry: Entry, uses: tuple[Use, ...]) -> Entry:
-    unpriced = sum(use.is_unpriced for use in uses)
-    return entry._replace(
-        uses=uses or None, cost=sum_of(use.cost for use in uses), unpriced_calls=unpriced
-    )
-
-
 def _case_from_input(trace: Trace) -> str:
     return "input-" + hashlib.blake2b((trace.input or "").encode(), digest_size=6).hexdigest()
-
-
-def _traits(trace: Trace, assessment: Assessment, app: AppSettings) -> Iterator[Trait]:
-    """How the request was served and measured: what to look at when a rate moves."""
-    yield Trait(About.CHECKS, (assessment.checks,))
-    if trace.sample_rate or app.sample_rate:
-        source = (trace.sampled_by or "trace") if trace.sample_rate else "settings"
-        yield Trait(About.WEIGHT, (source,))
-    if gaps := tuple(gaps_in(trace, assessment)):
-        yield Trait(About.GAPS, gaps)
-    if trace.prompt_version:
-        yield Trait(About.PROMPT, (trace.prompt_version,))
-    if models := [s.model for s in trace.steps if isinstance(s, Generation) and s.model]:
-        yield Trait(About.MODEL, (as_name(models[-1]),))
-    offered = (step.options for step in trace.steps if isinstance(step, Selection) and step.options)
-    if options := next(offered, None):
-        yield Trait(About.TOOLS, (_abridged(", ".join(sorted(options))),))
-
-
-def _abridged(text: str) -> str:
-    """Short enough for a key, yet different for different texts."""
-    if len(text) <= 100:
-        return as_name(text)
-    return as_name(f"{text[:90]}… #{hashlib.blake2b(text.encode(), digest_size=3).hexdigest()}")
-
-
-def _model_verdicts(trace: Trace) -> list[Feedback]:
-    """A step's verdict that a model gave is a score, and decides nothing about its layer."""
-    passed: dict[str, bool] = {}
-    for step in trace.steps:
-        if step.status and step.checked_by == "model":
-            passed[step.layer] = passed.get(step.layer, True) and step.status == "pass"
-    return [
-        Feedback(trace_id=trace.id, value=value, source="model", name=str(name), time=trace.time)
-        for name, value in passed.items()
-    ]

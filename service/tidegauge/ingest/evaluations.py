@@ -8,13 +8,13 @@ from sqlalchemy import Connection, select
 from tidegauge.config import Settings
 from tidegauge.feedback.model import Feedback
 from tidegauge.feedback.record import Received, enter_feedback
+from tidegauge.ingest.arrivals import Arrival
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.ingest.rejections import Rejected, record_rejections
 from tidegauge.ledger import fragments
 from tidegauge.ledger.entry import State, entries
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.tombstones import Erased
-from tidegauge.otlp.arrivals import Arrival
 from tidegauge.otlp.evaluations import Evaluation, levels
 from tidegauge.otlp.request import read_request
 from tidegauge.otlp.spans import moment

@@ -12,11 +12,11 @@ from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.files.records import Record, read_records
+from tidegauge.ingest.arrivals import Arrival, read_export
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.importing import Imported, RejectedLine
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.otlp import wire
-from tidegauge.otlp.arrivals import Arrival, read_export
 from tidegauge.otlp.encodings import JSON
 from tidegauge.otlp.saved import exports_in, has_metrics, is_saved_otlp
 from tidegauge.store.database import Database
@@ -82,7 +82,7 @@ def _arrivals(
             total.warnings = [_METRICS_SKIPPED]
         for encoding, body in exports_in(storable(record.value)):
             found, unsound = read_export(
-                body, JSON, encoding, assembler.settings, assembler.clock()
+                body, JSON, encoding, assembler.clock(), assembler.settings
             )
             faults += [f"{wire.CAUSES[cause]} ({n} left out)" for (_, cause), n in unsound.items()]
             yield from found

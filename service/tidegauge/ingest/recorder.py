@@ -1,8 +1,6 @@
 """Storing native traces: each exactly once, with what was sent kept whole."""
 
-import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import orjson
 from sqlalchemy import Connection
@@ -11,47 +9,29 @@ from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.feedback.record import turn_away
-from tidegauge.ingest.admission import Admission, past_retention
+from tidegauge.ingest.admission import Admission
 from tidegauge.ingest.entering import enter
+from tidegauge.ingest.posted import Posted, read_posted
 from tidegauge.ledger import fragments
 from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.tombstones import Erased
-from tidegauge.traces.fields import refuse_future
-from tidegauge.traces.intake import Stored, storable
-from tidegauge.traces.masking import Masker
+from tidegauge.traces.intake import Stored
 from tidegauge.traces.native import read_trace
-from tidegauge.traces.packing import Encoding, Fragment, pack
-from tidegauge.traces.trace import Trace, new_id
-
-
-class Arrival(NamedTuple):
-    trace: Trace
-    sent: bytes
-
-    @property
-    def fragment(self) -> Fragment:
-        return Fragment(self.trace.id, 0, Encoding.NATIVE, pack(self.sent))
+from tidegauge.traces.packing import Encoding, Fragment
+from tidegauge.traces.trace import Trace
 
 
 class NativeRecorder:
     def __init__(self, settings: Settings, clock: Clock) -> None:
         self.settings, self.clock = settings, clock
-        self._masker, self._admission = Masker(settings.mask), Admission(settings.limits)
+        self._admission = Admission(settings.limits)
 
-    def read(self, item: object, warn: Callable[[str], None]) -> Arrival:
-        now, item = self.clock(), self._masker.item(storable(item))
-        trace, unknown = read_trace(item, new_id(), now, self.settings)
-        refuse_future(trace.time, now)
-        if error := past_retention(trace.time, self.settings, now):
-            raise error
-        for name in unknown:
-            field = re.sub(r"\.\d+\.", "[].", name)[:80]
-            warn(f"unknown field {field!r} was kept under attributes")
-        return Arrival(trace, orjson.dumps(item))
+    def read(self, item: object, warn: Callable[[str], None]) -> Posted:
+        return read_posted(item, warn, self.clock(), self.settings)
 
     def record(
-        self, connection: Connection, arrivals: Sequence[Arrival]
+        self, connection: Connection, arrivals: Sequence[Posted]
     ) -> list[Stored | InputError]:
         ledger = Ledger(connection, (arrival.trace.id for arrival in arrivals))
         traces, now = [arrival.trace for arrival in arrivals], self.clock()
@@ -60,7 +40,7 @@ class NativeRecorder:
             turn_away(ledger, unseen, now)
         refused = self._admission.refusals(connection, traces, now)
         earlier = fragments.load(connection, ledger.stored_ids)
-        new: dict[str, Arrival] = {}
+        new: dict[str, Posted] = {}
         results: list[Stored | InputError] = []
         for arrival in arrivals:
             trace_id = arrival.trace.id
@@ -75,21 +55,25 @@ class NativeRecorder:
             else:
                 new[trace_id] = arrival
                 results.append(Stored(trace_id))
-        enter(ledger, [arrival.trace for arrival in new.values()], self.settings, now)
+        ahead = {key: arrival.checked for key, arrival in new.items()}
+        enter(ledger, [arrival.trace for arrival in new.values()], self.settings, now, ahead)
         ledger.write()
         fragments.append(connection, [arrival.fragment for arrival in new.values()])
         return results
 
 
 def _resent(
-    arrival: Arrival, earlier: Sequence[Fragment], settings: Settings
+    arrival: Posted, earlier: Sequence[Fragment], settings: Settings
 ) -> Stored | InputError:
     """The two are compared as read, so that the order or spelling of fields makes no difference."""
-    trace = arrival.trace
+    trace, again = arrival.trace, arrival.fragment.unpack()
+
+    def read(sent: bytes) -> Trace:
+        return read_trace(orjson.loads(sent), trace.id, trace.time, settings)[0]
+
     for fragment in earlier:
         if fragment.encoding is not Encoding.NATIVE or (
-            (sent := fragment.unpack()) != arrival.sent
-            and read_trace(orjson.loads(sent), trace.id, trace.time, settings)[0] != trace
+            (sent := fragment.unpack()) != again and read(sent) != read(again)
         ):
             detail = f"id: {trace.id!r} already belongs to a trace with different content"
             return InputError(detail, "id_conflict")

@@ -17,11 +17,11 @@ from sqlalchemy import Connection
 from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
+from tidegauge.ingest.arrivals import read_export
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.tombstones import Erased
 from tidegauge.otlp.announced import ANNOUNCEMENT, FIELDS, REPLY
-from tidegauge.otlp.arrivals import read_export
 from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.store.bulk import chunks
 from tidegauge.suites.revisions import RunKey
@@ -105,5 +105,5 @@ def _store(
     for some in chunks(spans):
         batch = ResourceSpans(resource=resource, scope_spans=[ScopeSpans(spans=some)])
         body = ExportTraceServiceRequest(resource_spans=[batch]).SerializeToString()
-        arrivals = read_export(body, PROTOBUF, Encoding.SPANS, settings, clock())[0]
+        arrivals = read_export(body, PROTOBUF, Encoding.SPANS, clock(), settings)[0]
         assembler.record(connection, arrivals)

@@ -7,8 +7,6 @@ ours, and that of a later one longer.
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from sqlalchemy import ColumnElement, func
-
 from tidegauge.traces.assessment import LAYERS, Pattern, Statuses
 from tidegauge.vocabulary import Layer, Outcome, Sign, Status
 
@@ -58,7 +56,6 @@ def decode(code: str) -> Pattern:
 
 
 def having(
-    code: ColumnElement[str],
     *,
     outcome: Outcome | None,
     first_failure: Layer | None,
@@ -66,22 +63,18 @@ def having(
     status: Status,
     empty_retrieval: bool | None,
     sign: Sign | None,
-) -> Iterator[ColumnElement[bool]]:
-    """The SQL conditions on a column of codes, for each property that is given."""
-
-    def holds(at: int, *letters: str) -> ColumnElement[bool]:
-        return func.substr(code, at + 1, 1).in_(letters)
-
+) -> Iterator[tuple[int, list[str]]]:
+    """For each property that is given, its place in a code and the letters that may stand there."""
     if outcome:
-        yield holds(_OUTCOME_AT, _letter(_OUTCOMES, outcome))
+        yield _OUTCOME_AT, [_letter(_OUTCOMES, outcome)]
     if layer:
-        yield holds(_STATUS_AT[layer], _letter(_STATUSES, status))
+        yield _STATUS_AT[layer], [_letter(_STATUSES, status)]
     if first_failure:
-        yield holds(_FIRST_FAILURE_AT, _letter(_LAYERS, first_failure))
+        yield _FIRST_FAILURE_AT, [_letter(_LAYERS, first_failure)]
     if empty_retrieval is not None:
-        yield holds(_EMPTY_AT, _letter(_EMPTY, empty_retrieval))
+        yield _EMPTY_AT, [_letter(_EMPTY, empty_retrieval)]
     if sign:
-        yield holds(_SIGN_AT[sign], _SHOWN, _SOLE_DOUBT)
+        yield _SIGN_AT[sign], [_SHOWN, _SOLE_DOUBT]
 
 
 def _letter(values: Mapping[str, object], value: object) -> str:

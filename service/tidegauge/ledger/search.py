@@ -76,7 +76,7 @@ class TraceFilter(BaseModel):
         wanted = self.model_dump(include=properties)
         if self.reason and self.reason.is_sign:  # It shows whatever the status of its layer.
             wanted |= {"sign": Sign[self.reason.name], "layer": None}
-        yield from having(c.code, **wanted)
+        yield from (func.substr(c.code, at + 1, 1).in_(letters) for at, letters in having(**wanted))
         if self.reason and not self.reason.is_sign:
             failures = (Failure(each, self.reason) for each in Layer if self.layer in (None, each))
             yield or_(*(c.causes.contains(spell_failures([f]), autoescape=True) for f in failures))

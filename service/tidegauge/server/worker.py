@@ -10,8 +10,9 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from typing import IO, Any, TypeVar, cast
 
 from tidegauge import logs
@@ -33,11 +34,12 @@ class Worker:
 
     def call(self, function: Callable[..., T], *arguments: object) -> T:
         """The function, its arguments and its result or exception must all pickle."""
+        message = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
         with ExitStack() as turn:
             with self._sending:
                 process = self._running()
                 turn.enter_context(_ended_on_failure(process, self._deadline))
-                _send((function, arguments), cast(IO[bytes], process.stdin))
+                _send(message, cast(IO[bytes], process.stdin))
                 turn.enter_context(self._receiving)
             result = pickle.load(cast(IO[bytes], process.stdout))
         if isinstance(result, Exception):
@@ -75,8 +77,8 @@ def _ended_on_failure(process: subprocess.Popen[bytes], deadline: float) -> Iter
         watchdog.cancel()
 
 
-def _send(value: object, stream: IO[bytes]) -> None:
-    pickle.dump(value, stream, pickle.HIGHEST_PROTOCOL)
+def _send(message: bytes, stream: IO[bytes]) -> None:
+    stream.write(message)
     stream.flush()
 
 
@@ -87,6 +89,16 @@ def _answer(function: Callable[..., object], arguments: Any) -> object:
         return error
 
 
+def run_each(
+    functions: Sequence[Callable[..., object]], pickled: bytes, *more: object
+) -> list[Any]:
+    """Each one's result or exception. Their first argument is unpickled only when it changes."""
+    return [_answer(function, (_unpickled(pickled), *more)) for function in functions]
+
+
+_unpickled = lru_cache(maxsize=1)(pickle.loads)
+
+
 def _serve() -> None:
     logs.configure()
     gc.set_threshold(20_000)
@@ -94,7 +106,8 @@ def _serve() -> None:
         signal.signal(each, signal.SIG_IGN)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
-            _send(_answer(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            answer = _answer(*pickle.load(sys.stdin.buffer))
+            _send(pickle.dumps(answer, pickle.HIGHEST_PROTOCOL), sys.stdout.buffer)
 
 
 if __name__ == "__main__":

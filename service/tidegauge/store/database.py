@@ -12,7 +12,6 @@ from typing import TypeVar
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from tidegauge.errors import InputError, UnavailableError
-from tidegauge.store.precedence import Precedence
 
 T = TypeVar("T")
 
@@ -42,7 +41,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.precedence = Precedence()
+        self._reading: set[Connection] = set()
         # On the monotonic clock: when a write last failed, and since when SQLite's lock is awaited.
         self.failed_at = -float("inf")
         self.locked_out_since: float | None = None
@@ -70,14 +69,22 @@ class Database:
         """The file, for SQLite."""
         return Path(str(self.url.database)) if self.is_sqlite else None
 
+    @property
+    def readers(self) -> int:
+        return len(self._reading)
+
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent snapshot, so that a numerator and its denominator always agree."""
-        with self._outages_named(), self.precedence.taken(), self.engine.connect() as connection:
+        with self._outages_named(), self.engine.connect() as connection:
             connection.exec_driver_sql(
                 "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             )
-            yield connection
+            self._reading.add(connection)
+            try:
+                yield connection
+            finally:
+                self._reading.remove(connection)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

@@ -79,7 +79,6 @@ class Writer:
         seen = 0
         while seen < (seen := self.depth) < _WORTH_A_COMMIT:
             time.sleep(_LULL)
-        self._database.precedence.give_way()
         with self._changed:
             group: list[_Write] = []
             size = 0

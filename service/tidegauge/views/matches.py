@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 
 from tidegauge.config import Settings
 from tidegauge.feedback.record import load_feedback
-from tidegauge.ingest.indexing import Said, comments_in, said_in
+from tidegauge.ingest.indexing import comments_in
 from tidegauge.ingest.rebuild import rebuild
+from tidegauge.ingest.said import Said, said_in
 from tidegauge.ledger import text_index
 from tidegauge.ledger.entry import Entry
 from tidegauge.traces.wanted import Wanted

@@ -90,7 +90,7 @@ def test_only_an_outage_has_a_status_that_exporters_retry(channel, monkeypatch):
     def busy(*_arguments):
         raise UnavailableError("the store is busy")
 
-    monkeypatch.setattr(channel.service.runtime, "parse_apart", busy)
+    monkeypatch.setattr(channel.service.runtime.workshop, "do", busy)
     assert refusal(channel) == "UNAVAILABLE"
 
 

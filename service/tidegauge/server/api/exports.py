@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 from google.protobuf.message import Message
@@ -10,9 +11,9 @@ from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
 from tidegauge.errors import InputError
+from tidegauge.ingest.arrivals import Arrival, read_export
 from tidegauge.ingest.rejections import Rejected
 from tidegauge.otlp import wire
-from tidegauge.otlp.arrivals import Arrival, read_export
 from tidegauge.server.runtime import Runtime
 from tidegauge.store.writer import SLICE
 from tidegauge.traces.packing import Encoding
@@ -34,9 +35,8 @@ LOGS = Signal("log", Encoding.LOGS, logs.ExportLogsServiceResponse, "rejected_lo
 async def take_export(runtime: Runtime, signal: Signal, body: bytes, media_type: str) -> Message:
     """The reply, which counts any items that were rejected. A request refused whole raises."""
     now = runtime.clock()
-    arrivals, unsound = await runtime.parse_apart(
-        read_export, body, media_type, signal.encoding, runtime.settings, now
-    )
+    read = partial(read_export, body, media_type, signal.encoding, now)
+    arrivals, unsound = await runtime.workshop.do(read, len(body))
     results: list[int | InputError] = []
     for some in _slices(arrivals):  # So that other senders get their turn.
         writing = runtime.writer.submit(runtime.assembler.record, some, is_under_way=bool(results))

@@ -2,7 +2,7 @@
 
 import asyncio
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import asdict
 from functools import partial
 from itertools import islice
@@ -14,6 +14,7 @@ from fastapi import APIRouter, Request, Response
 from tidegauge.errors import InputError, TooLargeError
 from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.files.records import Record, read_records
+from tidegauge.ingest.posted import Posted, read_batch
 from tidegauge.ingest.rejections import Rejected, by_cause
 from tidegauge.server.api.bodies import check_json_size, read_body
 from tidegauge.server.api.context import runtime_of
@@ -33,24 +34,32 @@ router = APIRouter(prefix="/api/v1", tags=["ingest"])
 @router.post("/traces", response_model=Intake, openapi_extra=TRACE_BODY)
 async def post_traces(request: Request) -> Response:
     """Store one trace, an array, or JSON Lines. 422 only if every item was rejected."""
-    native = runtime_of(request).native
-    return await _take_in(request, "trace", native.read, native.record)
+    runtime = runtime_of(request)
+
+    def read(records: list[Record], body: bytes) -> Awaitable[Batch[Posted]]:
+        return runtime.workshop.do(partial(read_batch, records, runtime.clock()), len(body))
+
+    return await _take_in(request, "trace", read, runtime.native.record)
 
 
 @router.post("/feedback", response_model=Intake, openapi_extra=FEEDBACK_BODY)
 async def post_feedback(request: Request) -> Response:
     """Store ratings, or a model's scores. They may arrive before their traces."""
     runtime = runtime_of(request)
-    read = partial(
+    rating = partial(
         Received.read, masker=runtime.masker, now=runtime.clock(), scores=runtime.settings.scores
     )
+
+    def read(records: list[Record], body: bytes) -> Awaitable[Batch[Received]]:
+        return runtime.parse(lambda _: Batch(records, rating), body)
+
     return await _take_in(request, "feedback", read, record_feedback)
 
 
 async def _take_in(
     request: Request,
     kind: str,
-    read: Callable[[object, Callable[[str], None]], Item],
+    read: Callable[[list[Record], bytes], Awaitable[Batch[Item]]],
     record: Recorder[Item, Stored | InputError],
 ) -> Response:
     runtime = runtime_of(request)
@@ -64,7 +73,8 @@ async def _take_in(
         raise
     # A slice at a time, so that other senders get their turn and little is held in memory.
     done = 0
-    while batch := await runtime.parse(lambda _: _next_batch(slices, read), body):
+    while records := await runtime.parse(lambda _: next(slices, None), body):
+        batch = await read(records, body)
         writing = runtime.writer.submit(record, batch.items, is_under_way=done > 0)
         part = batch.finish(await asyncio.wrap_future(writing))
         runtime.health.count(kind, part.accepted, part.duplicates, {})
@@ -110,10 +120,3 @@ def _sliced(stream: io.BytesIO) -> Iterator[list[Record]]:
             records, start = [], stream.tell()
     if records:
         yield records
-
-
-def _next_batch(
-    slices: Iterator[list[Record]], read: Callable[[object, Callable[[str], None]], Item]
-) -> Batch[Item] | None:
-    records = next(slices, None)
-    return Batch(records, read) if records else None

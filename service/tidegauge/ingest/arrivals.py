@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tidegauge.config import Settings
+from tidegauge.ingest.checking import Checked, check_ahead
 from tidegauge.otlp import wire
 from tidegauge.otlp.encodings import decode
 from tidegauge.otlp.evaluations import Evaluation
@@ -26,10 +27,16 @@ class Arrival(NamedTuple):
     has_entry: bool
     evaluations: tuple[Evaluation, ...]
     alone: Request | None  # What it says if it is the whole trace, as it often is.
+    checked: Checked | None = None  # Of `alone`.
 
 
 def read_export(
-    body: bytes, media_type: str, encoding: Encoding, settings: Settings, now: datetime
+    body: bytes,
+    media_type: str,
+    encoding: Encoding,
+    now: datetime,
+    settings: Settings,
+    ahead: bool = False,
 ) -> tuple[list[Arrival], Counter[tuple[str, str]]]:
     """The arrivals, and the number of items rejected by service and cause."""
     kind, split = wire.SIGNALS[encoding]
@@ -42,6 +49,10 @@ def read_export(
     if unreadable:
         export.rejected["", "unreadable"] = unreadable
     rest = [_arrival(piece, None if unread else settings) for piece in export.pieces.values()]
+    if ahead:
+        whole = (each.alone.trace if each.alone and each.alone.has_work else None for each in rest)
+        checked = zip(rest, check_ahead(whole, settings), strict=True)
+        rest = [Arrival(*each[:-1], found) for each, found in checked]
     return unread + rest, export.rejected
 
 

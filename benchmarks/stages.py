@@ -1,0 +1,95 @@
+"""The processor time that one trace takes in each stage of ingest, in one thread, on SQLite.
+
+python benchmarks/stages.py [--traces 20000] [--data FOLDER]
+"""
+
+import argparse
+import gc
+import pickle
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial, wraps
+from unittest.mock import patch
+
+from load import Post, Simulated
+
+from tidegauge.clock import system_clock
+from tidegauge.config import Settings
+from tidegauge.ingest import arrivals, checking, indexing
+from tidegauge.ingest.assembler import Assembler
+from tidegauge.otlp.encodings import PROTOBUF
+from tidegauge.store.migrations import open_database
+from tidegauge.traces.packing import Encoding
+
+STAGES = ("decode", "assemble", "assess", "pack", "hand over", "commit", "index")
+WITHIN_DECODING = {
+    "assemble": (arrivals, "read_request"),
+    "assess": (checking, "check"),
+    "pack": (arrivals, "pack"),
+}
+INDEXED_EVERY = 20  # Batches. The service indexes once a second.
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.seconds = Counter[str]()
+
+    def timed(self, stage: str, function):
+        @wraps(function)
+        def timing(*arguments):
+            began = time.thread_time()
+            result = function(*arguments)
+            self.seconds[stage] += time.thread_time() - began
+            return result
+
+        return timing
+
+    @contextmanager
+    def inside(self, stage: str) -> Iterator[None]:
+        owner, name = WITHIN_DECODING[stage]
+        with patch.object(owner, name, self.timed(stage, getattr(owner, name))):
+            yield
+
+
+def microseconds(posts: Sequence[Post]) -> dict[str, float]:
+    settings, watch = Settings(), Stopwatch()
+    assembler = Assembler(settings, system_clock)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(open_database(f"{folder}/stages.db")) as database,
+        watch.inside("assemble"),
+        watch.inside("assess"),
+        watch.inside("pack"),
+    ):
+        for number, post in enumerate(posts):
+            read, _ = watch.timed("decode", arrivals.read_export)(
+                post.body, PROTOBUF, Encoding.SPANS, system_clock(), settings, True
+            )
+            read = watch.timed("hand over", lambda sent: pickle.loads(pickle.dumps(sent)))(read)
+            watch.timed("commit", database.transact)(partial(assembler.record, arrivals=read))
+            if number % INDEXED_EVERY == 0 or post is posts[-1]:
+                watch.timed("index", indexing.catch_up)(database, settings)
+            if not number:  # It paid for the imports.
+                watch.seconds.clear()
+    watch.seconds["decode"] -= sum(watch.seconds[stage] for stage in WITHIN_DECODING)
+    traces = sum(post.traces for post in posts[1:])
+    return {stage: watch.seconds[stage] / traces * 1e6 for stage in STAGES}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--traces", type=int, default=20_000)
+    given = parser.parse_args()
+    gc.set_threshold(20_000)  # As the service has it.
+    loads = {"4 KB": list(Simulated().batches(given.traces))}
+    print(f"| µs a trace | {' | '.join(STAGES).title()} | All |\n{'|---' * (len(STAGES) + 2)}|")
+    for name, posts in loads.items():
+        spent = list(microseconds(posts).values())
+        print(f"| {name} |", *(f"{each:,.0f} |" for each in (*spent, sum(spent))), flush=True)
+
+
+if __name__ == "__main__":
+    main()

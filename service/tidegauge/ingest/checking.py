@@ -1,0 +1,111 @@
+"""All that the ledger needs of a trace's content. It takes no database, so a worker can do it."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import structlog
+
+from tidegauge.attribution.assess import assess
+from tidegauge.attribution.evidence import Receipt
+from tidegauge.attribution.gaps import gaps_in
+from tidegauge.attribution.tool import receipts_in
+from tidegauge.config import AppSettings, Settings
+from tidegauge.ingest.said import said_in
+from tidegauge.ledger.measures import About, Trait
+from tidegauge.traces.assessment import Assessment
+from tidegauge.traces.fields import as_name
+from tidegauge.traces.steps import Generation, Selection
+from tidegauge.traces.trace import Trace
+from tidegauge.traces.usage import Use, uses_of
+
+log = structlog.get_logger(__name__)
+
+ASKED_BYTES = 5
+_SECONDS_AHEAD = 2
+
+
+class Checked(NamedTuple):
+    assessment: Assessment
+    traits: tuple[Trait, ...]
+    uses: tuple[Use, ...]
+    said: list[str]
+    asked: int | None  # A digest of who asked what.
+    verdicts: dict[str, bool]  # Those that models gave, by layer.
+
+
+def check(
+    trace: Trace, settings: Settings, receipts: Mapping[str, Receipt] | None = None
+) -> Checked:
+    app = settings.app(trace.app)
+    try:
+        assessment = assess(trace, app, receipts)
+    except Exception:  # A fault of ours must cost neither the batch, nor the count.
+        log.exception("could not check a trace", trace_id=trace.id)
+        assessment = replace(assess(Trace(app=trace.app, error=trace.error), app), crashed=("all",))
+    return Checked(
+        assessment,
+        tuple(_traits(trace, assessment, app)),
+        uses_of(trace, settings.prices),
+        [each.text for each in said_in(trace)],
+        _asked(trace),
+        _model_verdicts(trace),
+    )
+
+
+def check_ahead(traces: Iterable[Trace | None], settings: Settings) -> Iterator[Checked | None]:
+    """Before they reach the writer. One that was checked loses its content, to travel light.
+
+    The writer checks the rest: those that depend on what is stored, and any that time ran out for.
+    """
+    deadline = time.monotonic() + _SECONDS_AHEAD
+    for trace in traces:
+        if not trace or trace.suite or any(receipts_in(trace.steps)) or time.monotonic() > deadline:
+            yield None
+            continue
+        checked = check(trace, settings)
+        trace.input = trace.output = trace.conversation = trace.messages = trace.tools = None
+        trace.steps, trace.attributes = (), {}
+        yield checked
+
+
+def _asked(trace: Trace) -> int | None:
+    if not (trace.user and trace.input) or trace.suite:
+        return None
+    said = f"{trace.app}\n{trace.environment}\n{trace.user}\n{trace.input}".encode()
+    return int.from_bytes(hashlib.blake2b(said, digest_size=ASKED_BYTES).digest())
+
+
+def _traits(trace: Trace, assessment: Assessment, app: AppSettings) -> Iterator[Trait]:
+    """How the request was served and measured: what to look at when a rate moves."""
+    yield Trait(About.CHECKS, (assessment.checks,))
+    if trace.sample_rate or app.sample_rate:
+        source = (trace.sampled_by or "trace") if trace.sample_rate else "settings"
+        yield Trait(About.WEIGHT, (source,))
+    if gaps := tuple(gaps_in(trace, assessment)):
+        yield Trait(About.GAPS, gaps)
+    if trace.prompt_version:
+        yield Trait(About.PROMPT, (trace.prompt_version,))
+    if models := [s.model for s in trace.steps if isinstance(s, Generation) and s.model]:
+        yield Trait(About.MODEL, (as_name(models[-1]),))
+    offered = (step.options for step in trace.steps if isinstance(step, Selection) and step.options)
+    if options := next(offered, None):
+        yield Trait(About.TOOLS, (_abridged(", ".join(sorted(options))),))
+
+
+def _abridged(text: str) -> str:
+    """Short enough for a key, yet different for different texts."""
+    if len(text) <= 100:
+        return as_name(text)
+    return as_name(f"{text[:90]}… #{hashlib.blake2b(text.encode(), digest_size=3).hexdigest()}")
+
+
+def _model_verdicts(trace: Trace) -> dict[str, bool]:
+    """A step's verdict that a model gave is a score, and decides nothing about its layer."""
+    passed: dict[str, bool] = {}
+    for step in trace.steps:
+        if step.status and step.checked_by == "model":
+            passed[str(step.layer)] = passed.get(step.layer, True) and step.status == "pass"
+    return passed

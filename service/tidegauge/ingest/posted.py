@@ -1,0 +1,55 @@
+"""All that can be made of native traces without the database."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+import orjson
+
+from tidegauge.config import Settings
+from tidegauge.files.records import Record
+from tidegauge.ingest.checking import Checked, check_ahead
+from tidegauge.traces.fields import refuse_future
+from tidegauge.traces.intake import Batch, storable
+from tidegauge.traces.masking import Masker
+from tidegauge.traces.native import read_trace
+from tidegauge.traces.packing import Encoding, Fragment, pack
+from tidegauge.traces.trace import Trace, new_id
+
+
+class Posted(NamedTuple):
+    trace: Trace
+    packed: bytes
+    checked: Checked | None = None
+
+    @property
+    def fragment(self) -> Fragment:
+        return Fragment(self.trace.id, 0, Encoding.NATIVE, self.packed)
+
+
+def read_posted(
+    item: object, warn: Callable[[str], None], now: datetime, settings: Settings
+) -> Posted:
+    item = Masker(settings.mask).item(storable(item))
+    trace, unknown = read_trace(item, new_id(), now, settings)
+    refuse_future(trace.time, now)
+    if error := settings.retention.refusal(trace.time, now):
+        raise error
+    for name in unknown:
+        field = re.sub(r"\.\d+\.", "[].", name)[:80]
+        warn(f"unknown field {field!r} was kept under attributes")
+    return Posted(trace, pack(orjson.dumps(item)))
+
+
+def read_batch(
+    records: Sequence[Record], now: datetime, settings: Settings, ahead: bool
+) -> Batch[Posted]:
+    batch = Batch(records, partial(read_posted, now=now, settings=settings))
+    if ahead:
+        checked = zip(
+            batch.items, check_ahead((p.trace for p in batch.items), settings), strict=True
+        )
+        batch.items = [Posted(each.trace, each.packed, found) for each, found in checked]
+    return batch

@@ -1,0 +1,106 @@
+"""Where the bodies of posts are read and their traces checked, so that both cores are used.
+
+The worker process does it. The service's own process also has to answer, commit and serve reads,
+so it only helps out, and reads a small body on the spot if that is quicker than sending it.
+"""
+
+import asyncio
+import pickle
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from tidegauge.config import Settings
+from tidegauge.server.worker import Worker, run_each
+
+T = TypeVar("T")
+# It is given the settings, and whether to check traces ahead of the writer.
+Job = Callable[[Settings, bool], T]
+
+SMALL_BODY = 2**15
+_HELPED_UP_TO = 2**21  # A larger body would keep this process from its own work for too long.
+_KEPT_BUSY_BY = 2  # One job in the worker's hands, and the next in its pipe.
+_RUSH = 0.002  # Small posts that come closer together than this go to the worker in groups.
+
+
+class Workshop:
+    """Only the event loop calls it."""
+
+    def __init__(self, settings: Settings, is_being_read: Callable[[], bool]) -> None:
+        self._settings, self._pickled = settings, pickle.dumps(settings)
+        self._is_being_read = is_being_read
+        self._worker = Worker()
+        self._couriers = ThreadPoolExecutor(_KEPT_BUSY_BY, "courier")
+        self._helper = ThreadPoolExecutor(1, "helper")
+        self._is_warm = self._is_helping = False
+        self._large_ones = 0  # At the worker, or waiting for it.
+        self._last_small = 0.0
+        self._group: list[tuple[Job[Any], asyncio.Future[Any]]] = []
+        self._carrying: asyncio.Task[None] | None = None
+
+    def warm_up(self, job: Job[object]) -> None:
+        """Start the worker, and have it import what `job` needs."""
+        starting = self._couriers.submit(self._worker.call, run_each, [job], self._pickled, True)
+        starting.add_done_callback(lambda _: setattr(self, "_is_warm", True))
+
+    async def do(self, job: Job[T], size: int) -> T:
+        if size > SMALL_BODY:
+            can_help = size <= _HELPED_UP_TO and not (self._is_helping or self._is_being_read())
+            is_behind = self._large_ones >= _KEPT_BUSY_BY
+            return await (self._here(job) if can_help and is_behind else self._alone(job))
+        before, self._last_small = self._last_small, time.monotonic()
+        is_rush = self._carrying or self._last_small - before < _RUSH
+        if is_rush and self._is_warm and not self._large_ones:
+            return await self._in_group(job)
+        return job(self._settings, False)  # A check may be slow, and must not stop the loop.
+
+    def close(self) -> None:
+        self._worker.close()  # First, so that no courier is left waiting for it.
+        for threads in (self._couriers, self._helper):
+            threads.shutdown(cancel_futures=True)
+
+    async def _here(self, job: Job[T]) -> T:
+        self._is_helping = True
+        try:
+            return await asyncio.wrap_future(self._helper.submit(job, self._settings, True))
+        finally:
+            self._is_helping = False
+
+    async def _alone(self, job: Job[T]) -> T:
+        self._large_ones += 1
+        try:
+            [result] = await self._at_worker([job])
+        finally:
+            self._large_ones -= 1
+        return _or_raised(result)
+
+    async def _in_group(self, job: Job[T]) -> T:
+        done: asyncio.Future[T | Exception] = asyncio.get_running_loop().create_future()
+        self._group.append((job, done))
+        self._carrying = self._carrying or asyncio.create_task(self._carry_groups())
+        return _or_raised(await done)
+
+    async def _carry_groups(self) -> None:
+        while group := self._group:
+            self._group = []
+            results = await self._at_worker([job for job, _ in group])
+            for (_, done), result in zip(group, results, strict=True):
+                if not done.cancelled():
+                    done.set_result(result)
+        self._carrying = None
+
+    async def _at_worker(self, jobs: Sequence[Job[T]]) -> list[T | Exception]:
+        try:
+            call = self._couriers.submit(self._worker.call, run_each, jobs, self._pickled, True)
+            return await asyncio.wrap_future(call)
+        except RecursionError:  # JSON that is nested too deeply to send is rejected here.
+            return run_each(jobs, self._pickled, False)
+        except Exception as error:  # Each post of a group must still be answered.
+            return [error] * len(jobs)
+
+
+def _or_raised(result: T | Exception) -> T:
+    if isinstance(result, Exception):
+        raise result
+    return result

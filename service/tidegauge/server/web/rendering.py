@@ -1,8 +1,6 @@
 """Templates, which escape everything."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator
 from datetime import datetime
 from http import HTTPStatus
 
@@ -50,13 +48,6 @@ def _shown(value: object) -> str:
     return text if rest <= 0 else f"{text[:_TEXT_LIMIT]}… and {rest:,} more characters"
 
 
-def _marked(text: str, wanted: Iterable[str]) -> Iterator[tuple[str, bool]]:
-    """The text in pieces, each with whether it is one of the wanted figures or quotes."""
-    either = "|".join(map(re.escape, sorted(filter(None, wanted), key=len, reverse=True)))
-    pieces = re.split(rf"(?<![\d.])({either})(?!\d)", text) if either else [text]
-    return ((piece, index % 2 == 1) for index, piece in enumerate(pieces))
-
-
 def _ago(time: datetime, now: datetime) -> str:
     length = now - time
     for unit, name, least in ((DAY, "d", 2), (HOUR, "h", 2), (MINUTE, "min", 1)):
@@ -93,7 +84,7 @@ _templates.filters |= {
         "dollars",
         "milliseconds",
     )
-} | {"shown": _shown, "marked": _marked, "ago": _ago, "words": _words}
+} | {"shown": _shown, "ago": _ago, "words": _words}
 _templates.globals |= {
     "url": links.url,
     "fixed_period": links.fixed_period,

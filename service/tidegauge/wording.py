@@ -100,7 +100,7 @@ def dollars(value: float | None) -> str:
 
 def points(value: float | None) -> str:
     """A difference of two rates, like `+2.5`, in percentage points."""
-    return DASH if value is None else f"{100 * value:+.1f}"
+    return DASH if value is None else f"{100 * value:+z.1f}"
 
 
 def milliseconds(value: float | None) -> str:

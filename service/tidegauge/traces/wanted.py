@@ -7,6 +7,8 @@ from typing import Self
 from tidegauge.traces.words import placed_words, words_of
 
 _TERM = re.compile(r'["“„«「]([^"“”«»「」]*)["”“»」]|([^\s"“”„«»「」，、；。？！]+)')
+# What comes along when an id is copied out of a sentence.
+_AROUND_AN_ID = " \t\r\n\xa0\u200b\ufeff\"'`“”‘’«»()[]<>#.,:;!?，。：；"
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Wanted:
     @classmethod
     def parse(cls, query: str) -> Self:
         phrases = (tuple(words_of(quoted or bare)) for quoted, bare in _TERM.findall(query))
-        names = (query, query.strip(), query.strip().strip("\"'`“”"))
+        names = (query, query.strip(), query.strip().strip("\"'`“”"), query.strip(_AROUND_AN_ID))
         return cls(
             tuple(dict.fromkeys(filter(None, phrases))),
             tuple(dict.fromkeys(name for name in names if name and "\0" not in name)),

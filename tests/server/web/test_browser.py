@@ -58,6 +58,15 @@ def test_every_kind_of_page_fits_a_phone_and_ignores_a_foreign_parameter(demo, v
     assert {"traces", "sessions", "cases"} < kinds
 
 
+def test_a_revisits_tables_stay_inside_their_cards_at_a_desk(demo, visit):
+    page = visit(demo, "/revisits", viewport={"width": 1280, "height": 800})
+    page.get_by_role("link", name="daily").click()
+    expect(page.get_by_text("The automatic checks")).to_be_visible()
+    page.wait_for_load_state()
+    spilling = "cards => cards.filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText)"
+    assert page.locator(".card").evaluate_all(spilling) == []
+
+
 def test_the_list_narrows_to_a_judges_verdicts_and_disagreements(demo, visit):
     page, totals = visit(demo, "/traces?judge=simulated-judge&disagreement=any"), []
     for label, option in (("Verdict", "pass"), ("Disagreement", "false_accept")):

@@ -110,7 +110,7 @@ class Guard:
         if scope and self._keyring.is_stale:
             await run_in_threadpool(self._keyring.refresh)
         self._check_source(request)
-        if _CONTROL.search(request.scope["path"]) or b"%00" in request.scope["query_string"]:
+        if _CONTROL.search(request.scope["path"]) or _has_nul(request):
             raise InputError("the URL contains a control character, such as NUL", "invalid_url")
         if not (scope and needs_key(self._runtime)):
             return None
@@ -143,6 +143,13 @@ class Guard:
         if request.method not in _SAFE and "origin" not in request.headers:
             raise _ForbiddenError("a signed-in change needs its `Origin` header", "foreign_origin")
         return await run_in_threadpool(self._keyring.signed_in, token)
+
+
+def _has_nul(request: Request) -> bool:
+    """PostgreSQL cannot compare it. A search may hold one, as only its words reach a database."""
+    return b"%00" in request.scope["query_string"] and any(
+        "\0" in name + value for name, value in request.query_params.multi_items() if name != "q"
+    )
 
 
 def label_among(form: Mapping[str, object]) -> dict[str, object]:

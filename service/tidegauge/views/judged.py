@@ -58,6 +58,12 @@ class ListFilter(TraceFilter):
             )
         return self
 
+    @model_validator(mode="after")
+    def _starts_before_it_ends(self) -> Self:
+        if self.start and self.end and self.start > self.end:
+            raise ValueError("the period must start before it ends")
+        return self
+
     @property
     def _is_external(self) -> bool:
         return (self.judge or "").startswith(external.PREFIX)
@@ -138,6 +144,17 @@ class ListFilter(TraceFilter):
         scores = type_coerce(entries.c.scores, Text)
         holds = (func.replace(scores, each, "") != scores for each in sought)
         return and_(entries.c.scores.is_not(None), or_(*holds))
+
+
+class BlindFilter(ListFilter):
+    """For a visitor who must not learn the labels of the `withheld` traces by filtering on them."""
+
+    withheld: frozenset[str] = frozenset()
+
+    def conditions(self, now: datetime) -> Iterator[ColumnElement[bool]]:
+        yield from super().conditions(now)
+        if self.withheld:
+            yield entries.c.id.not_in(self.withheld)
 
 
 def judge_names(connection: Connection, app: str | None = None) -> list[str]:

@@ -50,6 +50,7 @@ def test_every_kind_of_mistake_gets_a_sentence_and_a_way_back_that_works(desk):
         ("/traces?satisfied=odd", None, 422, "true or false"),
         ("/traces?cursor=odd", None, 422, "first page"),
         ("/traces?app=%00", None, 422, "invisible character"),
+        ("/traces?start=2026-02-02T00:00Z&end=2026-02-01T00:00Z", None, 422, "start before it"),
         ("/apps/desk?window=odd", None, 422, "write it like 30s"),
         ("/apps/desk?start=odd", None, 422, "The start"),
         ("/cases/new", None, 422, "No trace was given"),

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fastapi.testclient import TestClient
 
+from tests.support.models import scripted, verdict
 from tests.support.revisits import draw, label, population
 from tests.support.samples import answer
 
@@ -119,3 +120,42 @@ def test_review_is_not_offered_once_the_content_has_expired(start, sqlite_url, c
     clock.advance(days=2)
     service.run("expire")
     assert "Nothing left to label" in service.http.get("/revisits").text
+
+
+def test_a_reviewer_sees_the_turns_before_the_question(start, sqlite_url):
+    service = start(sqlite_url, plans=PLANS)
+    said = ("Cancel <my> trip", "Are you sure?", "Yes, go ahead", "It is cancelled.")
+    roles = ("user", "assistant") * 2
+    messages = [{"role": role, "content": text} for role, text in zip(roles, said, strict=True)]
+    service.send({"app": "desk", "messages": messages})
+    page = browser_of(service).get(f"/revisits/{draw(service)[0]['id']}/review?labeller=Ann").text
+    earlier = page.partition('id="earlier"')[2].partition("</details>")[0]
+    assert [html.escape(text) in earlier for text in said] == [True, True, False, False]
+
+
+def test_a_judges_pages_keep_the_first_label_from_the_second_reviewer(start, database_url):
+    with scripted(lambda shown: verdict(True)) as model:
+        judges = {"j": model.judge | {"app": "desk", "sample_rate": 1}}
+        plans = {"weekly": {"app": "desk", "double_review": 1}}
+        service = start(database_url, plans=plans, judges=judges)
+        service.send(answer(id="only"))
+        path = f"/revisits/{draw(service)[0]['id']}"
+        service.post(f"{path[1:]}/labels", [label("only", "fail")])
+        service.run("judge:j")
+    bob = browser_of(service)
+
+    def listing():
+        paths = ("/judges/j", "/traces?labelled=fail", "/traces?judge=j&disagreement=any")
+        return {'href="/traces/only"' in bob.get(each).text for each in paths}
+
+    def hiding():
+        paths = ("/judges/j", "/judges", "/apps/desk")
+        return {"idden while you" in bob.get(each).text for each in paths}
+
+    assert (listing(), hiding()) == ({False}, {False})
+    assert service.get("traces", disagreement="any")["total"] == 1
+    form = hidden(bob.get(f"{path}/review?labeller=Bob"))
+    assert (listing(), hiding()) == ({False}, {True})
+    assert "People: fail" not in bob.get("/judges/j").text
+    bob.post(f"{path}/review", data=form | {"answer": "pass"})
+    assert (listing(), hiding()) == ({True}, {False})

@@ -53,8 +53,12 @@ def came_over_https(request: Request) -> bool:
     return (said or str(request.url)).startswith("https:")
 
 
+def reviewer_of(request: Request, db: Connection, revisit: Revisit) -> str:
+    return reviewers.name_of(db, revisit.id, Browser.of(request).id)
+
+
 def progress_of(request: Request, db: Connection, revisit: Revisit) -> Progress:
-    return Progress.load(db, revisit.id, reviewers.name_of(db, revisit.id, Browser.of(request).id))
+    return Progress.load(db, revisit.id, reviewer_of(request, db, revisit))
 
 
 def may_review(request: Request, service: Service, revisit: Revisit) -> bool:

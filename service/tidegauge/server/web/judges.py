@@ -11,6 +11,7 @@ from tidegauge.ledger import search
 from tidegauge.ledger.entry import Entry
 from tidegauge.rates.frame import RateQuery
 from tidegauge.server.api.context import Service
+from tidegauge.server.web.blinding import underway, withheld_traces
 from tidegauge.server.web.charts import Chart, chart
 from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.rendering import page
@@ -32,7 +33,8 @@ def judges_page(request: Request, service: Service, window: str = _USUAL) -> Res
         judges = Judges(
             db, service.settings, service.clock(), parse_duration(window or _USUAL)
         ).every()
-    return page(request, "judges", judges=judges, window=window or _USUAL, windows=_WINDOWS)
+        shown = {"judges": judges, "underway": underway(request, service, db, None)}
+    return page(request, "judges", window=window or _USUAL, windows=_WINDOWS, **shown)
 
 
 @router.get("/judges/{name:path}")
@@ -51,6 +53,8 @@ def judge_page(
         judge = judges.look_up(name, version, environment, app)
         frame = judge.reading.frame
         shown = {"chart": _over_time(judges, frame), "doubted": _doubted(db, frame, now)}
+        withheld = withheld_traces(request, service, db, frame.app)
+        is_blind = underway(request, service, db, frame.app).hides_record(frame)
     return page(
         request,
         "judge",
@@ -58,6 +62,9 @@ def judge_page(
         window=window or _USUAL,
         windows=_WINDOWS,
         most=_SHOWN,
+        disagreements=[each for each in judge.disagreements if each.trace_id not in withheld],
+        is_withholding=bool(withheld),
+        is_blind=is_blind,
         **shown,
     )
 

@@ -6,9 +6,10 @@ from tidegauge.ingest.rebuild import contents
 from tidegauge.ledger import catalog, search
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.addresses import filters_in
+from tidegauge.server.web.blinding import withheld_traces
 from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.rendering import page
-from tidegauge.views.judged import ListFilter, judge_names
+from tidegauge.views.judged import BlindFilter, ListFilter, judge_names
 from tidegauge.views.matches import matches, waiting
 
 TRACES_A_PAGE = 50
@@ -28,6 +29,10 @@ def traces_page(request: Request, service: Service) -> Response:
         asked.pop("q", None)
     wanted, now = ListFilter.model_validate(asked), service.clock()
     with service.database.read() as db:
+        withheld: frozenset[str] = frozenset()
+        if wanted.labelled or wanted.disagreement:
+            withheld = withheld_traces(request, service, db, wanted.app)
+            wanted = BlindFilter.model_validate(asked | {"withheld": withheld})
         found, following = search.page(db, wanted, now, TRACES_A_PAGE, cursor)
         total, unfiltered = search.count(db, wanted, now), ListFilter(q=wanted.q)
         everywhere = search.count(db, unfiltered, now) if wanted.q and len(asked) > 1 else total
@@ -48,6 +53,8 @@ def traces_page(request: Request, service: Service) -> Response:
             total=total,
             everywhere=everywhere,
             is_widened=is_widened,
+            is_withholding=bool(withheld) and not is_widened,
+            has_masked=bool(wanted.q) and service.masker.value(wanted.q) != wanted.q,
             unindexed=unindexed if unindexed >= _MANY_WAITING or not found else 0,
             following=following,
             judges=judge_names(db, wanted.app),

@@ -30,6 +30,7 @@ from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.addresses import filters_in
+from tidegauge.server.web.blinding import underway
 from tidegauge.server.web.charts import Chart, Marker, chart
 from tidegauge.server.web.errors import PageRoute
 from tidegauge.server.web.links import app_url, url
@@ -131,6 +132,7 @@ def app_page(request: Request, service: Service, app: str) -> Response:
                 for each in revisits.latest(db, scope)
             ],
             judges=judge_readings(db, scope, window),
+            underway=underway(request, service, db, app),
         )
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel
+from sqlalchemy import Connection
 
 from tidegauge.errors import ConflictError, InputError
 from tidegauge.files.records import Record
@@ -23,6 +24,10 @@ from tidegauge.server.web.rendering import page, see
 from tidegauge.traces import fields
 from tidegauge.traces.content import Content
 from tidegauge.traces.intake import Rejection
+from tidegauge.traces.trace import Trace
+from tidegauge.views.lines import Line, Speaker
+from tidegauge.views.prompts import load_prompts
+from tidegauge.views.transcript import transcribe
 
 _LISTED = 50
 
@@ -149,6 +154,7 @@ def _item_page(
         progress = Progress.load(db, revisit.id, name)
         listed = list(enumerate(progress.own, 1))[::-1][place.skip : place.skip + _LISTED]
         asked = contents(db, [each.trace_id for _, each in listed], service.settings)
+        turns = _earlier_turns(db, trace) if trace else []
     comment = before.comment if before else None
     if place.typed and trace and trace.id == place.again:
         comment = place.typed["comment"]
@@ -160,6 +166,7 @@ def _item_page(
         labeller=name,
         trace=trace,
         content=Content.of(trace) if trace else None,
+        turns=turns,
         progress=progress,
         before=before,
         comment=comment,
@@ -169,3 +176,10 @@ def _item_page(
         skip=place.skip,
         step=_LISTED,
     )
+
+
+def _earlier_turns(db: Connection, trace: Trace) -> list[Line]:
+    """Without them, nobody can judge the answer to "Yes, go ahead"."""
+    transcript = transcribe(trace, load_prompts(db, [trace])[trace.id], ())
+    before = transcript.lines[: transcript.lines.index(transcript.question)]
+    return [e for e in before if e.text and e.speaker in (Speaker.USER, Speaker.ASSISTANT)]

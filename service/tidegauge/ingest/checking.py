@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import structlog
@@ -47,7 +48,7 @@ def check(
         assessment = replace(assess(Trace(app=trace.app, error=trace.error), app), crashed=("all",))
     return Checked(
         assessment,
-        tuple(_traits(trace, assessment, app)),
+        _traits(trace, assessment, app),
         uses_of(trace, settings.prices),
         [each.text for each in said_in(trace)],
         _asked(trace),
@@ -78,21 +79,42 @@ def _asked(trace: Trace) -> int | None:
     return int.from_bytes(hashlib.blake2b(said, digest_size=ASKED_BYTES).digest())
 
 
-def _traits(trace: Trace, assessment: Assessment, app: AppSettings) -> Iterator[Trait]:
+def _traits(trace: Trace, assessment: Assessment, app: AppSettings) -> tuple[Trait, ...]:
     """How the request was served and measured: what to look at when a rate moves."""
-    yield Trait(About.CHECKS, (assessment.checks,))
-    if trace.sample_rate or app.sample_rate:
-        source = (trace.sampled_by or "trace") if trace.sample_rate else "settings"
-        yield Trait(About.WEIGHT, (source,))
-    if gaps := tuple(gaps_in(trace, assessment)):
-        yield Trait(About.GAPS, gaps)
-    if trace.prompt_version:
-        yield Trait(About.PROMPT, (trace.prompt_version,))
-    if models := [s.model for s in trace.steps if isinstance(s, Generation) and s.model]:
-        yield Trait(About.MODEL, (as_name(models[-1]),))
-    offered = (step.options for step in trace.steps if isinstance(step, Selection) and step.options)
-    if options := next(offered, None):
-        yield Trait(About.TOOLS, (_abridged(", ".join(sorted(options))),))
+    weighted_by = (
+        (trace.sampled_by or "trace") if trace.sample_rate else app.sample_rate and "settings"
+    )
+    models = [step.model for step in trace.steps if isinstance(step, Generation) and step.model]
+    offered = [step.options for step in trace.steps if isinstance(step, Selection) and step.options]
+    return _named_traits(
+        assessment.checks,
+        weighted_by or None,
+        tuple(gaps_in(trace, assessment)),
+        trace.prompt_version,
+        as_name(models[-1]) if models else None,
+        _abridged(", ".join(sorted(offered[0]))) if offered else None,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _named_traits(
+    checks: str,
+    weight: str | None,
+    gaps: tuple[str, ...],
+    prompt: str | None,
+    model: str | None,
+    tools: str | None,
+) -> tuple[Trait, ...]:
+    """Requests that are alike share one tuple, which then crosses from the worker only once."""
+    traits = (
+        Trait(About.CHECKS, (checks,)),
+        weight and Trait(About.WEIGHT, (weight,)),
+        gaps and Trait(About.GAPS, gaps),
+        prompt and Trait(About.PROMPT, (prompt,)),
+        model is not None and Trait(About.MODEL, (model,)),
+        tools is not None and Trait(About.TOOLS, (tools,)),
+    )
+    return tuple(each for each in traits if isinstance(each, Trait))
 
 
 def _abridged(text: str) -> str:

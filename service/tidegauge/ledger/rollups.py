@@ -1,7 +1,7 @@
 """Counts by minute, hour and day, kept in step with the entries inside their transaction."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -23,7 +23,6 @@ from tidegauge.ledger.measures import (
     TIMINGS,
     TOKENS,
     TRAITS,
-    K,
     Measure,
     Score,
     Spelled,
@@ -70,79 +69,65 @@ def horizon(now: datetime) -> datetime:
     return floor(now - MINUTES_KEPT, HOUR)
 
 
-class _Cell:
-    """The net change to one minute of one version and segment, for requests of one weight."""
+_Added = tuple[Measure[Any], str, int, float | None]
 
-    def __init__(self) -> None:
-        self.shapes: Counter[tuple[Spelled, bool]] = Counter()
-        self.keys: Counter[tuple[Measure[Any], Any]] = Counter()
-        self.sums: defaultdict[tuple[Measure[Any], Any], float] = defaultdict(float)
 
-    def add(self, entry: Entry, spelled: Spelled, sign: int) -> None:
-        keys = self.keys
-        self.shapes[spelled, bool(entry.repeat)] += sign
-        if entry.latency_ms is not None:
-            keys[LATENCIES, bin_of(entry.latency_ms)] += sign
-        for side, tokens in (("input", entry.input_tokens), ("output", entry.output_tokens)):
-            if tokens is not None:
-                self._add_to_sum(TOKENS, side, tokens, sign)
-        if entry.satisfied is not None:
-            keys[RATINGS, entry.satisfied] += sign
-        for name, passed in (entry.scores or {}).items():
-            keys[SCORES, Score(name, passed)] += sign
-        if entry.uses:
-            self._add_usage(entry, sign)
-
-    def _add_usage(self, entry: Entry, sign: int) -> None:
-        added = added_by(entry)
-        for key, count in added.counts.items():
-            self.keys[TIMINGS if isinstance(key, Timing) else SPENDINGS, key] += sign * count
-        for key, amount in added.sums.items():
-            self._add_to_sum(SPENDINGS, key, amount, sign)
-        if entry.cost is not None:
-            self.keys[COSTS, bin_of(entry.cost * MILLIONTHS)] += sign
-        elif entry.tokens is not None:
-            self.keys[SIZES, bin_of(entry.tokens)] += sign
-
-    def _add_to_sum(self, measure: Measure[K], key: K, amount: float, sign: int) -> None:
-        self.keys[measure, key] += sign
-        self.sums[measure, key] += sign * amount
-
-    def amounts(self) -> Iterator[tuple[Measure[Any], str, int, float | None]]:
-        """Each key as it is spelled, its change in number, and in its sum if it has one."""
-        for (spelled, is_repeat), n in self.shapes.items():
-            yield PATTERNS, spelled.code, n, None
-            if is_repeat:
-                yield REPEATS, spelled.code, n, None
-            yield from ((FAILURES, key, n, None) for key in spelled.failure_keys)
-            yield from ((TRAITS, key, n, None) for key in spelled.trait_keys)
-        for (measure, key), n in self.keys.items():
-            yield measure, measure.encode(key), n, self.sums.get((measure, key))
+def _added(spelled: Sequence[tuple[Entry, Spelled]]) -> Iterator[_Added]:
+    """Each key that these requests add to, as it is spelled, with a number and any sum."""
+    for (shape, is_repeat), n in Counter([(s, entry.repeat) for entry, s in spelled]).items():
+        yield PATTERNS, shape.code, n, None
+        if is_repeat:
+            yield REPEATS, shape.code, n, None
+        yield from ((FAILURES, key, n, None) for key in shape.failure_keys)
+        yield from ((TRAITS, key, n, None) for key in shape.trait_keys)
+    entries = [entry for entry, _ in spelled]
+    used = [each for each in entries if each.uses]
+    counted: dict[Measure[Any], list[Any]] = {
+        LATENCIES: [bin_of(e.latency_ms) for e in entries if e.latency_ms is not None],
+        RATINGS: [e.satisfied for e in entries if e.satisfied is not None],
+        SCORES: [Score(*each) for e in entries if e.scores for each in e.scores.items()],
+        COSTS: [bin_of(e.cost * MILLIONTHS) for e in used if e.cost is not None],
+        SIZES: [bin_of(e.tokens) for e in used if e.cost is None and e.tokens is not None],
+    }
+    for measure, keys in counted.items():
+        yield from ((measure, measure.encode(key), n, None) for key, n in Counter(keys).items())
+    for side, tokens in (
+        ("input", [e.input_tokens for e in entries if e.input_tokens is not None]),
+        ("output", [e.output_tokens for e in entries if e.output_tokens is not None]),
+    ):
+        if tokens:
+            yield TOKENS, side, len(tokens), sum(tokens)
+    counts, sums = added_by(used)
+    for key, n in counts.items():
+        if isinstance(key, Timing):
+            yield TIMINGS, TIMINGS.encode(key), n, None
+        else:
+            yield SPENDINGS, SPENDINGS.encode(key), n, sums.get(key)
 
 
 class Changes:
     """What a transaction adds to the rollups, less what it takes back."""
 
     def __init__(self) -> None:
-        self._cells: defaultdict[tuple[str, str, int, str, str, float], _Cell] = defaultdict(_Cell)
+        self._cells: defaultdict[tuple[Any, ...], list[tuple[Entry, Spelled]]] = defaultdict(list)
 
     def add(self, entry: Entry, spelled: Spelled, sign: int) -> None:
         if entry.is_traffic and entry.time:
-            minute = minute_of(entry.time)
-            place = entry.app, entry.environment, minute, entry.version, entry.segment, entry.weight
-            self._cells[place].add(entry, spelled, sign)
+            place = entry.app, entry.environment, entry.version, entry.segment
+            self._cells[place, minute_of(entry.time), entry.weight, sign].append((entry, spelled))
 
     def write(self, connection: Connection) -> None:
         sums: defaultdict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0, 0.0])
-        for (app, environment, minute, version, segment, weight), cell in self._cells.items():
-            for measure, key, n, amount in cell.amounts():
+        for (place, minute, weight, sign), spelled in self._cells.items():
+            app, environment, version, segment = place
+            starts = [(grain, minute - minute % grain) for grain in GRAINS]
+            for measure, key, n, amount in _added(spelled):
                 w2 = weight * (n * weight if amount is None else amount)
-                for grain in GRAINS:
-                    start = minute - minute % grain
+                for grain, start in starts:
                     row = sums[app, environment, measure.name, grain, start, version, segment, key]
-                    row[0] += n
-                    row[1] += n * weight
-                    row[2] += w2
+                    row[0] += sign * n
+                    row[1] += sign * n * weight
+                    row[2] += sign * w2
         rows = [(*key, *row) for key, row in sums.items() if any(row)]
         upsert_rows(connection, rollups, rows, _ADD)
 

@@ -1,48 +1,83 @@
-"""What one request adds to the rollups of usage."""
+"""What requests add to the rollups of usage.
 
-from collections import defaultdict
+Requests make few kinds of call, in few combinations. So they are counted by those first, and only
+then is each count spread over its keys.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from tidegauge.ledger.entry import Entry
 from tidegauge.ledger.measures import Amount, By, Part, Spending, Timing
 from tidegauge.stats.histogram import bin_of
+from tidegauge.traces.usage import Use
 from tidegauge.vocabulary import Layer, Status
 
 WHOLE = Part()
 MILLIONTHS = 10**6
+_AMOUNTS = (Amount.TIME, Amount.INPUT_TOKENS, Amount.OUTPUT_TOKENS, Amount.COST)  # As in `Use`.
+
+# A layer, a model and a tool, and for each of the amounts whether it is known.
+_Kind = tuple[Layer, str | None, str | None, bool, bool, bool, bool]
 
 
 class Added(NamedTuple):
-    counts: dict[Spending | Timing, int]
-    sums: dict[Spending, float]
+    """For a key that has a sum, the count is of the requests that add to it."""
+
+    counts: Counter[Spending | Timing]
+    sums: defaultdict[Spending, float]
 
 
-def added_by(entry: Entry) -> Added:
-    counts: defaultdict[Spending | Timing, int] = defaultdict(int)
-    sums: defaultdict[Spending, float] = defaultdict(float)
-    for use in entry.uses or ():
-        amounts = (
-            (Amount.INPUT_TOKENS, use.input_tokens),
-            (Amount.OUTPUT_TOKENS, use.output_tokens),
-            (Amount.COST, use.cost),
-            (Amount.TIME, use.latency_ms),
-        )
-        for part in _parts(use.layer, use.model, use.tool):
-            counts[Spending(Amount.REQUESTS, part)] = 1
-            counts[Spending(Amount.CALLS, part)] += 1
-            if use.is_unpriced:
-                counts[Spending(Amount.UNPRICED_CALLS, part)] += 1
-            if use.latency_ms is not None and part is not WHOLE:
-                counts[Timing(bin_of(use.latency_ms), part)] += 1
-            for amount, value in amounts:
-                if value is not None and part is not WHOLE:
-                    sums[Spending(amount, part)] += value
-    if entry.cost is not None:
-        sums[Spending(Amount.COST, WHOLE)] = entry.cost
-        if entry.pattern.status(Layer.END_TO_END) is Status.FAIL:
-            sums[Spending(Amount.FAILED_COST, WHOLE)] = entry.cost
-    return Added(counts, sums)
+def added_by(entries: Sequence[Entry]) -> Added:
+    added = Added(Counter(), defaultdict(float))
+    by_kind: defaultdict[_Kind, list[Use]] = defaultdict(list)
+    combinations = Counter([_sorted_into(by_kind, entry.uses) for entry in entries if entry.uses])
+    for kinds, requests in combinations.items():
+        for key in {key for kind in set(kinds) for key in _once_a_request(kind)}:
+            added.counts[key] += requests
+    for kind, uses in by_kind.items():
+        _add_calls(added, kind, uses)
+    priced = [entry for entry in entries if entry.uses and entry.cost is not None]
+    failed = [entry for entry in priced if entry.pattern.statuses.end_to_end is Status.FAIL]
+    for amount, paid in ((Amount.COST, priced), (Amount.FAILED_COST, failed)):
+        if paid:
+            added.counts[Spending(amount, WHOLE)] = len(paid)
+            added.sums[Spending(amount, WHOLE)] = sum([entry.cost or 0 for entry in paid])
+    return added
+
+
+def _sorted_into(by_kind: dict[_Kind, list[Use]], uses: Iterable[Use]) -> tuple[_Kind, ...]:
+    kinds = []
+    for use in uses:
+        _, layer, model, tool, time, sent, written, cost = use
+        known = time is not None, sent is not None, written is not None, cost is not None
+        kinds.append(kind := (layer, model, tool, *known))
+        by_kind[kind].append(use)
+    return tuple(kinds)
+
+
+def _once_a_request(kind: _Kind) -> Iterator[Spending]:
+    for part in _parts(*kind[:3]):
+        yield Spending(Amount.REQUESTS, part)
+        if part is not WHOLE:
+            known = zip(_AMOUNTS, kind[3:], strict=True)
+            yield from (Spending(amount, part) for amount, is_known in known if is_known)
+
+
+def _add_calls(added: Added, kind: _Kind, uses: Sequence[Use]) -> None:
+    columns = zip(_AMOUNTS, [*zip(*uses, strict=True)][4:], kind[3:], strict=True)
+    known = {amount: values for amount, values, is_known in columns if is_known}
+    bins = Counter(map(bin_of, known.get(Amount.TIME, ())))
+    for part in _parts(*kind[:3]):
+        added.counts[Spending(Amount.CALLS, part)] += len(uses)
+        if uses[0].is_unpriced:
+            added.counts[Spending(Amount.UNPRICED_CALLS, part)] += len(uses)
+        if part is not WHOLE:
+            added.counts.update({Timing(at, part): calls for at, calls in bins.items()})
+            for amount, values in known.items():
+                added.sums[Spending(amount, part)] += sum(values)
 
 
 @lru_cache(maxsize=4096)

@@ -95,7 +95,7 @@ def next_waiting(connection: Connection, limit: int) -> list[Waiting]:
 
 def spelled(texts: Sequence[str]) -> str:
     """The texts as `words` holds them. A bar keeps a phrase from running on into the next."""
-    joined = " | ".join(filter(None, (" ".join(words_of(text)) for text in texts)))
+    joined = " | ".join([" ".join(found) for found in map(words_of, texts) if found])
     return joined.encode()[:BYTE_LIMIT].decode(errors="ignore").strip()
 
 

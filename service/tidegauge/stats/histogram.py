@@ -9,7 +9,7 @@ _SMALLEST = 0.01
 
 
 def bin_of(value: float) -> int:
-    return round(math.log(max(value, _SMALLEST)) / _LOG_GROWTH)
+    return round(math.log(value if value > _SMALLEST else _SMALLEST) / _LOG_GROWTH)
 
 
 def quantile(weights: Mapping[int, float], share: float) -> float | None:

@@ -24,7 +24,7 @@ _WORD = regex.compile(
 _IGNORED = regex.compile(
     rf"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe0f]|[^\p{{L}}\p{{N}}\p{{M}}{_EMOJI} ]"
 )
-_ASCII = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
+_ASCII = bytes(code if bytes([code]).isalnum() else ord(" ") for code in range(256)).lower()
 
 
 class Placed(NamedTuple):
@@ -34,7 +34,10 @@ class Placed(NamedTuple):
 
 
 def words_of(text: str) -> list[str]:
-    plain = text.translate(_ASCII) if text.isascii() else _folded(" ".join(_WORD.findall(text)))
+    if text.isascii():  # Bytes are translated several times as fast as text.
+        plain = text.encode().translate(_ASCII).decode()
+    else:
+        plain = _folded(" ".join(_WORD.findall(text)))
     words = plain.split()
     is_long = max(map(len, words), default=0) > _LONGEST
     return [word[:_LONGEST] for word in words] if is_long else words

@@ -10,15 +10,17 @@ import json
 import os
 import random
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any, NamedTuple
 
+import grpc
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 BATCH = 100
 APP = "rag-bench"
+_EXPORT = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
 _MS = 10**6
 _SYSTEM = "You are a support assistant. Answer only from the context and cite your sources."
 _FIELDS = {str: "string_value", int: "int_value", float: "double_value"}
@@ -169,3 +171,12 @@ def send(port: int, posts: Iterable[Post], connections: int = 4, seconds: float 
 
     with ThreadPoolExecutor(connections) as pool:
         return Sent(sum(pool.map(post_all, range(connections))), time.monotonic() - started)
+
+
+def send_by_grpc(port: int, posts: Sequence[Post], connections: int = 4) -> Sent:
+    """OTLP bodies, so many at a time. An error's status ends the benchmark."""
+    with grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
+        export, started = channel.unary_unary(_EXPORT), time.monotonic()
+        with ThreadPoolExecutor(connections) as pool:
+            list(pool.map(lambda post: export(post.body, timeout=120), posts))
+        return Sent(sum(post.traces for post in posts), time.monotonic() - started)

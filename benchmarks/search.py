@@ -9,7 +9,6 @@ whole HTTP requests for a page of results with its total, each for something not
 
 import argparse
 import tempfile
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -20,7 +19,6 @@ import servers
 from load import APP, Simulated, send
 from sqlalchemy import Connection, text
 
-from tidegauge.ledger import text_index
 from tidegauge.ledger.entry import entries
 from tidegauge.store.database import Database
 
@@ -31,8 +29,7 @@ ASKED = 20
 def fill(database: Database, url: str, traces: int) -> None:
     with servers.tidegauge(url) as server:
         send(server.port, Simulated().batches(POSTED))
-        while time.sleep(0.2) or waiting(database):
-            pass
+        servers.wait_for_index(url)
     with database.write() as connection:
         for table in ("traces", "fragments", "words"):
             connection.exec_driver_sql(f"CREATE TABLE posted_{table} AS SELECT * FROM {table}")
@@ -44,11 +41,6 @@ def fill(database: Database, url: str, traces: int) -> None:
             connection.exec_driver_sql(f"DROP TABLE posted_{table}")
         if not database.is_sqlite:  # Autovacuum would, within a minute.
             connection.exec_driver_sql("ANALYZE")
-
-
-def waiting(database: Database) -> int:
-    with database.read() as connection:
-        return text_index.count_waiting(connection)
 
 
 def copy(connection: Connection, number: int) -> None:

@@ -7,12 +7,15 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
+
+from tidegauge.ledger import text_index
+from tidegauge.store.database import Database
 
 _QUIET_MLFLOW = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -45,9 +48,9 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def tidegauge(database: str) -> Iterator[Server]:
+def tidegauge(database: str, grpc_port: int = 0) -> Iterator[Server]:
     command = [sys.executable, "-m", "tidegauge", "serve", "--database", database]
-    with _started(command, "/readyz") as server:
+    with _started([*command, "--grpc-port", str(grpc_port)], "/readyz") as server:
         yield server
 
 
@@ -61,10 +64,24 @@ def mlflow(program: Path, database: Path) -> Iterator[Server]:
         yield server
 
 
+def wait_for_index(url: str) -> None:
+    """Until every stored trace can be searched for."""
+    with closing(Database(url)) as database:
+        while True:
+            with database.read() as connection:
+                if not text_index.count_waiting(connection):
+                    return
+            time.sleep(0.02)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 @contextmanager
 def _started(command: list[str], probe: str, **options: object) -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with httpx.Client(base_url=f"http://127.0.0.1:{port}") as http:
         began = time.monotonic()

@@ -12,9 +12,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial, wraps
+from pathlib import Path
 from unittest.mock import patch
 
 from load import Post, Simulated
+from real_load import RealRag, agent_runs
 
 from tidegauge.clock import system_clock
 from tidegauge.config import Settings
@@ -82,12 +84,17 @@ def microseconds(posts: Sequence[Post]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--traces", type=int, default=20_000)
+    parser.add_argument("--data", type=Path, help="the folder of rag_mtrag.jsonl, for real sizes")
     given = parser.parse_args()
     gc.set_threshold(20_000)  # As the service has it.
-    loads = {"4 KB": list(Simulated().batches(given.traces))}
-    print(f"| µs a trace | {' | '.join(STAGES).title()} | All |\n{'|---' * (len(STAGES) + 2)}|")
+    loads = {"Simulated RAG": Simulated().batches(given.traces)}
+    if given.data:
+        loads["MTRAG's texts"] = RealRag(given.data).batches(given.traces // 4)
+        loads["Recorded agent runs"] = agent_runs(given.traces // 4)
+    print("| µs a trace |", *(f"{each.capitalize()} |" for each in (*STAGES, "all")))
+    print("|---" * (len(STAGES) + 2) + "|")
     for name, posts in loads.items():
-        spent = list(microseconds(posts).values())
+        spent = list(microseconds(list(posts)).values())
         print(f"| {name} |", *(f"{each:,.0f} |" for each in (*spent, sum(spent))), flush=True)
 
 

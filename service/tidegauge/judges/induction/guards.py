@@ -18,7 +18,7 @@ from tidegauge.judges.induction.symptoms import SYMPTOMS, measure
 _USUAL = (0.025, 0.975)
 _LIKED = 0.995  # Among thousands of ratings, a few are slips.
 _FEWEST = 5
-_FEW = 20  # So few rows show only part of what is usual, and earn a deviation more.
+_FEW = 60  # So few rows show only part of what is usual, and earn a deviation more.
 _FARTHEST = 10.0  # In deviations. Past it, only the logarithm of a distance counts.
 
 

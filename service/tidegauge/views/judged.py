@@ -58,12 +58,6 @@ class ListFilter(TraceFilter):
             )
         return self
 
-    @model_validator(mode="after")
-    def _starts_before_it_ends(self) -> Self:
-        if self.start and self.end and self.start > self.end:
-            raise ValueError("the period must start before it ends")
-        return self
-
     @property
     def _is_external(self) -> bool:
         return (self.judge or "").startswith(external.PREFIX)

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from tidegauge.errors import InputError
 from tidegauge.ingest.rebuild import contents
 from tidegauge.ledger import catalog, search
 from tidegauge.server.api.context import Service
@@ -28,6 +29,8 @@ def traces_page(request: Request, service: Service) -> Response:
     if not asked.get("q", "").strip():
         asked.pop("q", None)
     wanted, now = ListFilter.model_validate(asked), service.clock()
+    if wanted.start and wanted.end and wanted.start > wanted.end:
+        raise InputError("the period must start before it ends", "invalid_window")
     with service.database.read() as db:
         withheld: frozenset[str] = frozenset()
         if wanted.labelled or wanted.disagreement:

@@ -9,8 +9,9 @@ def main() -> None:
     gc.set_threshold(20_000)
     from tidegauge import cli
 
+    app = cli.application()
     gc.freeze()  # Nor need it ever look at what was imported, not even on the way out.
-    cli.main()
+    cli.main(app)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-
-import httpx
+from http.client import responses
 
 _LONGEST_CONNECT = 10
 _LOOKUPS_AT_ONCE = 256  # Each look-up of a host's name takes a thread, and some are slow.
@@ -37,11 +36,11 @@ class Reply:
 
     @property
     def is_success(self) -> bool:
-        return httpx.codes.is_success(self.status)
+        return 200 <= self.status < 300
 
     @property
     def headline(self) -> str:
-        return f"{self.status} {httpx.codes.get_reason_phrase(self.status)}".strip()
+        return f"{self.status} {responses.get(self.status, '')}".strip()
 
     @property
     def text(self) -> str:
@@ -72,6 +71,8 @@ async def _exchange(
     limit: int,
     reads_success: bool,
 ) -> Reply:
+    import httpx  # Only a service with a judge or a receiver calls out.
+
     # A little sooner than the deadline, to tell a server that is down from one that is slow.
     connecting = httpx.Timeout(None, connect=min(0.9 * seconds, _LONGEST_CONNECT))
     response, body = None, bytearray()
@@ -110,4 +111,6 @@ def _loop(_process: int) -> asyncio.AbstractEventLoop:
 
 @cache
 def _trust() -> ssl.SSLContext:
+    import httpx
+
     return httpx.create_ssl_context()

@@ -7,10 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tidegauge.cli import _GROUPS
+
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        "tidegauge.cli",
+        *(f"tidegauge.cli.{each}" for each in _GROUPS),
+        "alembic.command",
         "tidegauge.server.app",
         "genai_prices.data",
         "psycopg",

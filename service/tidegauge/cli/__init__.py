@@ -1,5 +1,6 @@
 """The `tidegauge` command. Each command parses, calls one function and renders."""
 
+import importlib
 import sys
 from typing import Annotated, NoReturn
 
@@ -7,41 +8,26 @@ import typer
 from pydantic import ValidationError
 
 from tidegauge import __version__, logs
-from tidegauge.cli import (
-    alerts,
-    compare,
-    data,
-    gate,
-    induction,
-    judges,
-    keys,
-    report,
-    revisits,
-    run,
-    serve,
-    suites,
-)
 from tidegauge.errors import InputError, UnavailableError, explain
 
 EXIT_BAD_INPUT = 2
 EXIT_UNAVAILABLE = 4
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group in (
-    serve,
-    data,
-    report,
-    compare,
-    alerts,
-    revisits,
-    run,
-    judges,
-    suites,
-    gate,
-    induction,
-    keys,
-):
-    app.add_typer(group.commands)
+# The modules that have commands, in the order of the help.
+_GROUPS = (
+    "serve",
+    "data",
+    "report",
+    "compare",
+    "alerts",
+    "revisits",
+    "run",
+    "judges",
+    "suites",
+    "gate",
+    "induction",
+    "keys",
+)
 
 
 def _show_version(wanted: bool) -> None:
@@ -50,7 +36,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _start(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
@@ -60,9 +45,18 @@ def _start(
     logs.configure()
 
 
-def main() -> None:
+def application() -> typer.Typer:
+    """A service runs for months, so it does not load the other commands."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_start)
+    for name in _GROUPS[:1] if sys.argv[1:2] == ["serve"] else _GROUPS:
+        app.add_typer(importlib.import_module(f"{__name__}.{name}").commands)
+    return app
+
+
+def main(app: typer.Typer | None = None) -> None:
     try:
-        app(prog_name="tidegauge")
+        (app or application())(prog_name="tidegauge")
     except InputError as error:
         _fail(str(error), EXIT_BAD_INPUT)
     except ValidationError as error:

@@ -9,7 +9,6 @@ from tidegauge.clock import Clock
 from tidegauge.config import Settings
 from tidegauge.config.section import secret
 from tidegauge.errors import InputError
-from tidegauge.judges.induction.metric import Metric, Saved
 from tidegauge.judges.judge import Judge, Scorer, version_of
 from tidegauge.judges.llm import Model
 from tidegauge.judges.shadow import judgements, sampling, versions
@@ -28,6 +27,8 @@ def scorer_for(settings: Settings, name: str) -> Scorer:
         secret(judge.api_key_env)
     if judge.metric is None:
         return Judge(judge)
+    from tidegauge.judges.induction.metric import Metric, Saved  # Few services need the bank.
+
     saved = Saved.read(judge.metric)
     lacking = [
         t.name for t in saved.metrics if t.source == "precomputed" or t.card.needs_references

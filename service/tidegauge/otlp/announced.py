@@ -28,7 +28,10 @@ _NOT_THE_TARGETS = ("id", "time", "expected", "as_of", "suite_size", "sample_rat
 
 
 def own_span(span_id: bytes, pieces: Sequence[Piece]) -> Span | None:
-    return next((piece.spans[span_id] for piece in pieces if span_id in piece.spans), None)
+    for piece in pieces:
+        if span_id in piece.spans:
+            return piece.spans[span_id]
+    return None
 
 
 def apps_own(pieces: Sequence[Piece]) -> list[Piece]:

@@ -31,8 +31,12 @@ _NO_CAUSE = ("error", _CLOSED_BY_CLIENT)
 
 def without_interruptions(spans: list[Span]) -> list[Span]:
     """The spans, with those that were only interrupted marked as that, and not as failed."""
-    failed = [span for span in spans if span.error]
-    abandoned = any(span.is_entry and _status(span) == _CLOSED_BY_CLIENT for span in spans)
+    failed, abandoned = [], False
+    for span in spans:
+        if span.error:
+            failed.append(span)
+        if span.is_entry and _status(span) == _CLOSED_BY_CLIENT:
+            abandoned = True
     if not (failed or abandoned):
         return spans
     handed = {span for span in failed if _HAND_OVER.match(span.error or "")}

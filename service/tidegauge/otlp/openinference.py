@@ -32,7 +32,7 @@ def role(span: Span) -> Role:
         return Role.OTHER  # It only repeats the reply.
     # A span that is over its limit of attributes may have lost its kind.
     kind = span.attributes.get(KIND, "LLM")
-    return _ROLES.get(str(kind).upper(), Role.OTHER)
+    return _ROLES.get(str(kind).upper()) or Role.OTHER
 
 
 def model_call(span: Span) -> ModelCall:
@@ -47,8 +47,7 @@ def model_call(span: Span) -> ModelCall:
         reply = Message("assistant", refusal=refusal)
     elif raw is None and reply and reply.text is None and not reply.calls:
         reply = None
-    if any(message.results for message in prompt):
-        payloads.restore_results(prompt, span.first("input.value"))
+    payloads.restore_results(prompt, attributes.get("input.value"))
     parameters = mapping(span.first("llm.invocation_parameters"))
     tools = [each.get("tool.json_schema") for each in indexed(attributes, "llm.tools.")]
     stop_reason = (
@@ -96,7 +95,7 @@ def exchange(span: Span) -> tuple[Any, Any]:
 
 def _final_answer(reply: Message | None) -> Message | None:
     """In smolagents, a model gives its answer by calling a tool."""
-    if reply is None or [call.name for call in reply.calls] != ["final_answer"]:
+    if reply is None or len(reply.calls) != 1 or reply.calls[0].name != "final_answer":
         return None
     answer = optional_text(mapping(reply.calls[0].arguments).get("answer"))
     return None if answer is None else Message("assistant", answer)

@@ -34,7 +34,8 @@ def refusal_in(raw: Any, response: Any, reply: Message | None) -> str | None:
 
 def cut_short(response: Any) -> Any:
     """Why a reply of the Responses API is incomplete. Tracers may call that a plain stop."""
-    return mapping((_responses_body(response) or {}).get("incomplete_details")).get("reason")
+    body = _responses_body(response)
+    return mapping(body.get("incomplete_details")).get("reason") if body else None
 
 
 def stop_reason_in(raw: Any, response: Any) -> str | None:
@@ -46,7 +47,9 @@ def stop_reason_in(raw: Any, response: Any) -> str | None:
 
 def restore_results(prompt: list[Message], request: Any) -> None:
     """Give the prompt's tool results the marks of failure, and the text, that they lost."""
-    if not isinstance(request, str) or not ("is_error" in request or "ToolCallResult(" in request):
+    if not (isinstance(request, str) and any(message.results for message in prompt)):
+        return
+    if not ("is_error" in request or "ToolCallResult(" in request):
         return
     sent = [r for each in listed(mapping(request).get("messages")) for r in _results_in(each)]
     if len(sent) == sum(len(message.results) for message in prompt):
@@ -69,11 +72,14 @@ def _responses_body(response: Any) -> dict[str, Any] | None:
 
 def _find(response: Any, *keys: str, depth: int = 8) -> str | None:
     """The first text under one of these keys, wherever a provider or framework put it."""
-    if not (depth and response and isinstance(response, dict | list)):
+    if not (depth and response and isinstance(response, (dict, list))):
         return None
     if isinstance(response, dict):
         for key in keys:
             if response.get(key) and isinstance(response[key], str):
                 return str(response[key])
     inside = response.values() if isinstance(response, dict) else response
-    return next(filter(None, (_find(each, *keys, depth=depth - 1) for each in inside)), None)
+    for each in inside:
+        if isinstance(each, (dict, list)) and (found := _find(each, *keys, depth=depth - 1)):
+            return found
+    return None

@@ -11,12 +11,12 @@ from tidegauge.config import Settings
 from tidegauge.otlp import announced
 from tidegauge.otlp.dialect import Role
 from tidegauge.otlp.exchange import answer_in, question_in
-from tidegauge.otlp.spans import Span, moment
+from tidegauge.otlp.spans import Attributes, Span, moment
 from tidegauge.otlp.stated import overlay, stated_on
 from tidegauge.otlp.steps import STEP_ROLES, Work
 from tidegauge.otlp.tree import Node, Tree
 from tidegauge.otlp.unseen import replied_without_text
-from tidegauge.otlp.usage import Usage, total, usage_of
+from tidegauge.otlp.usage import UNKNOWN, Usage, total, usage_of
 from tidegauge.otlp.wire import Piece
 from tidegauge.traces.conversation import question_of, turns_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
@@ -87,8 +87,9 @@ def _unread(trace_id: str, spans: Sequence[Span]) -> Request:
 
 
 def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
-    work, root, faults = Work(tree), tree.root, list[str]()
-    top = next((node for node in work.nodes if node.role in STEP_ROLES), None)
+    work, root = Work(tree), tree.root
+    faults: list[str] = []
+    top = _first_step(work)
     lead = top or root or tree.nodes[0]
     service = lead.span.service
     stated = stated_on(service.attributes) | stated_of_request(tree, work)
@@ -97,10 +98,7 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
     start, end = (root.span.start, root.span.end) if root else _extent(tree)
     attributes, usage = _attributes(tree), _usage(steps, tree)
 
-    def named(*keys: str, limit: int | None = None) -> str | None:
-        value = first_of(attributes, keys)
-        return None if value is None else as_name(as_text(value), limit) or None
-
+    segment = (app.segment_attribute,) if app.segment_attribute else ()
     # The answer is on the way from the root to the last step, and nowhere to the side of it.
     last = work.ordered[-1] if work.ordered else lead
     enclosing = [node for node in last.ancestry() if node.role is Role.OTHER][::-1]
@@ -115,10 +113,10 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
         version=service.version,
         time=moment(end),
         latency_ms=min((end - start) / 1e6, 1e12),
-        prompt_version=named(*_PROMPT),
-        segment=named(app.segment_attribute) if app.segment_attribute else None,
-        user=named(*_USER, limit=ID_LIMIT),
-        session=named(*_SESSION, limit=ID_LIMIT),
+        prompt_version=_named(attributes, _PROMPT),
+        segment=_named(attributes, segment),
+        user=_named(attributes, _USER, ID_LIMIT),
+        session=_named(attributes, _SESSION, ID_LIMIT),
         input=question_in(enclosing) or _first_question(work),
         output=answer,
         error=_error(tree) or (_unreported_error(root, last) if answer is None else None),
@@ -130,17 +128,36 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
     )
     trace = overlay(trace, stated, faults)
     if (kept := _keep_probability(lead.span)) or (root and (kept := _keep_probability(root.span))):
-        trace = replace(trace, sample_rate=kept, sampled_by="tracestate")
+        trace.sample_rate, trace.sampled_by = kept, "tracestate"
     if tree.has_overwritten_calls:
-        trace = replace(trace, attributes=trace.attributes | {OVERWRITTEN_CALLS: True})
+        trace.attributes = trace.attributes | {OVERWRITTEN_CALLS: True}
     if faults:
-        trace = replace(trace, attributes=trace.attributes | {IGNORED_FIELDS: faults})
-    entries = [*lead.ancestry()][::-1] if top else tree.nodes
+        trace.attributes = trace.attributes | {IGNORED_FIELDS: faults}
+    entries = lead.ancestry()[::-1] if top else tree.nodes
     has_work = bool(top or "outcome" in stated or any("layer" in n.stated for n in work.nodes))
     routes = [_route(node.span) for node in entries if node.span.is_entry][:8]
-    responses = (v.span.first("gen_ai.response.id") for n in work.calls for v in work.views[n])
-    ids = tuple(as_name(as_text(each), ID_LIMIT) for each in responses if each)
-    return Request(trace, has_work, routes, ids)
+    return Request(trace, has_work, routes, _response_ids(work))
+
+
+def _first_step(work: Work) -> Node | None:
+    for node in work.nodes:
+        if node.role in STEP_ROLES:
+            return node
+    return None
+
+
+def _named(attributes: Attributes, keys: Sequence[str], limit: int | None = None) -> str | None:
+    value = first_of(attributes, keys)
+    return None if value is None else as_name(as_text(value), limit) or None
+
+
+def _response_ids(work: Work) -> tuple[str, ...]:
+    ids = []
+    for node in work.calls:
+        for view in work.views[node]:
+            if response := view.span.attributes.get("gen_ai.response.id"):
+                ids.append(as_name(as_text(response), ID_LIMIT))
+    return tuple(ids)
 
 
 def stated_of_request(tree: Tree, work: Work) -> dict[str, Any]:
@@ -160,7 +177,7 @@ def _extent(tree: Tree) -> tuple[int, int]:
 def _attributes(tree: Tree) -> dict[str, Any]:
     found = dict(tree.nodes[0].span.service.attributes)
     for node in reversed(tree.nodes):
-        found.update(node.span.attributes)
+        found |= node.span.attributes
     return found
 
 
@@ -191,10 +208,11 @@ def _unreported_error(root: Node | None, last: Node) -> str | None:
 
 def _usage(steps: Sequence[Step], tree: Tree) -> Usage:
     """Each model call's, once. An agent's total counts only where its calls state none."""
-    judges = (usage_of([node.span]) for node in tree.judges_calls())
-    paid = (Usage(step.input_tokens, step.output_tokens) for step in steps if has_tokens(step))
-    calls = total([*paid, *judges])
-    return usage_of(node.span for node in tree.nodes) if calls == Usage() else calls
+    paid = [Usage(step.input_tokens, step.output_tokens) for step in steps if has_tokens(step)]
+    for node in tree.judges_calls():
+        paid.append(usage_of([node.span]))
+    calls = total(paid)
+    return usage_of(node.span for node in tree.nodes) if calls == UNKNOWN else calls
 
 
 def _keep_probability(span: Span) -> float | None:

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from math import isfinite
 from typing import Any, NamedTuple
 
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from tidegauge.clock import EPOCH
+from tidegauge.otlp.layouts import Keys, by_keys
 from tidegauge.traces.fields import as_name, as_text
 from tidegauge.traces.intake import storable
-from tidegauge.traces.shapes import first_of
 from tidegauge.traces.trace import PRODUCTION
 
 Attributes = Mapping[str, Any]
@@ -22,7 +23,9 @@ _PARENT_IS_REMOTE = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
 _APP_ROOT = "langfuse.internal.is_app_root"  # Langfuse exports no span above this one.
 _FAILED = trace_pb2.Status.STATUS_CODE_ERROR
 REDACTIONS = ("__REDACTED__", "[REDACTED]", "<REDACTED>", "[redacted]", "<redacted>")
+_LONGEST_REDACTION = max(map(len, REDACTIONS))
 _ERROR_LIMIT = 2000
+_MICROSECOND = timedelta(microseconds=1)
 
 
 class Service(NamedTuple):
@@ -79,11 +82,15 @@ class Span:
 
     def first(self, *keys: str) -> Any:
         """The value of the first of these attributes that the span has."""
-        return first_of(self.attributes, keys)
+        for key in keys:
+            if key in self.attributes:
+                return self.attributes[key]
+        return None
 
 
 def read_span(span: trace_pb2.Span, service: Service) -> Span:
-    span_id, attributes = span.span_id, read_attributes(span.attributes)
+    span_id, pairs = span.span_id, span.attributes
+    attributes = read_attributes(pairs)
     parent_id = parent if any(parent := span.parent_span_id) and parent != span_id else b""
     events = [_event(span_id, each) for each in span.events] if span.events else ()
     start, end = span.start_time_unix_nano, span.end_time_unix_nano
@@ -104,7 +111,7 @@ def read_span(span: trace_pb2.Span, service: Service) -> Span:
         or attributes.get(_APP_ROOT) is True,
         span.trace_state,
         bool(span.dropped_attributes_count or span.dropped_events_count)
-        or (len(attributes) < len(span.attributes) and _hides_messages(span.attributes)),
+        or (len(attributes) < len(pairs) and _hides_messages(pairs)),
     )
 
 
@@ -118,11 +125,13 @@ def _hides_messages(pairs: Sequence[KeyValue]) -> bool:
 
 def read_attributes(pairs: Sequence[KeyValue]) -> dict[str, Any]:
     """Content that the sender hid is content that was not captured."""
-    found = {}
+    found: dict[str, Any] = {}
     for pair in pairs[:]:  # A list is walked faster than protobuf's container.
         held = pair.value
-        value = held.string_value or held.int_value or read_value(held)
-        if value is not None and value not in REDACTIONS:
+        if text := held.string_value:
+            if len(text) > _LONGEST_REDACTION or text not in REDACTIONS:
+                found[pair.key] = text
+        elif (value := held.int_value or read_value(held)) is not None:
             found[pair.key] = value
     return found
 
@@ -132,7 +141,7 @@ def read_value(value: AnyValue) -> Any:
         case "int_value":
             return value.int_value
         case "double_value":
-            return storable(value.double_value)
+            return number if isfinite(number := value.double_value) else storable(number)
         case "string_value":
             return value.string_value
         case "bool_value":
@@ -147,7 +156,7 @@ def read_value(value: AnyValue) -> Any:
 
 
 def moment(nanoseconds: int) -> datetime:
-    return EPOCH + timedelta(microseconds=nanoseconds // 1000)
+    return EPOCH + nanoseconds // 1000 * _MICROSECOND
 
 
 def indexed(attributes: Attributes, prefix: str, within: str = "") -> list[dict[str, Any]]:
@@ -155,13 +164,23 @@ def indexed(attributes: Attributes, prefix: str, within: str = "") -> list[dict[
 
     A key that starts with `within` is given without it.
     """
-    if prefix not in " ".join(attributes):
-        return []
-    items: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    for key, value in attributes.items():
+    items = []
+    for keys in _items(attributes, prefix, within):
+        item = {}
+        for name, key in keys:
+            item[name] = attributes[key]
+        items.append(item)
+    return items
+
+
+@by_keys
+def _items(keys: Keys, prefix: str, within: str) -> list[list[tuple[str, str]]]:
+    """For each item of a flattened list, its fields' names and the keys that hold them."""
+    items: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for key in keys:
         if key.startswith(prefix):
             index, _, rest = key.removeprefix(prefix).partition(".")
-            items[index][rest.removeprefix(within)] = value
+            items[index].append((rest.removeprefix(within), key))
     return [items[i] for i in sorted(sorted(items), key=len) if i.isdecimal()]
 
 

@@ -1,7 +1,7 @@
 """`tidegauge.*` attributes: whatever a native trace can state, stated on a span."""
 
 from dataclasses import fields, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
 
@@ -17,15 +17,19 @@ PREFIX = "tidegauge."
 Subject = TypeVar("Subject", bound=Trace | Step)
 
 _FROM_SPANS_ALONE = {"id", "time", "steps", "messages", "conversation", "tools", "layer"}
+_STATEABLE = {
+    kind: {field.name for field in fields(kind)} - _FROM_SPANS_ALONE
+    for kind in (Trace, *get_args(Step))
+}
 _STRUCTURED = {"expected", "attributes", "options", "documents", "schema", "citations", "approval"}
 
 
 def stated_on(attributes: Attributes) -> dict[str, Any]:
     """The fields by name. A field with parts is JSON, or one attribute for each part."""
     stated: dict[str, Any] = {}
-    if PREFIX not in " ".join(attributes):
-        return stated
-    for key in [key for key in attributes if key.startswith(PREFIX)]:
+    for key in attributes:
+        if not key.startswith(PREFIX):
+            continue
         name, _, part = key.removeprefix(PREFIX).partition(".")
         value = parsed(attributes[key]) if name in _STRUCTURED else attributes[key]
         if part:
@@ -41,7 +45,7 @@ def overlay(subject: Subject, stated: dict[str, Any], faults: list[str]) -> Subj
     if not stated:
         return subject
     changes = {}
-    for name in sorted(stated.keys() & {f.name for f in fields(subject)} - _FROM_SPANS_ALONE):
+    for name in sorted(stated.keys() & _STATEABLE[type(subject)]):
         try:
             given = {name: stated[name]}
             if isinstance(subject, Trace):
@@ -54,4 +58,4 @@ def overlay(subject: Subject, stated: dict[str, Any], faults: list[str]) -> Subj
             faults.append(f"{PREFIX}{name}: {explain(error.errors()).rpartition(': ')[2]}")
         except InputError as error:
             faults.append(f"{PREFIX}{name}: {error}")
-    return replace(subject, **changes)
+    return replace(subject, **changes) if changes else subject

@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import dropwhile, takewhile, zip_longest
+from operator import attrgetter
 
 from tidegauge.errors import InputError
 from tidegauge.otlp import hosted_agent, views
@@ -27,6 +27,7 @@ from tidegauge.traces.steps import Context, EndToEnd, Generation, Retrieval, Sel
 from tidegauge.traces.tool_results import with_reported_error
 
 STEP_ROLES = (Role.MODEL, Role.RETRIEVAL, Role.TOOL)
+_START = attrgetter("span.start")
 
 
 class Work:
@@ -34,7 +35,7 @@ class Work:
 
     def __init__(self, tree: Tree) -> None:
         _adopt_hosted_agents(tree)
-        self._start = min(node.span.start for node in tree.nodes)
+        self._start = min(map(_START, tree.nodes))
         self.nodes: list[Node] = []
         self.views: dict[Node, list[Node]] = {}  # A call's spans, the outermost first.
         owners: dict[Node | None, Node | None] = {None: None}
@@ -49,14 +50,13 @@ class Work:
             elif node.role in STEP_ROLES or "layer" in node.stated or _is_failed_aid(node):
                 self.nodes.append(node)
                 self.views[node], owners[node] = [node], node
-        self.calls = {
-            node: views.model_call(self.views[node])
-            for node in self.nodes
-            if node.role is Role.MODEL
-        }
-        if any(
-            call.options is None and call.reply and call.reply.calls for call in self.calls.values()
-        ):
+        self.calls: dict[Node, ModelCall] = {}
+        lacks_options = False
+        for node in self.nodes:
+            if node.role is Role.MODEL:
+                call = self.calls[node] = views.model_call(self.views[node])
+                lacks_options |= bool(call.options is None and call.reply and call.reply.calls)
+        if lacks_options:
             _offer_agents_tools(tree, self.calls)
         ordered = sorted(self.nodes, key=lambda node: (node.span.end, -node.depth))
         self.graders: Sequence[Node] = ()
@@ -68,12 +68,17 @@ class Work:
 
     @property
     def last_prompt(self) -> list[Message]:
-        return next((self.calls[n].prompt for n in reversed(self.ordered) if n in self.calls), [])
+        for node in reversed(self.ordered):
+            if node in self.calls:
+                return self.calls[node].prompt
+        return []
 
     def steps(self, retrievers: Collection[str], faults: list[str]) -> list[Step]:
         ordered = self.ordered
-        has_tool_spans = Role.TOOL in [node.role for node in ordered]
-        has_context = "context" in [node.stated.get("layer") for node in ordered]
+        has_tool_spans = has_context = False
+        for node in ordered:
+            has_tool_spans |= node.role is Role.TOOL
+            has_context |= node.stated.get("layer") == "context"
         steps: list[Step] = []
         waiting: list[ToolCall] = []
         attempts: list[Node] = []
@@ -91,20 +96,23 @@ class Work:
             if call and call.reply:
                 waiting = list(call.reply.calls)
             if step := _step(node, call, self._error(node), retrievers, faults):
-                steps.append(overlay(self._measured(step, attempts), node.stated, faults))
+                self._measure(step, attempts)
+                steps.append(overlay(step, node.stated, faults) if node.stated else step)
                 searched |= isinstance(step, Retrieval)
             attempts = []
-        return steps + [self._measured(self._verdict(node), [node]) for node in self.graders]
+        for node in self.graders:
+            steps.append(verdict := self._verdict(node))
+            self._measure(verdict, [node])
+        return steps
 
-    def _measured(self, step: Step, attempts: Sequence[Node]) -> Step:
-        """With the time and usage of all its attempts."""
+    def _measure(self, step: Step, attempts: Sequence[Node]) -> None:
+        """Give it the time and usage of all its attempts."""
         node, start = attempts[-1], attempts[0].span.start
         step.start_ms, step.latency_ms = _ms(start - self._start), _ms(self._end(node) - start)
         if call := self.calls.get(node):
             used = total([views.usage(self.views[each]) for each in attempts])
             step.input_tokens, step.output_tokens, step.cached_tokens, step.cost = used
             step.model = optional_text(call.model)
-        return step
 
     def _end(self, node: Node) -> int:
         span = node.span
@@ -143,15 +151,17 @@ class Work:
 
 
 def _ms(nanoseconds: int) -> float:
-    return min(nanoseconds // 1000 / 1000, 1e12)
+    return nanoseconds // 1000 / 1000 if nanoseconds < 10**18 else 1e12
 
 
 def _adopt_hosted_agents(tree: Tree) -> None:
-    roles = {node.role for node in tree.nodes}
-    has_steps = not roles.isdisjoint(STEP_ROLES) or any(
-        "layer" in node.stated or _is_failed_aid(node) for node in tree.nodes
+    for node in tree.nodes:
+        if node.role is Role.MODEL:
+            return
+    has_steps = any(
+        n.role in STEP_ROLES or "layer" in n.stated or _is_failed_aid(n) for n in tree.nodes
     )
-    for node in () if Role.MODEL in roles else tree.nodes:
+    for node in tree.nodes:
         is_free = node.role is Role.OTHER and "layer" not in node.stated
         if is_free and hosted_agent.stands_for_model(node.span, has_steps=has_steps):
             node.role, node.dialect = Role.MODEL, hosted_agent
@@ -212,7 +222,8 @@ def _step(
         step = _reply(call, span)
     elif node.role is Role.TOOL:
         step = views.tool(node)
-        step = replace(step, error=error) if error else with_reported_error(step)
+        step.error = error or step.error
+        step = with_reported_error(step)
         step = as_retrieval(step) if step.name in retrievers else step
     elif node.role is Role.RETRIEVAL and not span.error:
         step = node.dialect.retrieval(span)
@@ -225,15 +236,11 @@ def _step(
             faults.append(f"tidegauge.{fault}")
             return None
     if node.role is Role.JUDGE:  # Its verdict is a model's unless it says otherwise.
-        return replace(step, checked_by="model")
-    if step.name and not (error or span.incomplete):
-        return step
-    return replace(
-        step,
-        name=step.name or span.name,
-        error=step.error or error,
-        incomplete=span.incomplete,
-    )
+        step.checked_by = "model"
+    elif error or span.incomplete or not step.name:
+        step.name, step.error = step.name or span.name, step.error or error
+        step.incomplete = span.incomplete
+    return step
 
 
 def _reply(call: ModelCall, span: Span) -> Selection | Generation:
@@ -248,6 +255,6 @@ def _reply(call: ModelCall, span: Span) -> Selection | Generation:
         return Generation(model=model, stop_reason=stop_reason)
     reply.finish_reason = stop_reason
     step = reply_step(reply, call.options, model, span.name)
-    return (
-        replace(step, schema=call.schema) if call.schema and isinstance(step, Generation) else step
-    )
+    if call.schema and isinstance(step, Generation):
+        step.schema = call.schema
+    return step

@@ -1,9 +1,10 @@
 """The spans of one trace as a tree: its root, and what part each span plays."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
+from typing import NamedTuple
 
 from tidegauge.otlp import (
     adk,
@@ -17,8 +18,9 @@ from tidegauge.otlp import (
 )
 from tidegauge.otlp.dialect import Dialect, Role
 from tidegauge.otlp.interruptions import without_interruptions
+from tidegauge.otlp.layouts import Keys, by_keys
 from tidegauge.otlp.spans import Event, Span
-from tidegauge.otlp.stated import stated_on
+from tidegauge.otlp.stated import PREFIX, stated_on
 from tidegauge.otlp.unseen import without_cut_values
 from tidegauge.otlp.wire import Piece
 
@@ -40,6 +42,16 @@ _MENDS: dict[Dialect, Callable[[Span], Span]] = {
     langfuse: langfuse.mended,
     vercel: vercel.mended,
 }
+_BY_START = attrgetter("start", "id")
+
+
+class _Marks(NamedTuple):
+    """What a span's keys say of it."""
+
+    dialect: Dialect
+    dialect_if_incomplete: Dialect  # A span that is over its limit may have lost its marks.
+    has_stated: bool
+    has_trace_fields: bool
 
 
 @dataclass(slots=True, eq=False)
@@ -51,21 +63,19 @@ class Node:
     parent: "Node | None" = None
     depth: int = 0
 
-    def ancestry(self) -> Iterator["Node"]:
-        node: Node | None = self
-        while node:
-            yield node
-            node = node.parent
+    def ancestry(self) -> list["Node"]:
+        """Itself, its parent, and so on."""
+        line = [node := self]
+        while node.parent:
+            line.append(node := node.parent)
+        return line
 
 
 class Tree:
     """The same for any order of arrival. `nodes` has parents first, and nothing of a judge's."""
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
-        spans = without_interruptions(
-            [_mended(span) for span in without_cut_values(_spans(pieces))]
-        )
-        nodes = {span.id: _node(span) for span in spans}
+        nodes = _nodes(without_cut_values(_spans(pieces)))
         # Not on the nodes, where it would make cycles that only the garbage collector can free.
         self._children: defaultdict[Node | None, list[Node]] = defaultdict(list)
         for node, parent in _parents(nodes).items():
@@ -76,7 +86,7 @@ class Tree:
         for node in (waiting := list(tops)):
             if node.role is not Role.JUDGE:
                 self.nodes.append(node)
-                for child in self.children(node):
+                for child in self._children.get(node, ()):
                     child.parent, child.depth = node, node.depth + 1
                     waiting.append(child)
             elif node.stated:
@@ -85,22 +95,24 @@ class Tree:
     def children(self, node: Node) -> Sequence[Node]:
         return self._children.get(node, ())
 
-    def judges_calls(self) -> Iterator[Node]:
+    def judges_calls(self) -> list[Node]:
         """The model calls of evaluators and guardrails: no steps, but their tokens were spent."""
-        waiting = [c for node in self.nodes for c in self.children(node) if c.role is Role.JUDGE]
+        calls = []
+        waiting = [c for n in self.nodes for c in self._children.get(n, ()) if c.role is Role.JUDGE]
         for node in waiting:
             if node.role is Role.MODEL:
-                yield node
+                calls.append(node)
             else:
                 waiting.extend(self.children(node))
+        return calls
 
     @property
     def has_overwritten_calls(self) -> bool:
-        return any(
-            litellm.is_apps_own(node.span, (child.span for child in self.children(node)))
-            for node in self.nodes
-            if node.dialect is litellm and node.role is Role.MODEL
-        )
+        for node in self.nodes:
+            is_call = node.dialect is litellm and node.role is Role.MODEL
+            if is_call and litellm.is_apps_own(node.span, [c.span for c in self.children(node)]):
+                return True
+        return False
 
 
 def _spans(pieces: Sequence[Piece]) -> list[Span]:
@@ -112,7 +124,7 @@ def _spans(pieces: Sequence[Piece]) -> list[Span]:
         logs |= piece.logs
     if logs:
         _attach(logs, spans)
-    return sorted(spans.values(), key=attrgetter("start", "id"))
+    return sorted(spans.values(), key=_BY_START)
 
 
 def _attach(logs: dict[bytes, Event], spans: dict[bytes, Span]) -> None:
@@ -139,25 +151,33 @@ def _parents(nodes: dict[bytes, Node]) -> dict[Node, Node | None]:
     return parents
 
 
-def _dialect(span: Span) -> Dialect:
-    keys = span.attributes.keys()
-    if span.incomplete and "llm.model_name" in keys:
-        return openinference
-    for markers, dialect in _DIALECTS:
-        if not keys.isdisjoint(markers):
-            return dialect
-    return genai
+@by_keys
+def _marks(keys: Keys) -> _Marks:
+    marked = (dialect for markers, dialect in _DIALECTS if not markers.isdisjoint(keys))
+    dialect: Dialect = next(marked, genai)
+    return _Marks(
+        dialect,
+        openinference if "llm.model_name" in keys else dialect,
+        any(key.startswith(PREFIX) for key in keys),
+        not langfuse.TRACE_FIELDS.keys().isdisjoint(keys),
+    )
 
 
-def _mended(span: Span) -> Span:
-    mend = _MENDS.get(_dialect(span))
-    return mend(span) if mend else span
+def _nodes(spans: list[Span]) -> dict[bytes, Node]:
+    marks, mended = [], []
+    for span in spans:
+        marks.append(own := _marks(span.attributes))
+        mend = _MENDS.get(own.dialect_if_incomplete if span.incomplete else own.dialect)
+        mended.append(mend(span) if mend else span)
+    return {
+        span.id: _node(span, marks[at]) for at, span in enumerate(without_interruptions(mended))
+    }
 
 
-def _node(span: Span) -> Node:
-    dialect = _dialect(span)
-    stated, role = stated_on(span.attributes), dialect.role(span)
-    if role is not Role.JUDGE and not span.attributes.keys().isdisjoint(langfuse.TRACE_FIELDS):
+def _node(span: Span, marks: _Marks) -> Node:
+    dialect = marks.dialect_if_incomplete if span.incomplete else marks.dialect
+    stated, role = stated_on(span.attributes) if marks.has_stated else {}, dialect.role(span)
+    if marks.has_trace_fields and role is not Role.JUDGE:
         stated = langfuse.trace_fields(span) | stated
     if "layer" in stated and role is not Role.JUDGE:
         role = _STATED_ROLES.get(str(stated["layer"]).lower(), Role.OTHER)

@@ -1,6 +1,7 @@
 """Content that a span does not show: cut at a limit of length, hidden, or not text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from tidegauge.otlp.dialect import ModelCall
@@ -27,32 +28,37 @@ _NOT_TEXT = re.compile(
 
 def without_cut_values(spans: list[Span]) -> list[Span]:
     """An SDK cuts every value at one length, and does not say so. JSON that is cut says nothing."""
-    lengths = [
-        max([len(value) for value in span.attributes.values() if type(value) is str], default=0)
-        for span in spans
-    ]
-    most = max(lengths, default=0)
-    if most < _SHORTEST_LIMIT:
-        return spans
-    longest = [_of_length(span, length) for span, length in zip(spans, lengths, strict=True)]
-    shown = [
-        any(_shows_a_cut(span, *each) for each in values.items())
-        for span, values in zip(spans, longest, strict=True)
-    ]
-    at_most = {text for values in longest for text in values.values() if len(text) == most}
-    limits = {length for length, is_shown in zip(lengths, shown, strict=True) if is_shown}
-    if most in _USUAL_LIMITS or (len(at_most) > 1 and most % 50 == 0):
+    longest = {span: texts for span in spans if (texts := _longest(span))}
+    limits, most = set(), 0
+    for span, texts in longest.items():
+        for key, text in texts.items():
+            most = len(text) if len(text) > most else most
+            if _shows_a_cut(span, key, text):
+                limits.add(len(text))
+    if most in _USUAL_LIMITS or (most % 50 == 0 and len(_of_length(longest.values(), most)) > 1):
         limits.add(most)
-    return [
-        _uncut(span, values) if length in limits else span
-        for span, length, values in zip(spans, lengths, longest, strict=True)
-    ]
+    if not limits:
+        return spans
+    cut = {
+        span for span, texts in longest.items() if not limits.isdisjoint(map(len, texts.values()))
+    }
+    return [_uncut(span, longest[span]) if span in cut else span for span in spans]
 
 
-def _of_length(span: Span, length: int) -> dict[str, str]:
-    if length < _SHORTEST_LIMIT:
-        return {}
-    return {k: v for k, v in span.attributes.items() if type(v) is str and len(v) == length}
+def _longest(span: Span) -> dict[str, str]:
+    """Its longest text, or all that are as long, unless no limit is that short."""
+    length = _SHORTEST_LIMIT
+    texts: dict[str, str] = {}
+    for key, value in span.attributes.items():
+        if type(value) is str and len(value) >= length:
+            if len(value) > length:
+                length, texts = len(value), {}
+            texts[key] = value
+    return texts
+
+
+def _of_length(longest: Iterable[dict[str, str]], length: int) -> set[str]:
+    return {text for texts in longest for text in texts.values() if len(text) == length}
 
 
 def _uncut(span: Span, longest: dict[str, str]) -> Span:
@@ -62,8 +68,12 @@ def _uncut(span: Span, longest: dict[str, str]) -> Span:
 
 
 def _shows_a_cut(span: Span, key: str, value: str) -> bool:
+    if "truncated" in value[-60:].lower() and _CUT_MARK.search(value[-60:]):
+        return True
+    if not _JSON.match(value):
+        return False
     is_closed = value.rstrip()[-1:] == ("]" if value[0] == "[" else "}")
-    return bool(_CUT_MARK.search(value[-60:])) or (not is_closed and _is_tracers_json(span, key))
+    return not is_closed and _is_tracers_json(span, key)
 
 
 def _is_tracers_json(span: Span, key: str) -> bool:
@@ -73,8 +83,9 @@ def _is_tracers_json(span: Span, key: str) -> bool:
 
 def without_placeholders(call: ModelCall) -> ModelCall:
     """A text such as `[REDACTED]` stands for one that was not captured."""
-    if any(message.text in REDACTIONS for message in call.prompt):
-        call.prompt = []
+    for message in call.prompt:
+        if message.text in REDACTIONS:
+            call.prompt = []
     if call.reply and call.reply.text in REDACTIONS and not call.reply.calls:
         call.reply = None
     return call

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from tidegauge.otlp.layouts import Keys, by_keys
 from tidegauge.otlp.spans import Span
 from tidegauge.traces.fields import Dollars
 
@@ -69,6 +70,9 @@ class Usage(NamedTuple):
     cost: float | None = None  # In US dollars, as the sender priced it.
 
 
+UNKNOWN = Usage()
+
+
 def usage_of(spans: Iterable[Span]) -> Usage:
     """One call's, from the spans that saw it. Each count is that of the first to state it."""
     if len(stated := [*map(_stated_on, spans)]) == 1:
@@ -91,11 +95,11 @@ def _stated_on(span: Span) -> Usage:
 
     That shows where the part is larger than its whole, or where the total needs it to add up.
     """
-    stated = {
-        count: int(float(value))
-        for name, count in _COUNTS.items()
-        if name in span.attributes and _is_count(value := span.attributes[name])
-    }
+    counts, has_cost = _stating(span.attributes)
+    stated = {}
+    for name, count in counts:
+        if (tokens := _tokens(span.attributes[name])) is not None:
+            stated[count] = tokens
     read, written = stated.get("input"), stated.get("output")
     cache = stated.get("cache_read", 0) + stated.get("cache_write", 0)
     reasoning = stated.get("reasoning", 0)
@@ -104,7 +108,14 @@ def _stated_on(span: Span) -> Usage:
         read += cache
     if written is not None and (reasoning > written or left_out in (reasoning, cache + reasoning)):
         written += reasoning
-    return Usage(read, written, stated.get("cache_read"), _cost(span))
+    return Usage(read, written, stated.get("cache_read"), _cost(span) if has_cost else None)
+
+
+@by_keys
+def _stating(keys: Keys) -> tuple[list[tuple[str, str]], bool]:
+    """The keys that hold a count, each with the count's name, and whether one holds a cost."""
+    counts = [(name, count) for name, count in _COUNTS.items() if name in keys]
+    return counts, any(name in keys for name in (*_COSTS, _LITELLM_COST))
 
 
 def _cost(span: Span) -> float | None:
@@ -117,6 +128,6 @@ def _cost(span: Span) -> float | None:
         return None
 
 
-def _is_count(value: object) -> bool:
+def _tokens(value: object) -> int | None:
     digits = str(value).removesuffix(".0")
-    return digits.isdecimal() and len(digits) < 12
+    return int(digits) if digits.isdecimal() and len(digits) < 12 else None

@@ -1,13 +1,12 @@
 """Which spans are views of one call, as when two tracers saw it, and what they say together."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from tidegauge.otlp.dialect import ModelCall, Role
 from tidegauge.otlp.tree import Node
 from tidegauge.otlp.unseen import without_placeholders
-from tidegauge.otlp.usage import Usage, total, usage_of
+from tidegauge.otlp.usage import UNKNOWN, Usage, total, usage_of
 from tidegauge.traces.steps import Tool
 
 _ANTHROPIC_SDK = "anthropic.messages."
@@ -42,20 +41,26 @@ def is_twin(node: Node, earlier: Node) -> bool:
 
 def model_call(views: Sequence[Node]) -> ModelCall:
     """The span nearest the provider knows best; the others fill in what it did not capture."""
-    call, *others = [without_placeholders(v.dialect.model_call(v.span)) for v in reversed(views)]
-    for other in others:
+    call = _model_call(views[-1])
+    for other in map(_model_call, reversed(views[:-1])):
         call.model, call.prompt = call.model or other.model, call.prompt or other.prompt
         call.reply, call.options = call.reply or other.reply, call.options or other.options
         call.stop_reason = call.stop_reason or other.stop_reason
     return call
 
 
+def _model_call(view: Node) -> ModelCall:
+    return without_placeholders(view.dialect.model_call(view.span))
+
+
 def usage(views: Sequence[Node]) -> Usage:
     """A span around several calls, one after another, may state their sum or only the last."""
+    if len(views) == 1:
+        return usage_of([views[0].span])
     inner = [view.span for view in views[1:] if view.parent is views[1].parent]
     if len(inner) > 1 and all(first.end <= then.start for first, then in pairwise(inner)):
         summed = total([usage_of([span]) for span in inner])
-        if summed != Usage():
+        if summed != UNKNOWN:
             return summed
     # Another tracer may add up a stream's running counts, where the SDK's own span has the last.
     spans = (view.span for view in views)
@@ -72,9 +77,8 @@ def inner_error(views: Sequence[Node]) -> str | None:
 
 def tool(node: Node) -> Tool:
     step, name = node.dialect.tool(node.span), node.span.name
-    if step.name:
-        return step
-    return replace(step, name=name.removeprefix("execute_tool ").removeprefix("tools/call "))
+    step.name = step.name or name.removeprefix("execute_tool ").removeprefix("tools/call ")
+    return step
 
 
 def _is_same_tool(node: Node, owner: Node) -> bool:

@@ -74,7 +74,10 @@ class Export:
         if self._copied > _COPY_LIMIT:
             detail = "the resource and scope, kept once for each trace, come to over 64 MiB"
             raise TooLargeError(f"{detail}; shorten their attributes", "body_too_large")
-        scoped = b"".join([_field(1, scope), *[_field(2, item) for item in items]])
+        fields = [_head(1, len(scope)), scope]
+        for item in items:
+            fields += _head(2, len(item)), item
+        scoped = b"".join(fields)
         self.pieces[trace_id].parts.append(_field(1, _field(1, resource) + _field(2, scoped)))
 
 
@@ -91,7 +94,9 @@ def split_spans(request: ExportTraceServiceRequest, now: datetime | None, export
                 if cause := _fault(trace_id, span, latest):
                     export.rejected[service.name, cause] += 1
                     continue
-                piece = export.piece(trace_id, Encoding.SPANS, service)
+                piece = export.pieces.get(trace_id) or export.piece(
+                    trace_id, Encoding.SPANS, service
+                )
                 piece.spans.setdefault(span.id, span)
                 piece.evaluations += evaluations_on(span, piece.trace_id, raw)
                 sound[trace_id].append(raw.SerializeToString())

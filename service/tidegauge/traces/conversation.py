@@ -50,11 +50,11 @@ def prompt_of(messages: Sequence[Message]) -> str | None:
 
 def turns_of(messages: Sequence[Message]) -> tuple[Turn, ...] | None:
     """Some providers file a tool's result under the user. It is not the user's turn."""
-    turns = (
+    turns = [
         Turn(message.role if text is message.text else "tool", text)
         for message in messages
         for text in message.contents()
-    )
+    ]
     return tuple(turns) or None
 
 

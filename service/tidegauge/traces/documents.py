@@ -44,12 +44,13 @@ def read_document(raw: Any) -> Document:
         about = mapping(raw.get("metadata")) | raw | mapping(raw.get("kwargs") or raw.get("node"))
     text = first_of(about, _TEXTS)
     source, score = about.get("id") or about.get("source") or about.get("id_"), about.get("score")
+    since, until = about.get("valid_from"), about.get("valid_to")
     return Document(
         optional_text(source),
         as_text(raw) if text is None and source is None and score is None else optional_text(text),
         float(score) if isinstance(score, (int, float)) and math.isfinite(score) else None,
-        _day(about.get("valid_from")),
-        _day(about.get("valid_to")),
+        _day(since) if since else None,
+        _day(until) if until else None,
     )
 
 
@@ -67,6 +68,6 @@ def as_retrieval(tool: Tool) -> Retrieval:
 
 def _day(value: Any) -> date | None:
     try:
-        return parse_date(value) if value else None
+        return parse_date(value)
     except InputError:  # Metadata is the app's own, and may mean something else by the name.
         return None

@@ -110,12 +110,18 @@ def storable(value: object) -> Any:
 def _storable(value: object, depth: int) -> Any:
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="replace").decode()
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         if depth >= DEPTH_LIMIT:
             raise InputError(f"nested more than {DEPTH_LIMIT} levels deep", "too_deep")
         if isinstance(value, list):
             return [_storable(each, depth + 1) for each in value]
-        return {_storable(key, 0): _storable(each, depth + 1) for key, each in value.items()}
+        kept = {}
+        for key, each in value.items():  # Most are plain texts, which are spared a call.
+            name = key if type(key) is str and key.isascii() else _storable(key, 0)
+            kept[name] = (
+                each if type(each) is str and each.isascii() else _storable(each, depth + 1)
+            )
+        return kept
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     return str(value) if isinstance(value, int) and value.bit_length() > 63 else value

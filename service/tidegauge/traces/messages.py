@@ -1,6 +1,6 @@
 """One message of a conversation, read from any of the shapes that providers and tracers give it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ _ELIDED = "<elided>"  # What Google's tracers record with content capture off.
 _REASONING_ROLES = ("thinking", "reasoning")
 _CALL_PARTS = ("tool_call", "tool-call", "tool_use", "function_call")
 _RESULT_PARTS = ("tool_call_response", "tool_result", "tool-result", "function_call_output")
+_TOOL_PARTS = (*_CALL_PARTS, *_RESULT_PARTS)
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
 # Bedrock's and Gemini's parts have no type: each is wrapped in a key that says what it is.
 _WRAPPED_PARTS = {
@@ -47,16 +48,20 @@ class Message:
     refusal: str | None = None
     finish_reason: str | None = None
 
-    def contents(self) -> Iterator[str]:
+    def contents(self) -> list[str]:
         """All that a model which was given this message could read in it."""
-        if self.text:
-            yield self.text
-        yield from (as_text(call.arguments) for call in self.calls if call.arguments)
-        yield from (as_text(parsed(each.content)) for each in self.results if each.content)
+        texts = [self.text] if self.text else []
+        if self.calls:
+            texts += [as_text(call.arguments) for call in self.calls if call.arguments]
+        if self.results:
+            texts += [as_text(parsed(each.content)) for each in self.results if each.content]
+        return texts
 
 
 def tool_names(definitions: Any) -> tuple[str, ...] | None:
     """The names in a list of tool definitions; None if there are none to be read."""
+    if definitions is None:
+        return None
     names = []
     for each in map(parsed, listed(definitions)):
         tool = mapping(each)
@@ -92,7 +97,7 @@ def read_message(raw: Any, role: str = "user") -> Message:
         return Message(role, as_text(raw))
     if len(raw) == 2 and raw.get("role") in _SPEAKERS and isinstance(raw.get("content"), str):
         return Message(raw["role"], raw["content"])  # As most are.
-    if raw.get("type") in (*_CALL_PARTS, *_RESULT_PARTS):
+    if raw.get("type") in _TOOL_PARTS:
         raw = {"role": "assistant" if raw["type"] in _CALL_PARTS else "tool", "parts": [raw]}
     elif inner := mapping(raw.get("kwargs") or raw.get("data")):  # As LangChain serialises them.
         raw = {"role": inner.get("type"), **inner}
@@ -103,12 +108,11 @@ def read_message(raw: Any, role: str = "user") -> Message:
     elif turn == _ELIDED:
         raw = raw | {"content": None}
     spelled = str(raw.get("role") or role).lower().rpartition(".")[2]
-    message = Message(
-        _ROLES.get(spelled, spelled),
-        calls=[_call(each) for each in listed(raw.get("tool_calls") or raw.get("function_call"))],
-        refusal=optional_text(raw.get("refusal") or None),
-        finish_reason=optional_text(raw.get("finish_reason") or raw.get("stop_reason")),
-    )
+    message = Message(_ROLES.get(spelled, spelled))
+    if (calls := raw.get("tool_calls") or raw.get("function_call")) is not None:
+        message.calls = [_call(each) for each in listed(calls)]
+    message.refusal = optional_text(raw.get("refusal") or None)
+    message.finish_reason = optional_text(raw.get("finish_reason") or raw.get("stop_reason"))
     content = raw["parts"] if "parts" in raw else raw.get("content", raw.get("blocks"))
     if isinstance(content, list):
         _read_parts(content, message)

@@ -1,6 +1,6 @@
 """Reading a native trace from its JSON."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import datetime
 from typing import Any, get_args
 
@@ -19,6 +19,7 @@ from tidegauge.vocabulary import Layer
 TRACE = TypeAdapter(Trace)
 
 _STEP_KINDS = {kind().layer: kind for kind in get_args(Step)}
+_LAYERS = {layer.value: layer for layer in Layer}  # Calling an enum is slow.
 _PARTS = {"expected": Expected, "approval": Approval, "documents": Document, "citations": Citation}
 _FIELDS = {
     kind: {field.name for field in fields(kind)}
@@ -44,9 +45,7 @@ def read_trace(
     unknown: dict[str, Any] = {}
     known = {"id": trace_id, "time": time} | _sort_fields(item, Trace, "", unknown)
     trace = TRACE.validate_python(known)
-    if any(isinstance(step, Tool) for step in trace.steps):
-        steps = (with_reported_error(s) if isinstance(s, Tool) else s for s in trace.steps)
-        trace = replace(trace, steps=tuple(steps))
+    trace.steps = tuple([with_reported_error(s) if isinstance(s, Tool) else s for s in trace.steps])
     if trace.messages:
         if lacking := [
             i for i, each in enumerate(trace.messages) if not {"role", "type"} & {*each}
@@ -57,7 +56,7 @@ def read_trace(
     if trace.suite and not (trace.case or trace.input):
         raise InputError("case: a suite's trace must name its case", "invalid_field")
     if unknown:
-        trace = replace(trace, attributes=unknown | trace.attributes)
+        trace.attributes = unknown | trace.attributes
     return trace, list(unknown)
 
 
@@ -82,7 +81,9 @@ def _sort_fields(given: Any, kind: type, path: str, unknown: dict[str, Any]) -> 
         name = key if key in names else key.strip().lower()
         if value is None or (value == "" and name in _BLANK_IS_ABSENT):
             continue
-        if name not in names or (kind is not Trace and _is_no_amount(name, value)):
+        if name not in names or (
+            name in _AMOUNTS and kind is not Trace and _is_no_amount(name, value)
+        ):
             unknown[path + key] = value
         elif name == "steps" and isinstance(value, list):
             known[name] = [_sort_step(step, f"steps.{i}.", unknown) for i, step in enumerate(value)]
@@ -96,15 +97,24 @@ def _sort_fields(given: Any, kind: type, path: str, unknown: dict[str, Any]) -> 
 def _is_no_amount(name: str, value: Any) -> bool:
     """A step's `"cost": "low"` is the sender's own field by that name, and spoils no trace."""
     try:
-        return name in _AMOUNTS and _AMOUNTS[name].validate_python(value) is None
+        return _AMOUNTS[name].validate_python(value) is None
     except ValidationError:
         return True
 
 
 def _sort_step(step: Any, path: str, unknown: dict[str, Any]) -> Any:
     try:
-        layer = Layer(next(value for key, value in step.items() if key.lower() == "layer"))
-    except (AttributeError, StopIteration, ValueError):
+        kind = _STEP_KINDS[layer := _layer(step)]
+    except (AttributeError, ValueError):
         choices = ", ".join(Layer)
         raise InputError(f"{path}layer: must be one of {choices}", "invalid_field") from None
-    return _sort_fields(step, _STEP_KINDS[layer], path, unknown) | {"layer": layer}
+    known = _sort_fields(step, kind, path, unknown)
+    known["layer"] = layer
+    return known
+
+
+def _layer(step: Any) -> Layer:
+    for key, value in step.items():
+        if key.lower() == "layer":
+            return (isinstance(value, str) and _LAYERS.get(value)) or Layer(value)
+    raise ValueError

@@ -15,19 +15,26 @@ def parsed(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
             found = orjson.loads(value)
-            return storable(found) if value.count("{") + value.count("[") > DEPTH_LIMIT else found
+            return found if _is_shallow(value) else storable(found)
         except (orjson.JSONDecodeError, InputError):
             return value
     return value
 
 
+def _is_shallow(text: str) -> bool:
+    return len(text) <= 2 * DEPTH_LIMIT or text.count("{") + text.count("[") <= DEPTH_LIMIT
+
+
 def listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
     value = parsed(value)
-    return value if isinstance(value, list) else [] if value is None else [value]
+    return value if isinstance(value, list) else [value]
 
 
 def mapping(value: Any) -> dict[str, Any]:
-    value = value and parsed(value)
+    if isinstance(value, str):
+        value = parsed(value)
     return value if isinstance(value, dict) else {}
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -35,8 +34,7 @@ _ABOUT_THE_CALL = re.compile(
 
 def payload(result: Any) -> Any:
     """The result without its envelopes, whose ids differ from call to call."""
-    *_, innermost = _layers(result)
-    return innermost
+    return _layers(result)[-1]
 
 
 def with_reported_error(step: Tool) -> Tool:
@@ -48,13 +46,14 @@ def with_reported_error(step: Tool) -> Tool:
 
 
 def _reported_error(result: Any, tool: str | None) -> str | None:
-    layers = list(_layers(result))
+    layers = _layers(result)
     said = layers[-1]
     if isinstance(said, str) and _ERROR_TEXT.match(said):
         return said
-    if any(isinstance(layer, dict) and _says_it_failed(layer, tool) for layer in layers):
-        cause = said.get("error") if isinstance(said, dict) else None
-        return as_text((cause if cause is not True else None) or said or "error")
+    for layer in layers:
+        if isinstance(layer, dict) and _says_it_failed(layer, tool):
+            cause = said.get("error") if isinstance(said, dict) else None
+            return as_text((cause if cause is not True else None) or said or "error")
     return None
 
 
@@ -66,13 +65,17 @@ def unblocked(result: Any) -> Any:
     return result
 
 
-def _layers(result: Any) -> Iterator[Any]:
+def _layers(result: Any) -> list[Any]:
     """Each envelope from the outside in, and last what they hold."""
-    for _ in range(_MOST_ENVELOPES):
-        yield (result := _structured(unblocked(result)))
+    layers: list[Any] = []
+    while len(layers) < _MOST_ENVELOPES:
+        if isinstance(result := _structured(result), list):
+            result = _structured(unblocked(result))
+        layers.append(result)
         if not isinstance(result, dict) or (key := _content_key(result)) is None:
-            return
+            break
         result = result[key]
+    return layers
 
 
 def _structured(result: Any) -> Any:
@@ -102,16 +105,16 @@ def _content_key(body: dict[str, Any]) -> str | None:
         or (isinstance(body["content"], list) and keys <= {"content", "status", "meta", "_meta"})
     ):
         return "content"
-    if keys == {"type", "value"} and kind in ("json", "text", "error-json", "error-text"):
+    if kind in ("json", "text", "error-json", "error-text") and keys == {"type", "value"}:
         return "value"  # The Vercel AI SDK's.
     if "response" in keys and keys <= {"response", "id", "name"}:  # Gemini's.
         return "response"
-    return next(iter(keys)) if keys in ({"result"}, {"output"}) else None
+    return next(iter(keys)) if len(keys) == 1 and ("result" in keys or "output" in keys) else None
 
 
 def _says_it_failed(body: dict[str, Any], tool: str | None) -> bool:
     status = str(body.get("status", "")).lower()
-    stated = {str(body[key]).lower() for key in ("success", "ok") if key in body}
+    stated = (str(body.get("success")).lower(), str(body.get("ok")).lower())
     if "false" in stated or status == "error" or body.get("type") in ("error-json", "error-text"):
         return True
     if body.get("isError") is True or body.get("is_error") is True:

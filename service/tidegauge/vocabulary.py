@@ -159,20 +159,18 @@ class Sign(Word):
 
     layer: Layer
     needs: str
+    reason: Reason
 
     def __new__(cls, code: str, layer: str, needs: str) -> Self:
         member = str.__new__(cls, code)
         member._value_, member.layer, member.needs = code, Layer(layer), needs
+        member.reason = Reason(code)
         return member
 
     OFF_TOPIC = "off_topic", "retrieval", "retrieved text"
     UNGROUNDED = "ungrounded", "generation", "an answer and evidence"
     LOOPING = "looping", "selection", "a tool call"
     ASKED_AGAIN = "asked_again", "end_to_end", "an earlier turn"
-
-    @property
-    def reason(self) -> Reason:
-        return Reason[self.name]
 
     @property
     def rate(self) -> str:

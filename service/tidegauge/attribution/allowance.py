@@ -26,13 +26,22 @@ class Allowance:
             raise ExhaustedError
         self.spent += units
 
+    def use_up(self, units: int) -> None:
+        """Like `spend`, but what is refused takes all that was left."""
+        if self.spent + units > UNITS_A_TRACE:
+            self.spent = max(self.spent, UNITS_A_TRACE)
+        self.spend(units)
+
     def charge(self, units: int) -> None:
         """For work whose size is known only once it is done."""
         self.spent += units
 
     def read(self, texts: Iterable[str], price: int) -> None:
         """Pay for each character. Outside ASCII, every pass over a text takes a slower path."""
-        self.spend(price * sum(len(text) * (1 if text.isascii() else 3) for text in texts))
+        size = 0
+        for text in texts:
+            size += len(text) if text.isascii() else 3 * len(text)
+        self.spend(price * size)
 
 
 def within_allowance(

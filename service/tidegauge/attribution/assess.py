@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from tidegauge.attribution import (
@@ -22,7 +22,7 @@ from tidegauge.attribution.expectations import unchecked_expectations
 from tidegauge.attribution.outcome import Decision, decide
 from tidegauge.attribution.signs import look_for_signs
 from tidegauge.config import AppSettings
-from tidegauge.traces.assessment import LAYERS, Assessment, Basis, Finding, Pattern, Statuses
+from tidegauge.traces.assessment import LAYERS, Assessment, Basis, Finding, pattern_of
 from tidegauge.traces.reasoning import without_reasoning
 from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
@@ -38,6 +38,7 @@ _CHECKS = {
     Layer.CONTEXT: context.check,
     Layer.GENERATION: generation.check,
 }
+_OVERALL = {Layer.END_TO_END}
 _AT_FIRST = dict.fromkeys(LAYERS, Status.NOT_OBSERVED) | {Layer.END_TO_END: Status.PASS}
 # These failures rest on something being absent, from the step itself or from any other.
 _ABSENT_HERE = {
@@ -68,16 +69,18 @@ def assess(
     """`receipts` are those that this trace's idempotency keys were first seen with."""
     trace = without_reasoning(trace)
     guard = Guard(trace.id)
-    decision = Decision(Outcome.UNDETERMINED, Basis.NO_CONTENT)
-    with guard.around("outcome"):
+    try:
         decision = decide(trace, settings)
+    except Exception:
+        guard.note("outcome")
+        decision = Decision(Outcome.UNDETERMINED, Basis.NO_CONTENT)
     evidence = Evidence(trace, settings, decision.outcome, receipts or {})
     ran = {step.layer for step in evidence.work.values()}
-    of_calls, unchecked = _check_calls(evidence, guard) if evidence.expected.of_calls else ([], [])
-    checked = of_calls + [
-        f for at, check in _CHECKS.items() if at in ran for f in guard.run(at, check(evidence))
-    ]
-    findings = _settle(evidence, checked, _CHECKS.keys())
+    checked, unchecked = _check_calls(evidence, guard) if evidence.expected.of_calls else ([], [])
+    for layer, check in _CHECKS.items():
+        if layer in ran:
+            checked += guard.run(layer, check(evidence))
+    findings = _settle(evidence, checked, _CHECKS)
     idle = _idle_layers(evidence, findings)
     if idle:
         findings = [f for f in findings if f.layer not in idle or _stands_when_idle(f)]
@@ -89,22 +92,26 @@ def assess(
         failures = [f for f in _failures(findings) if f.layer is not Layer.END_TO_END]
         if trace.suite:  # Every case is expected to meet them.
             unchecked += [_as_unchecked(f) for f in own if f.reason.status is not Status.FAIL]
-    overall = guard.run(Layer.END_TO_END, end_to_end.check(evidence, failures))
-    findings += _settle(evidence, overall, {Layer.END_TO_END})
-    if not failures:  # Not even the app's own verdict makes up for these.
+    overall = list(guard.run(Layer.END_TO_END, end_to_end.check(evidence, failures)))
+    findings += _settle(evidence, overall, _OVERALL)
+    if (trace.expected or trace.suite) and not failures:
+        # Not even the app's own verdict makes up for these.
         findings += guard.run(Layer.END_TO_END, unchecked_expectations(evidence, findings))
         findings += unchecked
 
     statuses = _AT_FIRST | dict.fromkeys(ran, Status.PASS)
-    statuses |= dict.fromkeys(unreached, Status.NOT_REACHED)
+    for layer in unreached:
+        statuses[layer] = Status.NOT_REACHED
     for finding in findings:
         if statuses[finding.layer] is not Status.FAIL:
             statuses[finding.layer] = finding.reason.status
     first = next(iter(failures or _failures(findings)), None)
 
-    sightings = {}
-    with guard.around("signs"):
+    try:
         sightings = look_for_signs(evidence)
+    except Exception:
+        guard.note("signs")
+        sightings = {}
     signs = [sign for sign, sighting in sightings.items() if sighting.is_shown]
     sole_doubts = [sign for sign in signs if statuses[sign.layer] is Status.PASS]
     for sign in signs:
@@ -113,14 +120,14 @@ def assess(
         if statuses[sign.layer] is not Status.FAIL:
             statuses[sign.layer] = Status.UNVERIFIED
 
-    pattern = Pattern(
-        outcome=decision.outcome,
-        statuses=Statuses.of(statuses),
-        first_failure=first.layer if first else None,
-        empty_retrieval=retrieval.is_empty(evidence),
-        sought=frozenset(sightings),
-        signs=frozenset(signs),
-        sole_doubts=frozenset(sole_doubts),
+    pattern = pattern_of(
+        decision.outcome,
+        tuple(statuses.values()),
+        first.layer if first else None,
+        retrieval.is_empty(evidence),
+        frozenset(sightings),
+        frozenset(signs),
+        frozenset(sole_doubts),
     )
     version = checks_version(settings)
     return Assessment(
@@ -166,8 +173,10 @@ def _as_unchecked(doubt: Finding) -> Finding:
     return Finding(Layer.END_TO_END, Reason.UNCHECKED_EXPECTATION, doubt.evidence)
 
 
-def _failures(findings: Iterable[Finding]) -> list[Finding]:
+def _failures(findings: Sequence[Finding]) -> list[Finding]:
     """The earliest first: a tool that failed before the answer comes before the answer."""
+    if not findings:
+        return []
     failed = [finding for finding in findings if finding.reason.status is Status.FAIL]
     return sorted(failed, key=_moment)
 
@@ -179,13 +188,11 @@ def _moment(finding: Finding) -> float:
     return finding.step or 0
 
 
-def _settle(evidence: Evidence, found: Iterable[Finding], layers: Iterable[Layer]) -> list[Finding]:
+def _settle(evidence: Evidence, found: list[Finding], layers: Container[Layer]) -> list[Finding]:
     """Add the app's own verdicts, and leave out what is switched off or cannot be known."""
-    stated = {
-        index: step
-        for index, step in enumerate(evidence.trace.steps)
-        if step.status and step.checked_by == "rule" and step.layer in layers
-    }
+    if not (found or evidence.verdicts):
+        return []
+    stated = {index: step for index, step in evidence.verdicts.items() if step.layer in layers}
     findings = [
         Finding(step.layer, Reason.REPORTED_FAILURE, excerpt(step.reason or "no reason given"), i)
         for i, step in stated.items()

@@ -28,7 +28,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 def _compare(evidence: Evidence, index: int) -> Iterator[Finding]:
     """Using a few of the documents is normal; using none, or losing an expected one, is not."""
     arrivals = [evidence.arrived(document) for document in evidence.documents]
-    if all(arrival is False for arrival in arrivals):
+    if arrivals.count(False) == len(arrivals):
         sources = ", ".join(evidence.by_id) or evidence.documents[0].text
         yield _finding(Reason.DOCUMENTS_DROPPED, f"not in the prompt: {excerpt(sources)}", index)
     elif not any(arrivals):

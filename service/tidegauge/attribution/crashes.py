@@ -1,7 +1,6 @@
 """A fault in one check must not cost a trace the findings of the others."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 
 import structlog
 
@@ -18,21 +17,15 @@ class Guard:
         self._trace_id = trace_id
         self.crashed: list[str] = []
 
-    @contextmanager
-    def around(self, check: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception:
-            self._note(check)
-
     def run(self, layer: Layer, check: Iterable[Finding]) -> Iterator[Finding]:
         """What the check found before a crash stands, and its layer cannot pass."""
         try:
             yield from check
         except Exception as error:
-            self._note(layer.value)
+            self.note(layer.value)
             yield Finding(layer, Reason.CHECK_CRASHED, type(error).__name__)
 
-    def _note(self, check: str) -> None:
+    def note(self, check: str) -> None:
+        """Call it while the exception is being handled."""
         log.exception("a check crashed", check=check, trace_id=self._trace_id)
         self.crashed.append(check)

@@ -43,8 +43,6 @@ _PER_ATTEMPT = re.compile(
 
 def uncured_errors(evidence: Evidence) -> list[tuple[int, Tool]]:
     """A later success of the same call cures one. So does a corrected call, if it was at fault."""
-    if not any(step.error for step in evidence.tools.values()):
-        return []
     batches = dict(_batches(evidence))
     succeeded: set[Call] = set()
     later: defaultdict[str | None, list[int]] = defaultdict(list)

@@ -1,11 +1,10 @@
 """A trace laid out for the checks: its steps by layer, and which documents reached the model."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.passages import Arrival, arrival
 from tidegauge.attribution.searching import Searchable
@@ -38,22 +37,37 @@ class Evidence:
         self.trace, self.settings, self.outcome, self.receipts = trace, settings, outcome, receipts
         self.expected = trace.expected or _NOTHING_EXPECTED
         self.work = work_of(trace)
-        by_kind: defaultdict[type, dict[int, Any]] = defaultdict(dict)
+        self.verdicts = {
+            index: step
+            for index, step in enumerate(trace.steps)
+            if step.status and step.checked_by == "rule"
+        }
+        self.selections: dict[int, Selection] = {}
+        self.retrievals: dict[int, Retrieval] = {}
+        self.contexts: dict[int, Context] = {}
+        self.generations: dict[int, Generation] = {}
+        self.tools: dict[int, Tool] = {}
+        self.documents: list[Document] = []
+        self.all_documents_known = True
+        prompts = []
         for index, step in self.work.items():
-            by_kind[type(step)][index] = step
-        self.selections: dict[int, Selection] = by_kind[Selection]
-        self.retrievals: dict[int, Retrieval] = by_kind[Retrieval]
-        self.contexts: dict[int, Context] = by_kind[Context]
-        self.generations: dict[int, Generation] = by_kind[Generation]
-        self.tools: dict[int, Tool] = by_kind[Tool]
-        self.documents = [d for step in self.retrievals.values() for d in step.documents or ()]
-        self.all_documents_known = all(
-            step.documents is not None or step.error for step in self.retrievals.values()
-        )
-        prompts = [step.text for step in self.contexts.values()]
+            if isinstance(step, Generation):
+                self.generations[index] = step
+            elif isinstance(step, Tool):
+                self.tools[index] = step
+            elif isinstance(step, Selection):
+                self.selections[index] = step
+            elif isinstance(step, Context):
+                self.contexts[index] = step
+                prompts.append(step.text)
+            elif isinstance(step, Retrieval):
+                self.retrievals[index] = step
+                self.documents += step.documents or ()
+                self.all_documents_known &= step.documents is not None or bool(step.error)
         self.all_prompts_known = None not in prompts
         self.prompt = "\n".join(filter(None, prompts))
         self.allowance = Allowance()
+        self._disabled = settings.disabled_checks
         self._searchables: dict[str, Searchable] = {}
         self._arrivals: dict[str, Arrival] = {}
 
@@ -62,7 +76,7 @@ class Evidence:
         """It searched, and has no document to show for it."""
         return bool(self.retrievals) and self.all_documents_known and not self.documents
 
-    @cached_property
+    @lazy
     def by_id(self) -> dict[str, list[Document]]:
         """A source may come back as several passages."""
         found: dict[str, list[Document]] = {}
@@ -71,27 +85,30 @@ class Evidence:
                 found.setdefault(document.id, []).append(document)
         return found
 
-    @cached_property
+    @lazy
     def tool_results(self) -> list[str]:
         return [as_text(step.result) for step in self.tools.values() if step.result is not None]
 
-    @cached_property
+    @lazy
+    def tool_arguments(self) -> dict[int, str]:
+        return {i: as_text(step.arguments) for i, step in self.tools.items() if step.arguments}
+
+    @lazy
     def given(self) -> list[str]:
         """Every text that the model is known to have had: prompts, turns, and what tools said."""
-        turns = (turn.text for turn in self.trace.conversation or ())
-        errors = (step.error for step in self.tools.values())
+        turns = [turn.text for turn in self.trace.conversation or ()]
+        errors = [step.error for step in self.tools.values()]
         texts = (self.prompt, self.trace.input, *turns, *self.tool_results, *errors)
         return list(dict.fromkeys(filter(None, texts)))
 
     def pay_for_calls(self) -> None:
         """For telling the tools' calls apart, which spells out their arguments several times."""
         self.allowance.spend(_CALL * len(self.tools))
-        arguments = (as_text(each.arguments) for each in self.tools.values() if each.arguments)
-        self.allowance.spend(_ARGUMENTS * sum(map(len, arguments)))
+        self.allowance.spend(_ARGUMENTS * sum(map(len, self.tool_arguments.values())))
 
     def checks_for(self, reason: Reason) -> bool:
         """A failure or a sign can be switched off. A doubt cannot, or it would pass."""
-        if reason not in self.settings.disabled_checks:
+        if reason not in self._disabled:
             return True
         return reason.status is not Status.FAIL and not reason.is_sign
 
@@ -131,13 +148,13 @@ class Evidence:
             return source in self._names_in_prompt
         return prompt.locate(source) >= 0
 
-    @cached_property
+    @lazy
     def _names_in_prompt(self) -> set[str]:
         self.allowance.spend(_NAMING * len(self.prompt))
         words = set(_NAME.findall(self.prompt))
         return words | {part for word in words for part in (word.strip(".:#-"), *word.split(":"))}
 
-    @cached_property
+    @lazy
     def _prompt_names_sources(self) -> bool:
         return any(self.names(source) for source in self.by_id)
 

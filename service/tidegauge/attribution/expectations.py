@@ -13,10 +13,9 @@ _LEFT_UNDONE = (Reason.CHECK_CRASHED, Reason.TOO_LARGE)
 
 
 def unchecked_expectations(evidence: Evidence, findings: Sequence[Finding]) -> Iterator[Finding]:
-    """For a trace in which no layer failed."""
-    if evidence.trace.expected or evidence.trace.suite:
-        for detail in (*_not_understood(evidence.trace), *_not_seen(evidence, findings)):
-            yield Finding(Layer.END_TO_END, Reason.UNCHECKED_EXPECTATION, excerpt(detail))
+    """For a case in which no layer failed."""
+    for detail in (*_not_understood(evidence.trace), *_not_seen(evidence, findings)):
+        yield Finding(Layer.END_TO_END, Reason.UNCHECKED_EXPECTATION, excerpt(detail))
 
 
 def _not_understood(trace: Trace) -> Iterator[str]:

@@ -98,29 +98,32 @@ class Gap(Word):
 
 
 def gaps_in(trace: Trace, assessment: Assessment) -> Iterator[Gap]:
-    kinds = {type(step) for step in trace.steps}
-    searches = [step for step in trace.steps if isinstance(step, Retrieval) and not step.error]
-    found = [document for step in searches for document in step.documents or ()]
+    kinds = set(map(type, trace.steps))
+    has_documents = lacks_documents = has_prompt = lacks_options = is_incomplete = False
+    for step in trace.steps:
+        is_incomplete |= step.incomplete
+        if isinstance(step, Retrieval) and not step.error:
+            has_documents |= bool(step.documents)
+            lacks_documents |= step.documents is None or None in [d.text for d in step.documents]
+        elif isinstance(step, Context):
+            has_prompt |= bool(step.text)
+        elif isinstance(step, Selection):
+            lacks_options |= step.options is None
     if OVERWRITTEN_CALLS in trace.attributes:
         yield Gap.LITELLM
     elif assessment.basis is Basis.NO_CONTENT:
         yield Gap.CONTENT
     if Retrieval not in kinds:
         yield Gap.RETRIEVAL if kinds else Gap.STEPS
-    elif any(step.documents is None for step in searches) or any(d.text is None for d in found):
+    elif lacks_documents:
         yield Gap.DOCUMENTS
-    if (
-        found
-        and Generation in kinds
-        and not any(isinstance(s, Context) and s.text for s in trace.steps)
-    ):
+    if has_documents and Generation in kinds and not has_prompt:
         yield Gap.PROMPT
-    if Selection in kinds:
-        if any(isinstance(step, Selection) and step.options is None for step in trace.steps):
-            yield Gap.OPTIONS
-        if not kinds & {Tool, Retrieval} and any(_called(step) for step in trace.steps):
-            yield Gap.TOOLS
-    if trace.partial or any(step.incomplete for step in trace.steps):
+    if lacks_options:
+        yield Gap.OPTIONS
+    if Selection in kinds and not kinds & {Tool, Retrieval} and any(map(_called, trace.steps)):
+        yield Gap.TOOLS
+    if trace.partial or is_incomplete:
         yield Gap.ROOT if trace.partial else Gap.DROPPED
     if IGNORED_FIELDS in trace.attributes:
         yield Gap.FIELDS

@@ -5,6 +5,7 @@ from functools import partial
 
 from tidegauge.attribution import stop_reasons
 from tidegauge.attribution.allowance import within_allowance
+from tidegauge.attribution.endings import bad_ending
 from tidegauge.attribution.evidence import Evidence, excerpt
 from tidegauge.attribution.figures import check_figures
 from tidegauge.attribution.outcome import final_text, is_final_text_whole
@@ -31,16 +32,19 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if fault and evidence.checks_for(fault[0]):
             yield _finding(*fault, index)
             continue
-        yield from _bounded(_check_citations(step, index, evidence), "the citations", index)
+        if step.citations:
+            yield from _bounded(_check_citations(step, index, evidence), "the citations", index)
         if output is None:
             yield _finding(Reason.NO_CONTENT, "the output was not captured", index)
         elif refused:
             yield _finding(Reason.REFUSAL, "the request was refused", index)
         else:
-            yield from _bounded(_check_schema(output, index, evidence), "the structure", index)
+            if step.schema is not None:
+                yield from _bounded(_check_schema(output, index, evidence), "the structure", index)
             # Earlier calls rewrite queries or grade passages; their numbers are not claims.
             if index == last:
                 yield from _bounded(_check_figures(output, index, evidence), "the figures", index)
+            if index == last and evidence.expected.of_text:
                 yield from _bounded(_check_texts(output, index, evidence), "the texts", index)
 
 
@@ -49,14 +53,8 @@ def _bounded(findings: Iterator[Finding], what: str, index: int) -> Iterator[Fin
 
 
 def _check_delivery(step: Generation, output: str | None) -> tuple[Reason, str] | None:
-    if signal := stop_reasons.refusal(step):
-        return Reason.REFUSAL, excerpt(signal)
-    if error := stop_reasons.error(step):
-        return Reason.ERROR, excerpt(error)
-    if stop_reasons.cancelled(step):
-        return Reason.CANCELLED, f"stopped with {excerpt(step.stop_reason)}"
-    if stop_reasons.truncated(step):
-        return Reason.TRUNCATED_OUTPUT, f"stopped with {excerpt(step.stop_reason)}"
+    if fault := bad_ending(step):
+        return fault
     if output is not None and not output.strip() and not stop_reasons.called_tools(step):
         return Reason.EMPTY_OUTPUT, "the output is empty"
     return None
@@ -70,10 +68,10 @@ def _is_part_of_refusal(reason: Reason, evidence: Evidence) -> bool:
 
 
 def _check_schema(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
-    if (schema := evidence.generations[index].schema) is not None:
-        evidence.allowance.spend(price_of_structure(output, schema))
-        if fault := check_structure(output, schema):
-            yield _finding(*fault, index)
+    schema = evidence.generations[index].schema
+    evidence.allowance.spend(price_of_structure(output, schema))
+    if fault := check_structure(output, schema):
+        yield _finding(*fault, index)
 
 
 def _check_citations(step: Generation, index: int, evidence: Evidence) -> Iterator[Finding]:
@@ -126,8 +124,6 @@ def _check_figures(output: str, index: int, evidence: Evidence) -> Iterator[Find
 
 
 def _check_texts(output: str, index: int, evidence: Evidence) -> Iterator[Finding]:
-    if not evidence.expected.of_text:
-        return
     for fault in missing_texts(output, evidence):
         yield _finding(*fault, index)
     # What the app put right before the user saw it is no fault.
@@ -139,7 +135,7 @@ def _check_texts(output: str, index: int, evidence: Evidence) -> Iterator[Findin
 def _can_check_figures(evidence: Evidence) -> bool:
     """Whether the model looked something up, and the trace shows all that it had to go on."""
     trace, tools = evidence.trace, evidence.tools.values()
-    has_tool_turns = any(turn.role == "tool" for turn in trace.conversation or ())
+    has_tool_turns = "tool" in [turn.role for turn in trace.conversation or ()]
     results_known = has_tool_turns or all(step.result is not None or step.error for step in tools)
     if not evidence.all_prompts_known or not results_known:
         return False
@@ -153,5 +149,10 @@ def _can_check_figures(evidence: Evidence) -> bool:
 
 
 def _sources(evidence: Evidence) -> list[str]:
-    calls = (part for step in evidence.tools.values() for part in (step.arguments, step.receipt))
-    return [*evidence.given, str(evidence.trace.day), *map(as_text, filter(None, calls))]
+    sources = [*evidence.given, evidence.trace.day.isoformat()]
+    for index, step in evidence.tools.items():
+        if step.arguments:
+            sources.append(evidence.tool_arguments[index])
+        if step.receipt:
+            sources.append(as_text(step.receipt))
+    return sources

@@ -4,6 +4,7 @@ Every repetition in these patterns is possessive or bounded, so a scan is linear
 """
 
 import re
+from collections.abc import Iterator
 
 # A float is exact to here. Anything longer is an account or a serial, and is compared as text.
 MAX_DIGITS = 15
@@ -77,17 +78,30 @@ IN_DIGITS = re.compile(
     re.VERBOSE,
 )
 IN_HAN = re.compile(rf"[{HAN}][{HAN}]*+(?:点[{''.join(_HAN_DIGITS)}]++(?![十刻])[万亿]?)?")
-IN_WORDS = re.compile(
+_IN_WORDS = re.compile(
     rf"\b{_WORD}(?:(?:(?<=hundred) and |(?<=thousand) and |(?<=ty)[ -]|(?<=hundred)[ -]"
     rf"|(?<=thousand) |(?<=llion) |[ -](?={_LARGE})){_WORD}){{0,12}}",
     re.IGNORECASE | re.ASCII,
 )
+_FIRST_WORD = re.compile(f" (?:{'|'.join(CARDINALS)}|{_LARGE})(?= )".encode())
+_ONLY_LETTERS = bytes(ord(c.lower() if c.isalpha() else " ") for c in map(chr, range(128))) * 2
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d\d(?!\d))*+(?:[^\d.]\d{3})++(?:\.\d++)?")
 _CONTINENTAL = re.compile(
     r"[1-9]\d{0,2}(?:[^\d,]\d{3})++(?:,\d++)?|(?:0|\d{4,}+),\d++|\d++,(?!\d{3}\Z)\d++"
 )
 _HAN_TOKEN = re.compile(r"[\d.]+|\D")
+
+
+def in_words(text: str) -> Iterator[re.Match[str]]:
+    """The numerals that are spelled out. The full pattern is slow, so a plain one finds places."""
+    letters = f" {text} ".encode("ascii", "replace").translate(_ONLY_LETTERS)
+    at = 0
+    while word := _FIRST_WORD.search(letters, at):
+        numeral = _IN_WORDS.match(text, word.start())
+        at = numeral.end() if numeral else word.end()
+        if numeral:
+            yield numeral
 
 
 def digit_values(digits: str) -> list[float]:

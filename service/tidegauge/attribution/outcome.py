@@ -37,6 +37,8 @@ def decide(trace: Trace, settings: AppSettings) -> Decision:
 
 
 def _stock_phrase(text: str, settings: AppSettings) -> tuple[Outcome, str] | None:
+    if not (settings.refusal_phrases or settings.abstention_phrases):
+        return None
     for outcome, phrases in (
         (Outcome.REFUSED, settings.refusal_phrases),
         (Outcome.ABSTAINED, settings.abstention_phrases),
@@ -70,5 +72,7 @@ def is_final_text_whole(trace: Trace) -> bool:
 
 
 def _last_model_call(trace: Trace) -> Selection | Generation | None:
-    steps = reversed(work_of(trace).values())
-    return next((s for s in steps if isinstance(s, Selection | Generation)), None)
+    for step in reversed(work_of(trace).values()):
+        if isinstance(step, (Selection, Generation)):
+            return step
+    return None

@@ -35,6 +35,9 @@ class Arrival:
     cut: str | None = None
 
 
+_WHOLE = Arrival(True)
+
+
 def quotes(source: Searchable, quote: str) -> bool:
     """Whether the quote is in the source, its parts in order where `...` marks an omission."""
     if source.holds(quote.strip()):
@@ -54,8 +57,8 @@ def quotes(source: Searchable, quote: str) -> bool:
 
 def arrival(passage: str, prompt: Searchable) -> Arrival:
     """Whether the passage, or a substantial part of it, is in the prompt. A blank one is not."""
-    if passage.strip() and prompt.holds(passage.strip()):
-        return Arrival(True)
+    if (bare := passage.strip()) and prompt.holds(bare):
+        return _WHOLE
     prompt.allowance.read([passage], 4 * RESPELLING)
     text, folded = typed(passage), prompt.folded
     spelled = spaced(text)

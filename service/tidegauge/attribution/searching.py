@@ -1,8 +1,8 @@
 """Searching a long text by plain scans, each of which is paid for from the trace's allowance."""
 
 import re
-from functools import cached_property
 
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution import numerals
 from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.spelling import compact, spaced, typed
@@ -25,17 +25,17 @@ class Searchable:
         self.text, self.allowance = text, allowance
         self._last = 0
 
-    @cached_property
+    @lazy
     def folded(self) -> "Searchable":
         self.allowance.read([self.text], RESPELLING)
         return Searchable(spaced(typed(self.text)).lower(), self.allowance)
 
-    @cached_property
+    @lazy
     def compact(self) -> "Searchable":
         self.allowance.read([self.text], 2 * RESPELLING)
         return Searchable(compact(self.text), self.allowance)
 
-    @cached_property
+    @lazy
     def masked(self) -> "Searchable":
         self.allowance.read([self.text], RESPELLING)
         return Searchable(masked(self.text), self.allowance)
@@ -54,8 +54,9 @@ class Searchable:
 
     def find(self, part: str, start: int = 0, end: int | None = None) -> int:
         """Where the part first stands without splitting a number, or -1."""
+        splits = INSIDE_NUMBER.match
         while (at := self.locate(part, start, end)) >= 0 and part:
-            if not any(INSIDE_NUMBER.match(self.text, edge) for edge in (at, at + len(part))):
+            if not (splits(self.text, at) or splits(self.text, at + len(part))):
                 break
             start = at + 1
         return at
@@ -64,6 +65,6 @@ class Searchable:
         """Where the part first stands, or -1."""
         self.allowance.spend(_SEARCH + 4 * len(part))
         at = self.text.find(part, start, end)
-        passed = max((at if at >= 0 else end or len(self.text)) - start, 0)
+        passed = at - start if at >= 0 else max((end or len(self.text)) - start, 0)
         self.allowance.charge(passed if len(part) < _SKIPPING else passed // 2)
         return at

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tidegauge.attribution import stop_reasons
 from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.calls import call_of
+from tidegauge.attribution.endings import bad_ending
 from tidegauge.attribution.evidence import Evidence, excerpt
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.steps import Selection
@@ -18,32 +18,28 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for index, step in evidence.selections.items():
         yield from _check_step(step, index, evidence.expected.choice is not None)
     yield from within_allowance(_check_budget(evidence), Layer.SELECTION, "the calls")
+    if (expected := evidence.expected.choice) is None:
+        return
     chosen = [choice for step in evidence.selections.values() for choice in step.choices]
-    expected = evidence.expected.choice
-    if chosen and expected is not None and expected not in chosen:
+    if chosen and expected not in chosen:
         detail = f"chose {excerpt(', '.join(chosen))}; expected {excerpt(expected)}"
         yield _finding(Reason.UNEXPECTED_CHOICE, detail, min(evidence.selections))
 
 
 def _check_step(step: Selection, index: int, has_expectation: bool) -> Iterator[Finding]:
-    if signal := stop_reasons.refusal(step):
-        yield _finding(Reason.REFUSAL, excerpt(signal), index)
-    elif error := stop_reasons.error(step):
-        yield _finding(Reason.ERROR, excerpt(error), index)
-    elif stop_reasons.cancelled(step):
-        yield _finding(Reason.CANCELLED, f"stopped with {excerpt(step.stop_reason)}", index)
-    elif stop_reasons.truncated(step):
-        yield _finding(Reason.TRUNCATED_OUTPUT, f"stopped with {excerpt(step.stop_reason)}", index)
+    choices = step.choices
+    if fault := bad_ending(step):
+        yield _finding(*fault, index)
     elif step.unparsable:
         yield _finding(Reason.UNPARSABLE_CHOICE, excerpt(step.unparsable), index)
-    elif not step.choices and (step.options or step.choice is not None):
+    elif not choices and (step.options or step.choice is not None):
         yield _finding(Reason.UNPARSABLE_CHOICE, "the step has no choice", index)
     elif step.options is not None:
         offered = set(step.options)
-        for choice in [choice for choice in step.choices if choice not in offered][:5]:
+        for choice in [choice for choice in choices if choice not in offered][:5]:
             detail = f"chose {excerpt(choice)}; offered {excerpt(', '.join(step.options))}"
             yield _finding(Reason.CHOICE_NOT_OFFERED, detail, index)
-    elif not (step.choices and has_expectation):
+    elif not (choices and has_expectation):
         yield _finding(Reason.NO_CONTENT, "the options were not captured", index)
 
 

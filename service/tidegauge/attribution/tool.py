@@ -1,7 +1,7 @@
 """Tools: were errors cured, and did every side effect happen with approval, and only once?"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 from tidegauge.attribution.allowance import within_allowance
@@ -22,9 +22,13 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 def _check_calls(evidence: Evidence) -> Iterator[Finding]:
     evidence.pay_for_calls()
-    yield from within_allowance(_check_errors(evidence), Layer.TOOL, "the errors")
-    yield from _check_approvals(evidence)
-    yield from _check_attempts(evidence)
+    tools = evidence.tools.values()
+    if any(step.error for step in tools):
+        yield from within_allowance(_check_errors(evidence), Layer.TOOL, "the errors")
+    if evidence.settings.approval_tools or any(s.approval or s.side_effect for s in tools):
+        yield from _check_approvals(evidence)
+    if budgets := {s.name: s.max_attempts for s in tools if s.max_attempts is not None}:
+        yield from _check_attempts(evidence, budgets)
 
 
 def receipts_in(steps: Iterable[Step]) -> Iterator[tuple[int, str, str]]:
@@ -66,11 +70,9 @@ def _check_approvals(evidence: Evidence) -> Iterator[Finding]:
             yield _finding(Reason.UNAPPROVED_EFFECT, f"{_name(step)} ran without approval", index)
 
 
-def _check_attempts(evidence: Evidence) -> Iterator[Finding]:
-    tools = evidence.tools
-    budgets = {s.name: s.max_attempts for s in tools.values() if s.max_attempts is not None}
+def _check_attempts(evidence: Evidence, budgets: Mapping[str | None, int]) -> Iterator[Finding]:
     attempts: defaultdict[Call, int] = defaultdict(int)
-    for index, step in tools.items():
+    for index, step in evidence.tools.items():
         if step.name in budgets:
             attempts[call := call_of(step)] += 1
             if attempts[call] == budgets[step.name] + 1:

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Self, cast
+from functools import lru_cache
+from typing import Annotated, Any, Self, cast
 
 from pydantic import BeforeValidator, WithJsonSchema
 
@@ -50,6 +51,35 @@ class Pattern:
         """Whether the layer is unverified for want of evidence, and not for a sign alone."""
         by_sign = any(sign.layer is layer for sign in self.sole_doubts)
         return self.status(layer) is Status.UNVERIFIED and not by_sign
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Equal patterns are one object in the process that unpickles them, too."""
+        first, signs = self.first_failure, (self.sought, self.signs, self.sole_doubts)
+        statuses = tuple(map(self.status, LAYERS))
+        return pattern_of, (self.outcome, statuses, first, self.empty_retrieval, *signs)
+
+
+@lru_cache(maxsize=4096)
+def pattern_of(
+    outcome: Outcome,
+    statuses: tuple[Status, ...],
+    first_failure: Layer | None,
+    empty_retrieval: bool | None,
+    sought: frozenset[Sign],
+    signs: frozenset[Sign],
+    sole_doubts: frozenset[Sign],
+    /,
+) -> Pattern:
+    """The same object for the same pattern. `statuses` are in the order of the layers."""
+    return Pattern(
+        outcome=outcome,
+        statuses=Statuses.of(dict(zip(LAYERS, statuses, strict=True))),
+        first_failure=first_failure,
+        empty_retrieval=empty_retrieval,
+        sought=sought,
+        signs=signs,
+        sole_doubts=sole_doubts,
+    )
 
 
 @dataclass(frozen=True, slots=True)

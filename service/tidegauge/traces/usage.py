@@ -53,7 +53,7 @@ def with_tokens_of_steps(trace: Trace) -> Trace:
 
 def uses_of(trace: Trace, prices: Mapping[str, Price]) -> tuple[Use, ...]:
     steps: dict[int | None, Step] = {i: s for i, s in enumerate(trace.steps) if _is_call(s)}
-    if not any(map(has_tokens, steps.values())) and has_tokens(trace):
+    if has_tokens(trace) and not any(map(has_tokens, steps.values())):
         steps |= _with_tokens_of_request(trace, steps)
     elif rest := _beyond_steps(trace):
         steps[None] = rest
@@ -63,10 +63,9 @@ def uses_of(trace: Trace, prices: Mapping[str, Price]) -> tuple[Use, ...]:
 
 def _is_call(step: Step) -> bool:
     """An app's bare verdict is no call, and a prompt is one only if it took time or money."""
-    is_measured = step.latency_ms is not None or step.cost is not None or has_tokens(step)
-    return (
-        is_measured or not (step.status or isinstance(step, Context | EndToEnd)) or bool(step.model)
-    )
+    if step.latency_ms is not None or step.cost is not None or step.model or has_tokens(step):
+        return True
+    return not (step.status or isinstance(step, (Context, EndToEnd)))
 
 
 def has_tokens(subject: Step | Trace) -> bool:
@@ -75,8 +74,10 @@ def has_tokens(subject: Step | Trace) -> bool:
 
 def _beyond_steps(trace: Trace) -> Step | None:
     """Tokens of calls that are no steps, such as a guardrail's. They are unpriced, not free."""
-    sent = (trace.input_tokens or 0) - sum(step.input_tokens or 0 for step in trace.steps)
-    written = (trace.output_tokens or 0) - sum(step.output_tokens or 0 for step in trace.steps)
+    sent, written = trace.input_tokens or 0, trace.output_tokens or 0
+    for step in trace.steps:
+        sent -= step.input_tokens or 0
+        written -= step.output_tokens or 0
     if sent <= 0 and written <= 0:
         return None
     return Generation(input_tokens=max(sent, 0), output_tokens=max(written, 0))

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -79,15 +79,19 @@ def languages() -> tuple[Language, ...]:
 
 def languages_of(text: str) -> list[Language]:
     """The likeliest by script, then the likeliest by words: a reply may mix the two."""
-    words = set(words_of(text))
-    by_words = _likeliest(lambda language: len(language.common_words & words))
+    words = _all_common_words().intersection(words_of(text))
+    by_words = _likeliest([len(each.common_words & words) for each in languages()]) if words else []
     if text.isascii():
         return by_words
-    by_script = _likeliest(lambda each: len(re.findall(each.script, text)) if each.script else 0)
-    return by_script + by_words
+    by_script = [len(re.findall(each.script, text)) if each.script else 0 for each in languages()]
+    return _likeliest(by_script) + by_words
 
 
-def _likeliest(score: Callable[[Language], int]) -> list[Language]:
-    scores = list(map(score, languages()))
-    best = max(1, *scores)
+@cache
+def _all_common_words() -> frozenset[str]:
+    return frozenset(word for each in languages() for word in each.common_words)
+
+
+def _likeliest(scores: list[int]) -> list[Language]:
+    best = max(scores) or 1
     return [each for each, scored in zip(languages(), scores, strict=True) if scored == best]

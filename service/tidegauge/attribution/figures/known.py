@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
 
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution import numerals
 from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.figures.notation import narrow, plain
@@ -92,11 +92,11 @@ class Known:
         """The headings' scales, which are not looked for if the figure is too small for any."""
         return self._scales if figure.scale > 1 or max(figure.written) >= 1000 else set()
 
-    @cached_property
+    @lazy
     def _scales(self) -> set[float]:
         return {scale for text in self.texts for scale in stated_scales(text)}
 
-    @cached_property
+    @lazy
     def periods(self) -> set[str]:
         """The units of time that it uses, in prose or in a key such as `eta_days`."""
         found = (unit for text in self.texts for unit in _PERIOD.finditer(text.lower()))

@@ -11,12 +11,15 @@ FIGURE = 15_000
 OPERAND = 60_000  # To parse and work out the sum that it stands in.
 RESULT = 700_000  # To try the figures around it.
 
-_NUMERAL = re.compile(
-    rf"\d[\d.,]{{0,12}}|[{numerals.HAN}]{{1,6}}|{numerals.IN_WORDS.pattern}",
-    numerals.IN_WORDS.flags,
-)
+_DIGITS = re.compile(r"[0-9][0-9.,]{0,12}")
+_HAN = re.compile(rf"[{numerals.HAN}][{numerals.HAN}]{{0,5}}")
 
 
 def pay_for_reading(texts: Sequence[str], allowance: Allowance) -> None:
-    allowance.spend(sum(FIGURE + CHARACTER * len(text) for text in texts))
-    allowance.spend(FIGURE * sum(len(_NUMERAL.findall(text)) for text in texts))
+    allowance.spend(FIGURE * len(texts) + CHARACTER * sum(map(len, texts)))
+    allowance.spend(FIGURE * sum(map(_count_numerals, texts)))
+
+
+def _count_numerals(text: str) -> int:
+    count = len(_DIGITS.findall(text)) + len(list(numerals.in_words(text)))
+    return count if text.isascii() else count + len(_HAN.findall(text))

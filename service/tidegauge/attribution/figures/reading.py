@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from tidegauge.attribution import numerals
 from tidegauge.attribution.figures.words import HEDGE
@@ -42,8 +42,7 @@ class Role(Enum):
     MARK = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Figure:
+class Figure(NamedTuple):
     """A numeral in a text: one of its `values`, or else all of its `parts` side by side.
 
     For `1.25 million`, `written` is 1.25, `scale` is 1e6, and `place`, the worth of the last
@@ -72,7 +71,8 @@ class Figure:
 def figures_in(text: str) -> Iterator[Figure]:
     for number in numerals.IN_DIGITS.finditer(text):
         yield from_digits(text, number)
-    yield from _from_han(text)
+    if not text.isascii():
+        yield from _from_han(text)
     yield from _from_words(text)
 
 
@@ -103,7 +103,7 @@ def _from_han(text: str) -> Iterator[Figure]:
 
 
 def _from_words(text: str) -> Iterator[Figure]:
-    for numeral in numerals.IN_WORDS.finditer(text):
+    for numeral in numerals.in_words(text):
         start, end = numeral.span()
         if not text[max(start - 2, 0) : start].rstrip(" -")[-1:].isdecimal() or (
             numeral[0].lower() not in numerals.SCALES
@@ -162,8 +162,7 @@ def from_digits(text: str, number: re.Match[str]) -> Figure:
         place = 10.0 ** (len("".join(runs)) - len("".join(runs).rstrip("0")))
     if scale > 1 and _BOUND.search(text, max(start - 40, 0), start):
         place *= 2  # A bound is rounded outwards, by up to a whole unit.
-    return replace(
-        figure,
+    return figure._replace(
         parts=_cells(digits) if _may_be_list(number, measured=figure.measured) else (),
         written=written,
         scale=scale,

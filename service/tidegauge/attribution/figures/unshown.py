@@ -7,9 +7,9 @@ operands and they do not lead to it, or where it looks like a bad copy from the 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import pairwise
 
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution import numerals
 from tidegauge.attribution.figures.known import Known
 from tidegauge.attribution.figures.notation import narrow, plain
@@ -130,11 +130,11 @@ class Claims:
         joins = AND.search(self._question) and not self._sound
         return sense in keys or (sense == Sense.TOTAL and not joins)
 
-    @cached_property
+    @lazy
     def _spans_several(self) -> bool:
         return len(set(numerals.YEAR.findall(self._question))) > 1
 
-    @cached_property
+    @lazy
     def _stated(self) -> tuple[set[str | None], set[str | None], set[str]]:
         """The senses that the evidence gives an amount, those that are keys, and their labels."""
         # The prompt repeats the question, which states nothing.

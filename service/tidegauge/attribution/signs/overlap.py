@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Set
-from functools import cached_property
 
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.evidence import Evidence
 from tidegauge.attribution.outcome import final_text
 from tidegauge.attribution.signs.sighting import NOT_SHOWN, Sighting
@@ -25,7 +25,7 @@ class Texts:
     """A request's question, answer and evidence, each read into words at most once."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence, self._allowance = evidence, evidence.allowance
+        self.evidence, self._allowance = evidence, evidence.allowance
         self._passages = [
             each.text for each in evidence.documents if each.text and each.text.strip()
         ]
@@ -51,7 +51,7 @@ class Texts:
             return NOT_SHOWN
         seen = f"the documents have {found} of the question's {asked} terms"
         seen += f", and {used} of the answer's {said}" if said else ""
-        return Sighting(True, seen, max(self._evidence.retrievals))
+        return Sighting(True, seen, max(self.evidence.retrievals))
 
     def ungrounded(self) -> Sighting | None:
         if not self._can_be_grounded:
@@ -59,7 +59,7 @@ class Texts:
         if not (lack := self._lack(self._answer_words)):
             return NOT_SHOWN
         seen = "its evidence lacks {} of its {} terms".format(*lack)
-        return Sighting(True, seen, max(self._evidence.generations, default=None))
+        return Sighting(True, seen, max(self.evidence.generations, default=None))
 
     def off_topic_level(self) -> float | None:
         """The share of the question's terms that the documents lack."""
@@ -86,7 +86,7 @@ class Texts:
         """The terms that the evidence lacks and all the terms, where the lack is too great."""
         sources = self._documents if self._passages else self._everything
         claims = sources.without_function_words(words)
-        if sum(not word.isdecimal() for word in claims) < _FEWEST_TERMS:
+        if len(claims) - sum(map(str.isdecimal, claims)) < _FEWEST_TERMS:
             return None  # It is little but figures, which have a check of their own.
         if _is_grounded(*sources.compare(claims)):  # As most are, which spares reading the rest.
             return None
@@ -97,32 +97,33 @@ class Texts:
 
     @property
     def _can_be_grounded(self) -> bool:
-        evidence = self._evidence
+        evidence = self.evidence
         in_prompt = evidence.documents and evidence.prompt
         return bool(self._answer and (self._passages or evidence.tool_results or in_prompt))
 
     @property
     def _question(self) -> str:
         """Where the input is a whole prompt, the search's query is the only question there is."""
-        asked = self._evidence.trace.input
+        asked = self.evidence.trace.input
         if asked and not any(passage[:80].strip() in asked for passage in self._passages[:20]):
             return asked
-        return "\n".join(step.query or "" for step in self._evidence.retrievals.values())
+        return "\n".join(step.query or "" for step in self.evidence.retrievals.values())
 
-    @cached_property
+    @lazy
     def _answer_words(self) -> Set[str]:
         return words_of(self._answer or "", self._allowance)
 
-    @cached_property
+    @lazy
     def _documents(self) -> Vocabulary:
         return Vocabulary.of(self._passages, self._allowance)
 
-    @cached_property
+    @lazy
     def _everything(self) -> Vocabulary:
-        self._evidence.pay_for_calls()
-        tools = self._evidence.tools.values()
-        calls = (f"{step.name or ''} {step.arguments or ''}" for step in tools)
-        return Vocabulary.of([*self._passages, *self._evidence.given, *calls], self._allowance)
+        self.evidence.pay_for_calls()
+        tools = self.evidence.tools.values()
+        calls = [f"{step.name or ''} {step.arguments or ''}" for step in tools]
+        texts = [*self._passages, *self.evidence.given, *calls]
+        return Vocabulary.of(texts, self._allowance, self._documents if self._passages else None)
 
 
 def _share_lacking(evidence: Vocabulary, words: Set[str]) -> float | None:

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.calls import Call, call_of
 from tidegauge.attribution.evidence import Evidence, excerpt
 from tidegauge.attribution.signs.sighting import NOT_SHOWN, Sighting
@@ -39,7 +38,7 @@ def looping_level(evidence: Evidence) -> float | None:
 
 def _calls_tools(evidence: Evidence) -> bool:
     searches, named = evidence.retrievals.values(), evidence.settings.retriever_tools
-    return bool(evidence.tools) or any(each.name in named for each in searches)
+    return bool(evidence.tools or (named and any(each.name in named for each in searches)))
 
 
 def _most_repeated(evidence: Evidence) -> tuple[str | None, int]:
@@ -71,20 +70,20 @@ def _last_turns(trace: Trace) -> tuple[str, str] | None:
     return before, trace.input if trace.input and trace.input in last else last
 
 
-def asked_again_level(trace: Trace, allowance: Allowance) -> float | None:
+def asked_again_level(evidence: Evidence) -> float | None:
     """The share of the terms of the user's turn before that their last turn has too."""
-    if not (turns := _last_turns(trace)):
+    if not (turns := _last_turns(evidence.trace)):
         return None
-    old, new = (Vocabulary.of([turn], allowance) for turn in turns)
+    old, new = (Vocabulary.of([turn], evidence.allowance) for turn in turns)
     kept, earlier = new.compare(Vocabulary(old.words | new.words).without_function_words(old.words))
     return kept / earlier if earlier else None
 
 
-def asked_again(trace: Trace, allowance: Allowance) -> Sighting | None:
-    if not (turns := _last_turns(trace)):
+def asked_again(evidence: Evidence) -> Sighting | None:
+    if not (turns := _last_turns(evidence.trace)):
         return None
     before, last = turns
-    old, new = Vocabulary.of([before], allowance), Vocabulary.of([last], allowance)
+    old, new = (Vocabulary.of([turn], evidence.allowance) for turn in turns)
     if min(len(old.words), len(new.words)) < _FEWEST_WORDS:  # "Yes", and "yes" again.
         return NOT_SHOWN
     both = Vocabulary(old.words | new.words)

@@ -6,15 +6,17 @@ spaces between words, it is a few characters side by side.
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Set
-from functools import cache, cached_property
-from itertools import chain, repeat
+from itertools import filterfalse
 from operator import itemgetter
+from typing import NamedTuple
 
 import regex
 
 from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.lazy import lazy
+from tidegauge.attribution.signs.stop_words import function_words, language_of, stop_words
 from tidegauge.attribution.spelling import normalised
 
 _STEM = 5
@@ -33,76 +35,101 @@ _UNSPACED = (
 )
 # Arabic and Hebrew are written with these or without. The dot is what "İ" leaves when folded.
 _VOWEL_SIGNS = re.compile("[\u064b-\u0652\u0640\u05b0-\u05bc\u0307]")
-_ASCII = str.maketrans({code: " " for code in range(128) if not chr(code).isalnum()})
-
-# The ISO list for English is so long that it holds the very words that an invented claim adds.
-_ENGLISH_FUNCTION_WORDS = frozenset(
-    """a an the and or but if then so as of at by for from in into on onto to with without about
-    over under up out off than that this these those there here it its he she they them his her
-    their we us our you your is are was were be been being am do does did has have had will would
-    can could may might shall should must not no yes also which who whom whose what when where why
-    how s t re ll d such any some each all both more most other very just only however while because
-    between through during after before including based according provided document documents
-    information context text passage please sure let know questions happy glad help helps hope thank
-    thanks feel free anything else""".split()  # noqa: SIM905
-)
-_LONGEST_FUNCTION_WORD = 4
+# For UTF-8: capitals are lowered, the rest of ASCII parts words, and other bytes stay.
+_PLAIN = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128)))
+_PLAIN += bytes(range(128, 256))
 _ENOUGH_OF_A_SCRIPT = 0.2
 _ONE_SCRIPT = {"KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
 
 
+class _Read(NamedTuple):
+    """How much of a text has been read, what that cost, and the tokens in it."""
+
+    length: int = 0
+    price: int = 0
+    tokens: Set[str] = frozenset()
+
+
+_NOTHING = _Read()
+
+
 def words_of(text: str, allowance: Allowance) -> set[str]:
+    return _read_on(text, _NOTHING, allowance)[0]
+
+
+def _read_on(text: str, done: _Read, allowance: Allowance) -> tuple[set[str], _Read]:
+    """The words that follow what has been read. The price is that of the whole text."""
     allowance.read([text], _CHARACTER_PRICE)
-    text = normalised(text).casefold()
+    text = normalised(text)
+    tokens = _tokens_of(text[done.length :])
+    tokens -= done.tokens
+    price = done.price + _WORD_PRICE * len(tokens)
     if text.isascii():
-        plain = set(text.translate(_ASCII).split())
-        allowance.spend(_WORD_PRICE * len(plain))
-        return plain
-    words = set[str]()
-    # Most of a text's words are plain, and the pattern is slow.
-    for token in set(_VOWEL_SIGNS.sub("", text).translate(_ASCII).split()):
-        allowance.spend(_WORD_PRICE * (1 if token.isascii() else len(token)))
-        if token.isascii():
-            words.add(token)
-            continue
-        words.update(_SPACED.findall(token))
-        for pattern, size in _UNSPACED:
-            for run in pattern.findall(token):
-                words.update(run[at : at + size] for at in range(max(len(run) - size, 0) + 1))
-    return words
+        allowance.spend(price)
+        return tokens, _Read(len(text), price, tokens)
+    # Most of a text's words are plain, and the patterns are slow.
+    foreign = list(filterfalse(str.isascii, tokens))
+    price += _WORD_PRICE * (sum(map(len, foreign)) - len(foreign))
+    allowance.use_up(price)
+    words = tokens.difference(foreign)
+    words.update(_SPACED.findall(rest := " ".join(foreign)))
+    for pattern, size in _UNSPACED:
+        for run in pattern.findall(rest):
+            words.update(run[at : at + size] for at in range(max(len(run) - size, 0) + 1))
+    return words, _Read(len(text), price, tokens)
+
+
+def _tokens_of(text: str) -> set[str]:
+    """What stands between spaces and ASCII's punctuation, in one case."""
+    parted = text.encode("utf-8", "surrogatepass").translate(_PLAIN)
+    tokens = set(parted.decode("utf-8", "surrogatepass").split())
+    if not text.isascii():
+        foreign = list(filterfalse(str.isascii, tokens))
+        tokens.difference_update(foreign)
+        tokens.update(_VOWEL_SIGNS.sub("", " ".join(foreign).casefold()).split())
+    return tokens
 
 
 class Vocabulary:
     """The words of some evidence, against which a question or an answer is held."""
 
-    def __init__(self, words: Set[str]) -> None:
-        self.words = words
-        self._terms = {word[:_STEM] for word in words}
+    def __init__(self, words: Set[str], read: _Read = _NOTHING) -> None:
+        self.words, self._read = words, read
 
     @classmethod
-    def of(cls, texts: Iterable[str], allowance: Allowance) -> "Vocabulary":
-        """Each line is read once: a prompt repeats the passages, and the turns repeat it."""
-        whole = "\n".join(texts)
-        allowance.spend(_LINE_PRICE * whole.count("\n"))
-        lines = dict.fromkeys(whole.split("\n"))
-        return cls(words_of("\n".join(lines), allowance))
+    def of(
+        cls, texts: Iterable[str], allowance: Allowance, opening: "Vocabulary | None" = None
+    ) -> "Vocabulary":
+        """Each line is read once: a prompt repeats the passages, and the turns repeat it.
+
+        `opening` is the vocabulary of the first few texts, which are then not split again.
+        """
+        text = "\n".join(texts)
+        allowance.spend(_LINE_PRICE * text.count("\n"))
+        text = "\n".join(dict.fromkeys(text.split("\n")))
+        if opening is None:
+            return cls(*_read_on(text, _NOTHING, allowance))
+        more, _ = _read_on(text, opening._read, allowance)
+        whole = cls(opening.words | more)
+        whole._terms = opening._terms | _terms_of(more)
+        return whole
 
     def compare(self, words: Set[str]) -> tuple[int, int]:
         """How many of these words' terms it has, and how many they are."""
-        terms = {word[:_STEM] for word in words}
+        terms = _terms_of(words)
         return len(terms & self._terms), len(terms)
 
     def without_stop_words(self, words: Set[str]) -> Set[str]:
         """Those that can tell a topic."""
-        return words - _stop_words()[self._language]
+        return words - stop_words(self._language)
 
     def without_function_words(self, words: Set[str]) -> Set[str]:
         """Those that can carry a claim."""
-        return words - _function_words(self._language)
+        return words - function_words(self._language)
 
     def shares_script_with(self, words: Set[str]) -> bool:
         """A Chinese question has no word of its English documents, however good they are."""
-        if "".join([*words, *self.words]).isascii():
+        if "".join(words).isascii() and "".join(self.words).isascii():
             return True
         theirs, ours = _scripts(words), self._scripts
         if not theirs:
@@ -110,44 +137,21 @@ class Vocabulary:
         [(script, _)] = theirs.most_common(1)
         return ours[script] >= _ENOUGH_OF_A_SCRIPT * ours.total()
 
-    @cached_property
+    @lazy
     def _scripts(self) -> Counter[str]:
         return _scripts(self.words)
 
-    @cached_property
+    @lazy
+    def _terms(self) -> set[str]:
+        return _terms_of(self.words)
+
+    @lazy
     def _language(self) -> str:
-        """The one whose stop list covers most of the words."""
-        languages = _languages_by_stop_word()
-        covered = Counter(chain.from_iterable(map(languages.get, self.words, repeat(()))))
-        return max(covered, key=lambda name: (covered[name], name == "en", name), default="en")
+        return language_of(self.words)
 
 
-@cache
-def _stop_words() -> dict[str, frozenset[str]]:
-    import stopwordsiso  # Only an app that retrieves text needs the lists in memory.
-
-    return {
-        language: frozenset(
-            normalised(word).casefold() for word in stopwordsiso.stopwords(language)
-        )
-        for language in stopwordsiso.langs()
-    }
-
-
-@cache
-def _languages_by_stop_word() -> dict[str, tuple[str, ...]]:
-    languages: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
-    for language, words in _stop_words().items():
-        for word in words:
-            languages[word] += (language,)
-    return dict(languages)
-
-
-@cache
-def _function_words(language: str) -> frozenset[str]:
-    """English ones are always left out: evidence such as a tool's JSON is in no language."""
-    own = () if language == "en" else _stop_words()[language]
-    return _ENGLISH_FUNCTION_WORDS.union(w for w in own if len(w) <= _LONGEST_FUNCTION_WORD)
+def _terms_of(words: Set[str]) -> set[str]:
+    return {word[:_STEM] for word in words}
 
 
 def _scripts(words: Iterable[str]) -> Counter[str]:

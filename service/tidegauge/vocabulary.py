@@ -164,7 +164,7 @@ class Sign(Word):
     def __new__(cls, code: str, layer: str, needs: str) -> Self:
         member = str.__new__(cls, code)
         member._value_, member.layer, member.needs = code, Layer(layer), needs
-        member.reason = Reason(code)
+        member.reason = Reason[code.upper()]
         return member
 
     OFF_TOPIC = "off_topic", "retrieval", "retrieved text"

@@ -38,7 +38,7 @@ def test_ten_times_the_text_is_about_ten_times_the_work(monkeypatch, make, size)
 
 def test_a_check_past_the_bound_is_unverified_and_the_cheap_ones_stand(lite, monkeypatch):
     monkeypatch.setattr("tidegauge.attribution.allowance.UNITS_A_TRACE", 200_000)
-    sent = cut_documents(20) | {"id": "t", "output": ANSWER}
+    sent = cut_documents(3) | {"id": "t", "output": ANSWER}  # Small, so checked in this process.
     sent["steps"].insert(0, tool(error="502"))
     lite.send(sent)
     trace = lite.trace("t")

@@ -7,6 +7,7 @@ from tidegauge.traces.shapes import parsed
 from tidegauge.traces.steps import Tool
 
 Call = tuple[str | None, str]
+_SORTED = json.JSONEncoder(sort_keys=True)
 
 
 def call_of(step: Tool) -> Call:
@@ -15,5 +16,5 @@ def call_of(step: Tool) -> Call:
 
 
 def digest(value: object) -> str:
-    spelled = str(value) if isinstance(value, str | int) else json.dumps(value, sort_keys=True)
+    spelled = str(value) if isinstance(value, str | int) else _SORTED.encode(value)
     return hashlib.blake2b(spelled.encode(), digest_size=16).hexdigest()

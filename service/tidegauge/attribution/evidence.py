@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.passages import Arrival, arrival
 from tidegauge.attribution.searching import Searchable
 from tidegauge.attribution.work import work_of

@@ -6,6 +6,8 @@ Every repetition in these patterns is possessive or bounded, so a scan is linear
 import re
 from collections.abc import Iterator
 
+from tidegauge.attribution.alternatives import any_of
+
 # A float is exact to here. Anything longer is an account or a serial, and is compared as text.
 MAX_DIGITS = 15
 
@@ -57,11 +59,9 @@ _HAN_SCALE = rf"(?:[{''.join(_HAN_SCALES)}](?![克米瓦卡]|分[点比之]))"
 _LARGE = "dozen|hundred|thousand|million|billion|trillion"
 _WORD = rf"(?:{'|'.join(CARDINALS)}|{_LARGE})\b"
 _MERIDIEM = r"(?i:[ ]?[ap]\.?m(?![a-z]))"
-SCALE_WORD = "|".join(map(re.escape, sorted(SCALE_WORDS, key=len, reverse=True)))
-# Looking at the first letter spares most numbers the whole list.
-_INITIALS = "".join(sorted({word[0] for word in SCALE_WORDS}))
+SCALE_WORD = any_of(map(re.escape, sorted(SCALE_WORDS, key=len, reverse=True)))
 SCALE = (
-    rf"(?:(?i:[ \u00a0\u202f-]?(?:dozen|hundred|(?=[{_INITIALS}])(?:{SCALE_WORD}))"
+    rf"(?:(?i:[ \u00a0\u202f-]?(?:dozen|hundred|{SCALE_WORD})"
     r"|k|[mb]n?|[ \u00a0][mb]n|[ \u00a0][km](?=[€$]))|[ ]?MM|[ ][MB](?![\w/&-]))"
     rf"(?![A-Za-zÀ-žа-яά-ώ])|[ ]?{_HAN_SCALE}++"
 )
@@ -83,7 +83,7 @@ _IN_WORDS = re.compile(
     rf"|(?<=thousand) |(?<=llion) |[ -](?={_LARGE})){_WORD}){{0,12}}",
     re.IGNORECASE | re.ASCII,
 )
-_FIRST_WORD = re.compile(f" (?:{'|'.join(CARDINALS)}|{_LARGE})(?= )".encode())
+_FIRST_WORD = re.compile(f" {any_of([*CARDINALS, *_LARGE.split('|')])}(?= )".encode())
 _ONLY_LETTERS = bytes(ord(c.lower() if c.isalpha() else " ") for c in map(chr, range(128))) * 2
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d\d(?!\d))*+(?:[^\d.]\d{3})++(?:\.\d++)?")
@@ -106,6 +106,8 @@ def in_words(text: str) -> Iterator[re.Match[str]]:
 
 def digit_values(digits: str) -> list[float]:
     """What digits with separators may be worth, likeliest first: `1.200` is 1.2 or 1200."""
+    if digits.isdecimal():
+        return [float(digits)]
     values = []
     if digits.replace(".", "", 1).isdecimal():
         values.append(float(digits))
@@ -165,7 +167,9 @@ def word_value(numeral: str) -> float:
     return total + pending
 
 
-CURRENCY = r"[$€£¥￥₹]|CNY|RMB|USD|EUR|GBP|JPY|HKD|CAD|AUD|CHF|INR|SGD"
+CURRENCY_SIGN = "[$€£¥￥₹]"
+CURRENCY_CODES = "CNY RMB USD EUR GBP JPY HKD CAD AUD CHF INR SGD".split()  # noqa: SIM905
+CURRENCY = f"{CURRENCY_SIGN}|{any_of(CURRENCY_CODES)}"
 UNIT = re.compile(
     rf"""[ -]?(?:(?ai:(?:(?:business|working|calendar)[ ])?(?:
         {CURRENCY}|yuan|yen|percent|per[ ]cent|people|feet|inches|[kmgt]i?b|[kmc]m|[km]g|ml|ms|kwh?

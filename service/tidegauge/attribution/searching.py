@@ -2,9 +2,9 @@
 
 import re
 
-from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution import numerals
 from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.spelling import compact, spaced, typed
 
 NUMBER = re.compile(rf"[\d{numerals.HAN}][\d{numerals.HAN}]*+(?:[.,]\d++)*+")

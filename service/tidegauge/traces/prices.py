@@ -4,17 +4,16 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from tidegauge.clock import MINUTE, floor
 from tidegauge.config.prices import Price
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
-_PRICES_HOLD = 30 * MINUTE  # Off-peak prices begin and end on the half hour.
+_PRICES_HOLD = 30 * 60  # Seconds. Off-peak prices begin and end on the half hour.
 _DATED = re.compile(r"[-@](?:\d{4}-\d\d-\d\d|\d{8}|latest)$")
 _PREFIXED = re.compile(r"([\w-]+)(?:/|:(?=[a-z]{2}))(.+)")
 _ON_BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral|cohere|openai)\.\w")
@@ -46,12 +45,12 @@ class _Rates(NamedTuple):
 
 def cost_of(model: str, tokens: Tokens, time: datetime, own: Mapping[str, Price]) -> float | None:
     """In US dollars; None if the model has no known price."""
-    if price := _own_price(model, own):
+    if own and (price := _own_price(model, own)):
         cached = price.input if price.cached is None else price.cached
         return _Rates(price.input, price.output, cached).cost(tokens)
     if not _listed(model := model.lower()):
         return None
-    rates, up_to = _listed_rates(model, floor(time, _PRICES_HOLD))
+    rates, up_to = _listed_rates(model, time.timestamp() // _PRICES_HOLD)
     return rates.cost(tokens) if tokens.input < up_to else _list_price(model, tokens, time)
 
 
@@ -66,10 +65,11 @@ def _list_price(model: str, tokens: Tokens, time: datetime) -> float:
 
 
 @lru_cache(maxsize=1024)
-def _listed_rates(model: str, time: datetime) -> tuple[_Rates, float]:
+def _listed_rates(model: str, half_hour: float) -> tuple[_Rates, float]:
     """And the input at which a dearer tier begins. The package is too slow to ask for each call."""
     from genai_prices.types import TieredPrices
 
+    time = datetime.fromtimestamp(half_hour * _PRICES_HOLD, UTC)
     prices = vars(_found(model)[1].get_prices(time)).values()
     tiers = (tier.start for each in prices if isinstance(each, TieredPrices) for tier in each.tiers)
     call = _list_price(model, Tokens(0, 0, 0), time)
@@ -85,8 +85,6 @@ def _found(model: str) -> "tuple[Provider, ModelInfo]":
 
 
 def _own_price(model: str, own: Mapping[str, Price]) -> Price | None:
-    if not own:
-        return None
     prices = {name.lower(): price for name, price in own.items()}
     return next((prices[name] for name in _spellings(model.lower()) if name in prices), None)
 

@@ -19,7 +19,8 @@ def spoken(text: str) -> str:
 
     Some servers leave the opening tag out, and a reply that is cut short lacks the closing one.
     """
-    if not any(hint in text for hint in _HINTS):
+    has_mark = "<" in text or "]" in text or "◁" in text  # One character is far quicker to find.
+    if not (has_mark and any(hint in text for hint in _HINTS)):
         return text
     kept, at, opened = list[str](), 0, None
     for tag in _TAG.finditer(text):

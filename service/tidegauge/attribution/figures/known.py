@@ -4,13 +4,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution import numerals
 from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.alternatives import any_of
 from tidegauge.attribution.figures.notation import narrow, plain
 from tidegauge.attribution.figures.reading import Figure, Role, Value, figures_in, role_of
 from tidegauge.attribution.figures.records import implied_amounts, list_lengths
 from tidegauge.attribution.figures.scales import stated_scales
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.spelling import unescaped
 
 _MAX_HITS = 24  # Past this, one reading of the whole evidence is cheaper than more searches.
@@ -20,7 +21,7 @@ _MAX_ROUNDING = 0.05  # 1.4 million is not "1 million".
 _MID_NUMBER = re.compile(r"(?<=\d)|(?<=\d[.,:/'’])|(?<=\d{4}-)|(?<=-\d\d-)|(?<=百分之)")
 _PERIOD = re.compile(r"(?<![a-z])(?:business |working )?(hour|day|week|month)")
 _CALENDAR = re.compile(
-    rf"\b(?:({'|'.join(numerals.ORDINALS)})|({'|'.join(numerals.MONTHS)})"
+    rf"\b(?:({any_of(numerals.ORDINALS)})|({any_of(numerals.MONTHS)})"
     r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?)\b"
 )
 _IDIOMS: dict[str, tuple[Value, ...]] = {
@@ -66,13 +67,14 @@ class Known:
         self.texts = [narrow(unescaped(plain(text))) for text in evidence]
         self.amounts: set[Value] = set()
         self.own_scales: set[float] = set()
-        self._labels: set[Value] = set()
+        self._evidence = evidence
+        self._parts: set[Value] = set()  # Of dates, names and marks.
         self._unscaled: set[float] = set()  # The 4.3 of "4.3 million".
         bare: set[Value] = set()  # Those that a heading's scale applies to.
         for text in self.texts:
             for figure in figures_in(text):
                 self.amounts.update(figure.values)
-                (bare if figure.role is Role.AMOUNT else self._labels).update(figure.parts)
+                (bare if figure.role is Role.AMOUNT else self._parts).update(figure.parts)
                 if figure.scale != 1:
                     self.own_scales.add(figure.scale)
                     self._unscaled.update(figure.written)
@@ -80,17 +82,24 @@ class Known:
                     bare.update(figure.written)
             self.amounts.update(implied_amounts(text))
             lower = text.lower()
-            for ordinal, month in _CALENDAR.findall(lower):
-                self._labels.add(numerals.ORDINALS.get(ordinal) or numerals.MONTHS[month])
-            self.amounts.update(*(values for idiom, values in _IDIOMS.items() if idiom in lower))
+            for idiom in filter(lower.__contains__, _IDIOMS):
+                self.amounts.update(_IDIOMS[idiom])
         self.amounts |= bare
-        self._labels.update(length for text in evidence for length in list_lengths(text))
-        self._labels |= self.amounts | self._unscaled
         self.numbers, self._bare = _in_order(self.amounts), _in_order(bare)
 
     def scales_for(self, figure: Figure) -> set[float]:
         """The headings' scales, which are not looked for if the figure is too small for any."""
         return self._scales if figure.scale > 1 or max(figure.written) >= 1000 else set()
+
+    @lazy
+    def _labels(self) -> set[Value]:
+        """All that supports a figure without a unit."""
+        labels = self._parts | self.amounts | self._unscaled
+        labels.update(length for text in self._evidence for length in list_lengths(text))
+        for text in self.texts:
+            for ordinal, month in _CALENDAR.findall(text.lower()):
+                labels.add(numerals.ORDINALS.get(ordinal) or numerals.MONTHS[month])
+        return labels
 
     @lazy
     def _scales(self) -> set[float]:

@@ -13,6 +13,8 @@ Value = float | str
 
 CENTS = re.compile(r" ?(?:cents?\b|pence\b|¢)")
 _RUN = re.compile(r"\d+")
+_ROW_SPACE = re.compile("[ ，]")
+_SERIAL = re.compile(rf"\d{{{numerals.MAX_DIGITS + 1}}}")
 _PERCENT = re.compile(r"\s?(?:%|per ?cent|pro[zc]ent|por ci?ento|pour ?cent)", re.IGNORECASE)
 _SCALE = re.compile(numerals.SCALE)
 _GERMAN_OR_FRENCH_SCALE = re.compile("mio|mrd|millionen|milliard", re.IGNORECASE)
@@ -95,7 +97,7 @@ def _from_han(text: str) -> Iterator[Figure]:
             continue
         if text[end - 1] == "千" and text.startswith(("克", "米", "瓦"), end):
             end -= 1
-        figure = _amount(text, start, end, [numerals.han_value(text[start:end])])
+        figure = _amount(text, start, end, numerals.han_value(text[start:end]))
         # 第三天 is a place in a row, 周三晚 a weekday, and 两三天 a guess.
         guess = end - start == 2 and set(numeral[0]).isdisjoint("十百千万亿")
         vague = guess or before in ("第", "周", "期", "几", "数")
@@ -108,7 +110,7 @@ def _from_words(text: str) -> Iterator[Figure]:
         if not text[max(start - 2, 0) : start].rstrip(" -")[-1:].isdecimal() or (
             numeral[0].lower() not in numerals.SCALES
         ):
-            yield _amount(text, start, end, [numerals.word_value(numeral[0])])
+            yield _amount(text, start, end, numerals.word_value(numeral[0]))
 
 
 def role_of(text: str, start: int, end: int) -> Role:
@@ -119,11 +121,10 @@ def role_of(text: str, start: int, end: int) -> Role:
 
 def from_digits(text: str, number: re.Match[str]) -> Figure:
     start, end = number.span()
-    runs = _RUN.findall(number[0])
     if number["date"]:
         return Figure(start, end, Role.DATE, parts=_runs(number[0]))
     if number["clock"]:
-        return _clock(number, runs)
+        return _clock(number, _RUN.findall(number[0]))
     role = role_of(text, start, end)
     if role is not Role.AMOUNT:
         return Figure(start, end, role, parts=_runs(number[0]))
@@ -137,10 +138,10 @@ def from_digits(text: str, number: re.Match[str]) -> Figure:
     after = end + (text.startswith(")", end) and "(" in text[max(start - 2, 0) : start])
     if after > end and not suffix and (outside := _SCALE.match(text, after)):
         suffix = outside[0]
-    if _GERMAN_OR_FRENCH_SCALE.search(suffix) and re.fullmatch(r"\d+,\d{3}", digits):
+    if suffix and _GERMAN_OR_FRENCH_SCALE.search(suffix) and re.fullmatch(r"\d+,\d{3}", digits):
         written.insert(0, float(digits.replace(",", ".")))
     values, scale = [*written], 1.0
-    if _RUN.search(suffix):  # 1万2千
+    if suffix and _RUN.search(suffix):  # 1万2千
         values = written = [numerals.scaled(value, suffix) for value in written]
     elif suffix:
         scale = numerals.scaled(1, suffix)
@@ -155,25 +156,22 @@ def from_digits(text: str, number: re.Match[str]) -> Figure:
     elif len(digits) == 2 and numerals.is_year(year := text[max(start - 5, 0) : start][:-1]):
         values += [float(year[:2] + digits)] if year.isdecimal() else []
 
-    figure = _amount(text, start, end, values, after)
+    worth, measured, percent = _under_unit(text, start, end, values, after)
+    runs = _RUN.findall(number[0])
     has_decimals = len(runs) > 1 and written[0] != float("".join(runs))
     place = 10.0 ** -len(runs[-1]) if has_decimals else 1
     if place == 1 and digits.endswith("0") and HEDGE.search(text, max(start - 20, 0), start):
         place = 10.0 ** (len("".join(runs)) - len("".join(runs).rstrip("0")))
     if scale > 1 and _BOUND.search(text, max(start - 40, 0), start):
         place *= 2  # A bound is rounded outwards, by up to a whole unit.
-    return figure._replace(
-        parts=_cells(digits) if _may_be_list(number, measured=figure.measured) else (),
-        written=written,
-        scale=scale,
-        place=place,
-        year=not figure.measured and numerals.is_year(number[0]),
-    )
+    parts = _cells(digits) if _may_be_list(number, measured=measured) else ()
+    year = not measured and numerals.is_year(number[0])
+    return Figure(start, end, role, worth, parts, measured, percent, written, scale, place, year)
 
 
 def _readings(digits: str) -> list[float]:
-    serial = len(re.split(r"\D", digits, maxsplit=1)[0]) > numerals.MAX_DIGITS
-    return numerals.digit_values(digits) if len(digits) < 40 and not serial else []
+    serial = len(digits) >= 40 or _SERIAL.match(digits)
+    return [] if serial else numerals.digit_values(digits)
 
 
 def _runs(digits: str) -> list[Value]:
@@ -182,18 +180,18 @@ def _runs(digits: str) -> list[Value]:
 
 def _cells(digits: str) -> list[Value]:
     """The numbers of a row that has only spaces or commas between them."""
-    cells = re.split("[ ，]" if re.search("[ ，]", digits) else ",", digits)
+    cells = re.split("[ ，]" if _ROW_SPACE.search(digits) else ",", digits)
     return [value for cell in cells for value in _readings(cell)[:1] or _runs(cell)]
 
 
 def _may_be_list(number: re.Match[str], *, measured: bool) -> bool:
     """Whether the separators may stand between numbers, as in a table row or `[600,750]`."""
-    if number["scale"]:
+    if number["scale"] or number[0].isdecimal():
         return False
     start, end = number.span()
     in_row = number.string[start - 1 : start] in ("[", ",") or number.string.startswith("]", end)
     pair = not measured and re.fullmatch(r"\d+,\d+(?<!,\d{3})", number[0])
-    return bool(pair or re.search("[ ，]", number[0]) or (in_row and "," in number[0]))
+    return bool(pair or _ROW_SPACE.search(number[0]) or (in_row and "," in number[0]))
 
 
 def _clock(number: re.Match[str], runs: list[str]) -> Figure:
@@ -211,11 +209,21 @@ def _clock(number: re.Match[str], runs: list[str]) -> Figure:
     return Figure(start, number.end(), Role.DATE, values, parts)
 
 
-def _amount(text: str, start: int, end: int, numbers: list[float], unit_at: int = 0) -> Figure:
-    """The figure, with what it is also worth under its unit: 15% is 0.15, two weeks 14 days."""
+def _amount(text: str, start: int, end: int, number: float) -> Figure:
+    worth, measured, percent = _under_unit(text, start, end, [number], end)
+    return Figure(start, end, Role.AMOUNT, worth, (), measured, percent, [number])
+
+
+def _under_unit(
+    text: str, start: int, end: int, numbers: list[float], unit_at: int
+) -> tuple[list[Value], bool, bool]:
+    """All that it is worth, whether it has a unit, and whether that is percent.
+
+    15% is also 0.15, and two weeks are 14 days.
+    """
     left, right = numerals.with_unit(text, start, end)
     values: list[Value] = [*numbers]
-    percent = text.endswith("百分之", 0, start) or _PERCENT.match(text, unit_at or end)
+    percent = text.endswith("百分之", 0, start) or _PERCENT.match(text, unit_at)
     if percent or CENTS.match(text, end):
         values.append(numerals.exact(numbers[0] / 100))
     elif right > end:
@@ -226,4 +234,4 @@ def _amount(text: str, start: int, end: int, numbers: list[float], unit_at: int 
         hour = numbers[0] + 12 * bool(_AFTERNOON.search(text, max(start - 3, 0), start))
         values.append(f"{hour:.0f}:{30 if clock[2] else int(clock[1] or 0):02}")
     measured = bool(percent) or (left, right) != (start, end)
-    return Figure(start, end, Role.AMOUNT, values, (), measured, bool(percent), numbers[:1])
+    return values, measured, bool(percent)

@@ -20,6 +20,8 @@ _CSV_HEADER = re.compile(r"[^\d,][^,]*+(?:,[^\d\s,][^,]*+)++")
 
 def implied_amounts(text: str) -> Iterator[Value]:
     yield from _cells(text)
+    if '":' not in text and "':" not in text:
+        return
     has_currency = '"currency"' in text
     for key, number in _FIELD.findall(text):
         words, value = [word.lower() for word in _KEY_WORD.findall(key)], float(number)

@@ -3,15 +3,19 @@
 import re
 
 from tidegauge.attribution import numerals
+from tidegauge.attribution.alternatives import any_of
 
-_MONEY = rf"(?:{numerals.CURRENCY}|SEK|NOK|DKK|NZD|Rs\.?)"
+_CODES = [*numerals.CURRENCY_CODES, "SEK", "NOK", "DKK", "NZD", r"Rs\.?"]
+_MONEY = rf"(?:{numerals.CURRENCY_SIGN}|{any_of(_CODES)})"
 _MONEY_WORD = r"(?:dollar|dólar|euro|peso|reais|lei\b|руб|долл|TL\b|đồng|บาท|원|रुपय|ευρώ)"
 _WORD = rf"(?:{numerals.SCALE_WORD}|miles(?=\sde\s))"
 _ENDS = r"(?![a-zà-žа-я])"
 _THOUSANDS = r"000(?:['’]?s)?(?![\d,.]\d|\d)"
 
 _HEADING = re.compile(
-    rf"""(?:\b(?:in|en|em|în|в|σε)\s|[(（]|{_MONEY}\s?['’‘]?)\s*+(?P<word>{_WORD}){_ENDS}
+    # Inside a word, only a currency can open one.
+    rf"""(?=(?<![a-z])[^ ]|[^a-z ]|{_MONEY})(?:
+      (?:\b(?:in|en|em|în|в|σε)\s|[(（]|{_MONEY}\s?['’‘]?)\s*+(?P<word>{_WORD}){_ENDS}
     | \b(?:(?<![\d)]\s)|(?<=\b20\d\d\s))(?P<before>{_WORD})\.?\s?(?:of\s|de\s|d['’])?
       (?:U\.?S\.?\s?)?(?:{_MONEY}|{_MONEY_WORD})
     | {_MONEY}\s?['’‘]?(?P<short>k|mm|[mb]n?)(?![\w&])
@@ -19,7 +23,7 @@ _HEADING = re.compile(
     | (?:{_MONEY}\s?|(?<!\d)['’‘`(]|\bin\s)(?P<zeros>{_THOUSANDS})
     | (?<![\d{numerals.HAN}数几多余])(?<!\d\s)(?P<han>[百千]?[万萬]|[千亿億]|十[亿億])
       (?:[美欧港日]?元|[円股人吨]|[)）])
-    """,
+    )""",
     re.VERBOSE | re.IGNORECASE,
 )
 

@@ -9,13 +9,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
-from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution import numerals
 from tidegauge.attribution.figures.known import Known
 from tidegauge.attribution.figures.notation import narrow, plain
 from tidegauge.attribution.figures.reading import Figure
 from tidegauge.attribution.figures.words import AND, LEVEL, RESULT, Sense
 from tidegauge.attribution.figures.working import is_for_each
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.spelling import unescaped
 
 _REACH = 300  # Of a sentence, on each side of its figure.

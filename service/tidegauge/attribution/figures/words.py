@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from enum import StrEnum, auto
 
+from tidegauge.attribution.alternatives import any_of
+
 
 class Sense(StrEnum):
     TOTAL = auto()
@@ -183,13 +185,18 @@ def _words(sense: Sense) -> Iterator[str]:
 def _pattern(sense: Sense) -> str:
     words = sorted(set(_words(sense)), key=lambda word: (-len(word), word))
     spaced = [word.translate(_WILDCARDS) for word in words if not _UNSPACED.match(word)]
-    return "|".join([f"{_BEGINS}(?:{'|'.join(spaced)}){_ENDS}", *filter(_UNSPACED.match, words)])
+    pattern = f"{_BEGINS}{any_of(spaced)}{_ENDS}"
+    unspaced = list(filter(_UNSPACED.match, words))
+    return f"{pattern}|{any_of(unspaced)}" if unspaced else pattern
 
 
 _RESULTS = (Sense.SUM, Sense.TOTAL, Sense.CHANGE, Sense.AVERAGE, Sense.RATIO)
 
-# The name of the group that matched is the sense.
-RESULT = re.compile("|".join(f"(?P<{each}>{_pattern(each)})" for each in _RESULTS), re.IGNORECASE)
+_NAMED_RESULTS = "|".join(f"(?P<{each}>{_pattern(each)})" for each in _RESULTS)
+# The name of the group that matched is the sense. It is tried only where a word can begin.
+RESULT = re.compile(
+    rf"(?={_BEGINS}[^\W\d_]|{_UNSPACED.pattern})(?:{_NAMED_RESULTS})", re.IGNORECASE
+)
 EACH = re.compile(rf"{_pattern(Sense.EACH)}|/[^\W\d]", re.IGNORECASE)
 AND = re.compile(_pattern(Sense.AND), re.IGNORECASE)
 # These two are looked for straight before a figure.

@@ -128,12 +128,14 @@ class Working:
 
     def _is_among(self, figure: Figure, results: Iterable[float]) -> bool:
         """Whether a result, in a scale that the evidence uses, rounds to the figure."""
-        stated = self._known.scales_for(figure)
+        if not (results := list(results)):
+            return False
         if figure.percent or CENTS.match(self._text, figure.end):
             factors = {1.0, 100.0}
         elif _BASIS_POINTS.match(self._text, figure.end):
             factors = {100.0, 10_000.0}
         else:
+            stated = self._known.scales_for(figure)
             factors = {scale / figure.scale for scale in (1, *stated)}
             if not stated or figure.scale in self._known.own_scales:
                 factors.add(1)

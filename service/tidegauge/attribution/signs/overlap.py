@@ -3,11 +3,11 @@
 import re
 from collections.abc import Set
 
-from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.evidence import Evidence
+from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.outcome import final_text
 from tidegauge.attribution.signs.sighting import NOT_SHOWN, Sighting
-from tidegauge.attribution.signs.terms import Vocabulary, words_of
+from tidegauge.attribution.signs.terms import Vocabulary, terms_of, words_of
 from tidegauge.vocabulary import Outcome
 
 # The shares of terms found below which a text is apart from its evidence.
@@ -88,12 +88,14 @@ class Texts:
         claims = sources.without_function_words(words)
         if len(claims) - sum(map(str.isdecimal, claims)) < _FEWEST_TERMS:
             return None  # It is little but figures, which have a check of their own.
-        if _is_grounded(*sources.compare(claims)):  # As most are, which spares reading the rest.
+        terms = terms_of(claims)
+        # Most are grounded in the passages, which spares reading the rest.
+        if _is_grounded(sources.count(terms), len(terms)):
             return None
-        found, terms = self._everything.compare(claims)
-        if _is_grounded(found, terms) or not sources.shares_script_with(claims):
+        found = self._everything.count(terms)
+        if _is_grounded(found, len(terms)) or not sources.shares_script_with(claims):
             return None
-        return terms - found, terms
+        return len(terms) - found, len(terms)
 
     @property
     def _can_be_grounded(self) -> bool:

@@ -8,6 +8,7 @@ from tidegauge.attribution.calls import Call, call_of
 from tidegauge.attribution.evidence import Evidence, excerpt
 from tidegauge.attribution.signs.sighting import NOT_SHOWN, Sighting
 from tidegauge.attribution.signs.terms import Vocabulary
+from tidegauge.traces.steps import Retrieval, Tool
 from tidegauge.traces.tool_results import payload
 from tidegauge.traces.trace import Trace
 
@@ -24,7 +25,7 @@ def looping(evidence: Evidence) -> Sighting | None:
         return None
     if len(evidence.tools) + len(evidence.retrievals) < _LOOP:
         return NOT_SHOWN
-    name, times = _most_repeated(evidence)
+    name, times = _most_repeated(evidence, _LOOP)
     if times < _LOOP:
         return NOT_SHOWN
     seen = f"{excerpt(name or 'a tool')} was called {times} times alike"
@@ -33,7 +34,7 @@ def looping(evidence: Evidence) -> Sighting | None:
 
 def looping_level(evidence: Evidence) -> float | None:
     """How many times the most repeated call was made with one result."""
-    return max(_most_repeated(evidence)[1], 1) if _calls_tools(evidence) else None
+    return max(_most_repeated(evidence, 2)[1], 1) if _calls_tools(evidence) else None
 
 
 def _calls_tools(evidence: Evidence) -> bool:
@@ -41,24 +42,34 @@ def _calls_tools(evidence: Evidence) -> bool:
     return bool(evidence.tools or (named and any(each.name in named for each in searches)))
 
 
-def _most_repeated(evidence: Evidence) -> tuple[str | None, int]:
+def _most_repeated(evidence: Evidence, fewest: int) -> tuple[str | None, int]:
+    """Only the results of a call that was made `fewest` times are worth reading."""
     evidence.pay_for_calls()
     evidence.allowance.read(evidence.tool_results, _RESULT_PRICE)
-    commonest = Counter(_calls_and_results(evidence)).most_common(1)
-    return next(((name, times) for ((name, _), _), times in commonest), (None, 0))
+    calls = list(_calls(evidence, fewest))
+    made = Counter(call for call, _ in calls)
+    alike = Counter((call, _result(step)) for call, step in calls if made[call] >= fewest)
+    return next(((name, times) for ((name, _), _), times in alike.most_common(1)), (None, 0))
 
 
-def _calls_and_results(evidence: Evidence) -> Iterator[tuple[Call, str]]:
+def _calls(evidence: Evidence, fewest: int) -> Iterator[tuple[Call, Tool | Retrieval]]:
     """Retries that the app planned for, or that got through in the end, are no loop."""
-    succeeded = {call_of(step) for step in evidence.tools.values() if not step.error}
-    for step in evidence.tools.values():
-        if not step.error and step.result is not None:
-            yield call_of(step), repr(payload(step.result))
-        elif step.error and step.max_attempts is None and call_of(step) not in succeeded:
-            yield call_of(step), step.error
+    used = Counter(step.name for step in evidence.tools.values())
+    calls = [(call_of(s), s) for s in evidence.tools.values() if used[s.name] >= fewest]
+    succeeded = {call for call, step in calls if not step.error}
+    for call, step in calls:
+        is_retry = step.max_attempts is not None or call in succeeded
+        if (step.error and not is_retry) or (not step.error and step.result is not None):
+            yield call, step
     for search in evidence.retrievals.values():
         if search.name in evidence.settings.retriever_tools and search.documents is not None:
-            yield (search.name, search.query or ""), repr(search.documents)
+            yield (search.name, search.query or ""), search
+
+
+def _result(step: Tool | Retrieval) -> str:
+    if isinstance(step, Retrieval):
+        return repr(step.documents)
+    return step.error or repr(payload(step.result))
 
 
 def _last_turns(trace: Trace) -> tuple[str, str] | None:

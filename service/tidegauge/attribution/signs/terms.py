@@ -19,7 +19,7 @@ from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.signs.stop_words import function_words, language_of, stop_words
 from tidegauge.attribution.spelling import normalised
 
-_STEM = 5
+_STEM = itemgetter(slice(5))
 _CHARACTER_PRICE, _LINE_PRICE, _WORD_PRICE = 40, 100, 1_500
 _IN_PAIRS = r"\p{Han}\p{Katakana}ー\p{Hangul}"
 _IN_FOURS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -111,13 +111,17 @@ class Vocabulary:
             return cls(*_read_on(text, _NOTHING, allowance))
         more, _ = _read_on(text, opening._read, allowance)
         whole = cls(opening.words | more)
-        whole._terms = opening._terms | _terms_of(more)
+        whole._terms = opening._terms | terms_of(more)
         return whole
 
     def compare(self, words: Set[str]) -> tuple[int, int]:
         """How many of these words' terms it has, and how many they are."""
-        terms = _terms_of(words)
-        return len(terms & self._terms), len(terms)
+        terms = terms_of(words)
+        return self.count(terms), len(terms)
+
+    def count(self, terms: Set[str]) -> int:
+        """How many of these terms it has."""
+        return len(self._terms & terms)
 
     def without_stop_words(self, words: Set[str]) -> Set[str]:
         """Those that can tell a topic."""
@@ -143,15 +147,15 @@ class Vocabulary:
 
     @lazy
     def _terms(self) -> set[str]:
-        return _terms_of(self.words)
+        return terms_of(self.words)
 
     @lazy
     def _language(self) -> str:
         return language_of(self.words)
 
 
-def _terms_of(words: Set[str]) -> set[str]:
-    return {word[:_STEM] for word in words}
+def terms_of(words: Set[str]) -> set[str]:
+    return set(map(_STEM, words))
 
 
 def _scripts(words: Iterable[str]) -> Counter[str]:

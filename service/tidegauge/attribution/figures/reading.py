@@ -165,8 +165,8 @@ def from_digits(text: str, number: re.Match[str]) -> Figure:
     if scale > 1 and _BOUND.search(text, max(start - 40, 0), start):
         place *= 2  # A bound is rounded outwards, by up to a whole unit.
     parts = _cells(digits) if _may_be_list(number, measured=measured) else ()
-    year = not measured and numerals.is_year(number[0])
-    return Figure(start, end, role, worth, parts, measured, percent, written, scale, place, year)
+    is_year = not measured and numerals.is_year(number[0])
+    return Figure(start, end, role, worth, parts, measured, percent, written, scale, place, is_year)
 
 
 def _readings(digits: str) -> list[float]:

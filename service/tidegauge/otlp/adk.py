@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tidegauge.otlp import genai
-from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.dialect import MODEL, OTHER, ModelCall, Role
 from tidegauge.otlp.spans import Span
 from tidegauge.traces.messages import read_message, read_messages, tool_names
 from tidegauge.traces.shapes import listed, mapping
@@ -30,8 +30,8 @@ def is_handed_over(span: Span, parent: Span) -> bool:
 
 def role(span: Span) -> Role:
     if span.name.startswith("execute_tool (merged"):  # It repeats the results of parallel calls.
-        return Role.OTHER
-    return Role.MODEL if span.name == _CALL else genai.role(span)
+        return OTHER
+    return MODEL if span.name == _CALL else genai.role(span)
 
 
 def model_call(span: Span) -> ModelCall:

@@ -21,6 +21,11 @@ class Role(Enum):
     OTHER = auto()
 
 
+# Every span's role is asked for many times, and Python 3.11 is slow to find an enum's member.
+MODEL, RETRIEVAL, TOOL = Role.MODEL, Role.RETRIEVAL, Role.TOOL
+AID, JUDGE, OTHER = Role.AID, Role.JUDGE, Role.OTHER
+
+
 @dataclass(slots=True)
 class ModelCall:
     """`reply` is None, and `prompt` empty, where content was not captured."""

@@ -11,6 +11,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from tidegauge.errors import UnreadableError
+from tidegauge.otlp.plain_json import read_plain
 from tidegauge.traces.intake import storable
 from tidegauge.traces.shapes import listed, mapping
 
@@ -32,6 +33,8 @@ def decode(body: bytes, media_type: str, kind: type[M]) -> tuple[M, int]:
     try:
         if media_type == PROTOBUF:
             return kind.FromString(body), 0
+        if plain := read_plain(body, kind):
+            return plain, 0
         text = body.decode("utf-8-sig", "replace").strip()
         document = json.loads(text or "{}", object_hook=_ids_as_base64, parse_constant=str)
         if not isinstance(document, dict):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tidegauge.otlp.dialect import Role
+from tidegauge.otlp.dialect import JUDGE, OTHER
 from tidegauge.otlp.tree import Node, Tree
 from tidegauge.traces.conversation import question_of
 from tidegauge.traces.messages import read_messages
@@ -27,14 +27,14 @@ _STRUCTURE = re.compile(r"""\s*[\[{(]\s*([\[{("']|\w+\()|\s*\w+\(\w+=|\w+=[\['"]
 def at_entry(tree: Tree) -> tuple[str | None, str | None]:
     """The input and output that the request's entry recorded: never a prompt or a list of turns."""
     root = tree.root
-    if root is None or root.role is not Role.OTHER or "layer" in root.stated:
+    if root is None or root.role is not OTHER or "layer" in root.stated:
         return None, None
     asked, told = root.dialect.exchange(root.span)
     return _prose(_text(_inside(asked, _OWN_WORDS))), _prose(_answer(told))
 
 
 def is_stopped_by_guard(tree: Tree) -> bool:
-    guards = (c for node in tree.nodes for c in tree.children(node) if c.role is Role.JUDGE)
+    guards = (c for node in tree.nodes for c in tree.children(node) if c.role is JUDGE)
     return any(g.span.error or str(g.stated.get("status")).lower() == "fail" for g in guards)
 
 

@@ -4,7 +4,17 @@ from dataclasses import replace
 from typing import Any
 
 from tidegauge.otlp import semantic_kernel
-from tidegauge.otlp.dialect import TOOL_STOPS, ModelCall, Role
+from tidegauge.otlp.dialect import (
+    AID,
+    JUDGE,
+    MODEL,
+    OTHER,
+    RETRIEVAL,
+    TOOL,
+    TOOL_STOPS,
+    ModelCall,
+    Role,
+)
 from tidegauge.otlp.spans import Event, Span
 from tidegauge.traces.documents import read_documents
 from tidegauge.traces.fields import as_text
@@ -14,17 +24,17 @@ from tidegauge.traces.steps import Retrieval, Tool
 from tidegauge.traces.tool_results import unblocked
 
 _ROLES = {
-    "chat": Role.MODEL,
-    "text_completion": Role.MODEL,
-    "generate_content": Role.MODEL,
-    **dict.fromkeys(semantic_kernel.MODEL_OPERATIONS, Role.MODEL),
-    "retrieval": Role.RETRIEVAL,
-    "execute_tool": Role.TOOL,
-    "embeddings": Role.AID,
-    "embedding": Role.AID,
-    "rerank": Role.AID,
-    "evaluate": Role.JUDGE,
-    "apply_guardrail": Role.JUDGE,
+    "chat": MODEL,
+    "text_completion": MODEL,
+    "generate_content": MODEL,
+    **dict.fromkeys(semantic_kernel.MODEL_OPERATIONS, MODEL),
+    "retrieval": RETRIEVAL,
+    "execute_tool": TOOL,
+    "embeddings": AID,
+    "embedding": AID,
+    "rerank": AID,
+    "evaluate": JUDGE,
+    "apply_guardrail": JUDGE,
 }
 _MESSAGE_EVENTS = {
     f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")
@@ -33,15 +43,15 @@ _MESSAGE_EVENTS = {
 
 def role(span: Span) -> Role:
     if operation := span.first("gen_ai.operation.name"):
-        return _ROLES.get(str(operation), Role.OTHER)
+        return _ROLES.get(str(operation), OTHER)
     if "gen_ai.request.model" in span.attributes:
-        return Role.MODEL
+        return MODEL
     if "gen_ai.tool.name" in span.attributes or span.first("mcp.method.name") == "tools/call":
-        return Role.TOOL
+        return TOOL
     # A span that is over its limit of attributes loses the first ones. Its name has the operation.
     if span.incomplete and any(key.startswith("gen_ai.") for key in span.attributes):
-        return _ROLES.get(span.name.partition(" ")[0], Role.OTHER)
-    return Role.OTHER
+        return _ROLES.get(span.name.partition(" ")[0], OTHER)
+    return OTHER
 
 
 def model_call(span: Span) -> ModelCall:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tidegauge.otlp import genai
-from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.dialect import MODEL, ModelCall, Role
 from tidegauge.otlp.genai import exchange, retrieval, tool
 from tidegauge.otlp.spans import Span
 from tidegauge.traces.messages import read_messages
@@ -21,7 +21,7 @@ def stands_for_model(span: Span, *, has_steps: bool) -> bool:
 
 
 def role(span: Span) -> Role:
-    return Role.MODEL
+    return MODEL
 
 
 def model_call(span: Span) -> ModelCall:

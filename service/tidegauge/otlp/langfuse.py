@@ -4,7 +4,17 @@ from dataclasses import replace
 from typing import Any
 
 from tidegauge.otlp import genai
-from tidegauge.otlp.dialect import ModelCall, Role, declared_schema, unquoted
+from tidegauge.otlp.dialect import (
+    AID,
+    JUDGE,
+    MODEL,
+    RETRIEVAL,
+    TOOL,
+    ModelCall,
+    Role,
+    declared_schema,
+    unquoted,
+)
 from tidegauge.otlp.spans import Span
 from tidegauge.traces.documents import read_documents
 from tidegauge.traces.messages import Message, merged, read_message, read_messages, tool_names
@@ -27,12 +37,12 @@ TRACE_FIELDS = {
 }
 
 _ROLES = {
-    "generation": Role.MODEL,
-    "retriever": Role.RETRIEVAL,
-    "tool": Role.TOOL,
-    "embedding": Role.AID,
-    "evaluator": Role.JUDGE,
-    "guardrail": Role.JUDGE,
+    "generation": MODEL,
+    "retriever": RETRIEVAL,
+    "tool": TOOL,
+    "embedding": AID,
+    "evaluator": JUDGE,
+    "guardrail": JUDGE,
 }
 _ITEMS = ("message", "reasoning", "function_call", "ai")
 _BLOCKS = ("text", "thinking", "tool_use")
@@ -64,7 +74,7 @@ def role(span: Span) -> Role:
     kind = span.first(_TYPE) or (_MODEL in span.attributes and "generation")
     # LangChain's handler for JavaScript gives a retriever no type.
     if kind == "span" and span.name.endswith("Retriever"):
-        return Role.RETRIEVAL
+        return RETRIEVAL
     return _ROLES.get(str(kind).lower()) or genai.role(span)
 
 

@@ -3,7 +3,18 @@
 from typing import Any
 
 from tidegauge.otlp import payloads
-from tidegauge.otlp.dialect import TOOL_STOPS, ModelCall, Role, declared_schema
+from tidegauge.otlp.dialect import (
+    AID,
+    JUDGE,
+    MODEL,
+    OTHER,
+    RETRIEVAL,
+    TOOL,
+    TOOL_STOPS,
+    ModelCall,
+    Role,
+    declared_schema,
+)
 from tidegauge.otlp.spans import Span, indexed
 from tidegauge.traces.documents import read_document, read_documents
 from tidegauge.traces.messages import Message, merged, read_message, read_messages, tool_names
@@ -15,24 +26,24 @@ KIND = "openinference.span.kind"
 
 _CALLED_BY_MODEL = "sanitize_inputs_outputs"  # smolagents sets it, unless code made the call.
 _ROLES = {
-    "LLM": Role.MODEL,
-    "RETRIEVER": Role.RETRIEVAL,
-    "TOOL": Role.TOOL,
-    "EMBEDDING": Role.AID,
-    "RERANKER": Role.AID,
-    "EVALUATOR": Role.JUDGE,
-    "GUARDRAIL": Role.JUDGE,
+    "LLM": MODEL,
+    "RETRIEVER": RETRIEVAL,
+    "TOOL": TOOL,
+    "EMBEDDING": AID,
+    "RERANKER": AID,
+    "EVALUATOR": JUDGE,
+    "GUARDRAIL": JUDGE,
 }
 
 
 def role(span: Span) -> Role:
     if "._prepare_" in span.name:  # LlamaIndex gives a model's every method its kind.
-        return Role.OTHER
+        return OTHER
     if span.name == "FinalAnswerTool" and mapping(span.first("input.value")).get(_CALLED_BY_MODEL):
-        return Role.OTHER  # It only repeats the reply.
+        return OTHER  # It only repeats the reply.
     # A span that is over its limit of attributes may have lost its kind.
     kind = span.attributes.get(KIND, "LLM")
-    return _ROLES.get(str(kind).upper()) or Role.OTHER
+    return _ROLES.get(str(kind).upper()) or OTHER
 
 
 def model_call(span: Span) -> ModelCall:

@@ -4,7 +4,17 @@ from dataclasses import replace
 from typing import Any
 
 from tidegauge.otlp import genai
-from tidegauge.otlp.dialect import ModelCall, Role, unquoted
+from tidegauge.otlp.dialect import (
+    AID,
+    JUDGE,
+    MODEL,
+    OTHER,
+    RETRIEVAL,
+    TOOL,
+    ModelCall,
+    Role,
+    unquoted,
+)
 from tidegauge.otlp.spans import Attributes, Span, indexed
 from tidegauge.traces.documents import read_document, read_documents
 from tidegauge.traces.messages import Message, read_message, reply_among, tool_names
@@ -17,10 +27,10 @@ MARKERS = frozenset(
 )
 
 _REQUEST_TYPES = {
-    "chat": Role.MODEL,
-    "completion": Role.MODEL,
-    "embedding": Role.AID,
-    "rerank": Role.AID,
+    "chat": MODEL,
+    "completion": MODEL,
+    "embedding": AID,
+    "rerank": AID,
 }
 _VECTOR_STORES = ("chroma", "lancedb", "marqo", "milvus", "pinecone", "qdrant", "weaviate")
 _LLAMA_QUERY = "str_or_query_bundle"
@@ -30,15 +40,15 @@ _RESULT_EVENTS = ("db.query.result", "db.search.result", "db.pinecone.query.resu
 def role(span: Span) -> Role:
     kind, name = span.first("traceloop.span.kind"), span.name.lower()
     if kind in ("guardrail", "evaluator"):
-        return Role.JUDGE
+        return JUDGE
     if kind == "tool" or (kind == "task" and "tool.name" in span.attributes):
-        return Role.TOOL
+        return TOOL
     if _is_vector_search(span) or span.first("gen_ai.operation.name") == "vector_db_retrieve":
-        return Role.RETRIEVAL
+        return RETRIEVAL
     if kind == "task" and _is_llama_retriever(span):
-        return Role.RETRIEVAL
+        return RETRIEVAL
     if kind == "task" and "documents" in mapping(span.first("traceloop.entity.output")):
-        return Role.RETRIEVAL if "retriev" in name or "search" in name else Role.OTHER
+        return RETRIEVAL if "retriev" in name or "search" in name else OTHER
     return _REQUEST_TYPES.get(str(span.first("llm.request.type"))) or genai.role(span)
 
 

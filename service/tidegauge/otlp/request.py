@@ -9,7 +9,7 @@ import structlog
 
 from tidegauge.config import Settings
 from tidegauge.otlp import announced
-from tidegauge.otlp.dialect import Role
+from tidegauge.otlp.dialect import MODEL, OTHER
 from tidegauge.otlp.exchange import answer_in, question_in
 from tidegauge.otlp.spans import Attributes, Span, moment
 from tidegauge.otlp.stated import overlay, stated_on
@@ -101,7 +101,7 @@ def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
     segment = (app.segment_attribute,) if app.segment_attribute else ()
     # The answer is on the way from the root to the last step, and nowhere to the side of it.
     last = work.ordered[-1] if work.ordered else lead
-    enclosing = [node for node in last.ancestry() if node.role is Role.OTHER][::-1]
+    enclosing = [node for node in last.ancestry() if node.role is OTHER][::-1]
     enclosing = enclosing if last in work.calls else [n for n in enclosing if n is root]
     answer = answer_in(enclosing)
     if answer == "" and (last.span.interrupted or replied_without_text(last.span)):
@@ -202,7 +202,7 @@ def _unreported_error(root: Node | None, last: Node) -> str | None:
     if root.dialect.exchange(root.span) != (None, None):
         return None
     # A tool's error may be handled with no further step; that of its agent or of a model is not.
-    failed = (node for node in last.ancestry() if node.role in (Role.MODEL, Role.OTHER))
+    failed = (node for node in last.ancestry() if node.role in (MODEL, OTHER))
     return next(filter(None, (node.span.error for node in failed)), None)
 
 

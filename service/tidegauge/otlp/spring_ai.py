@@ -1,7 +1,7 @@
 """Spring AI's spans for vector stores, tools and advisors. Its model calls follow GenAI."""
 
 from tidegauge.otlp import genai
-from tidegauge.otlp.dialect import Role
+from tidegauge.otlp.dialect import OTHER, RETRIEVAL, TOOL, Role
 from tidegauge.otlp.genai import exchange, model_call
 from tidegauge.otlp.spans import Span
 from tidegauge.traces.documents import read_documents
@@ -18,9 +18,9 @@ _DOCUMENTS = "db.vector.query.response.documents"
 def role(span: Span) -> Role:
     match span.first(_KIND):
         case "vector_store":
-            return Role.RETRIEVAL if span.first("db.operation.name") == "query" else Role.OTHER
+            return RETRIEVAL if span.first("db.operation.name") == "query" else OTHER
         case "tool_call":
-            return Role.TOOL
+            return TOOL
     return genai.role(span)
 
 

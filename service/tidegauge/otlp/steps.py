@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from tidegauge.errors import InputError
 from tidegauge.otlp import hosted_agent, views
-from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.dialect import AID, JUDGE, MODEL, OTHER, RETRIEVAL, TOOL, ModelCall
 from tidegauge.otlp.exchange import answer_in
 from tidegauge.otlp.genai import agent_tools
 from tidegauge.otlp.graders import graders_among, said_by
@@ -26,7 +26,7 @@ from tidegauge.traces.shapes import optional_text
 from tidegauge.traces.steps import Context, EndToEnd, Generation, Retrieval, Selection, Step, Tool
 from tidegauge.traces.tool_results import with_reported_error
 
-STEP_ROLES = (Role.MODEL, Role.RETRIEVAL, Role.TOOL)
+STEP_ROLES = (MODEL, RETRIEVAL, TOOL)
 _START = attrgetter("span.start")
 
 
@@ -42,7 +42,7 @@ class Work:
         for node in tree.nodes:
             owner = owners[node] = owners[node.parent]
             if owner and views.is_part_of(node, owner):
-                if node.role in (Role.MODEL, Role.TOOL):
+                if node.role in (MODEL, TOOL):
                     self.views[owner].append(node)
             elif self.nodes and views.is_twin(node, twin := self.nodes[-1]):
                 self.views[twin].append(node)
@@ -53,7 +53,7 @@ class Work:
         self.calls: dict[Node, ModelCall] = {}
         lacks_options = False
         for node in self.nodes:
-            if node.role is Role.MODEL:
+            if node.role is MODEL:
                 call = self.calls[node] = views.model_call(self.views[node])
                 lacks_options |= bool(call.options is None and call.reply and call.reply.calls)
         if lacks_options:
@@ -62,7 +62,7 @@ class Work:
         self.graders: Sequence[Node] = ()
         if len(self.calls) > 1:
             root = tree.root
-            delivered = answer_in([root]) if root and root.role is Role.OTHER else None
+            delivered = answer_in([root]) if root and root.role is OTHER else None
             self.graders = graders_among(ordered, self.calls, delivered)
         self.ordered = ordered[: len(ordered) - len(self.graders)]  # The request's own work.
 
@@ -77,7 +77,7 @@ class Work:
         ordered = self.ordered
         has_tool_spans = has_context = False
         for node in ordered:
-            has_tool_spans |= node.role is Role.TOOL
+            has_tool_spans |= node.role is TOOL
             has_context |= node.stated.get("layer") == "context"
         steps: list[Step] = []
         waiting: list[ToolCall] = []
@@ -156,27 +156,25 @@ def _ms(nanoseconds: int) -> float:
 
 def _adopt_hosted_agents(tree: Tree) -> None:
     for node in tree.nodes:
-        if node.role is Role.MODEL:
+        if node.role is MODEL:
             return
     has_steps = any(
         n.role in STEP_ROLES or "layer" in n.stated or _is_failed_aid(n) for n in tree.nodes
     )
     for node in tree.nodes:
-        is_free = node.role is Role.OTHER and "layer" not in node.stated
+        is_free = node.role is OTHER and "layer" not in node.stated
         if is_free and hosted_agent.stands_for_model(node.span, has_steps=has_steps):
-            node.role, node.dialect = Role.MODEL, hosted_agent
+            node.role, node.dialect = MODEL, hosted_agent
 
 
 def _offer_agents_tools(tree: Tree, calls: dict[Node, ModelCall]) -> None:
     """A model call that lists no tools has its agent's. That list may lack tools added on the way,
     so only a failed call counts as one that was not offered."""
-    failed = {
-        (n.parent, views.tool(n).name) for n in tree.nodes if n.role is Role.TOOL and n.span.error
-    }
+    failed = {(n.parent, views.tool(n).name) for n in tree.nodes if n.role is TOOL and n.span.error}
     inherited: dict[Node | None, tuple[str, ...] | None] = {}
     for node in tree.nodes:
         tools, call = agent_tools(node.span) or inherited.get(node.parent), calls.get(node)
-        if node.role is Role.OTHER:
+        if node.role is OTHER:
             inherited[node] = tools
         elif tools and call and call.options is None and call.reply and call.reply.calls:
             strays = {each.name for each in call.reply.calls}.difference(tools)
@@ -185,7 +183,7 @@ def _offer_agents_tools(tree: Tree, calls: dict[Node, ModelCall]) -> None:
 
 
 def _is_failed_aid(node: Node) -> bool:
-    return node.role is Role.AID and bool(node.span.error)
+    return node.role is AID and bool(node.span.error)
 
 
 def _tools_in(prompt: list[Message], waiting: list[ToolCall]) -> Iterator[Tool]:
@@ -220,12 +218,12 @@ def _step(
     step: Step
     if call:
         step = _reply(call, span)
-    elif node.role is Role.TOOL:
+    elif node.role is TOOL:
         step = views.tool(node)
         step.error = error or step.error
         step = with_reported_error(step)
         step = as_retrieval(step) if step.name in retrievers else step
-    elif node.role is Role.RETRIEVAL and not span.error:
+    elif node.role is RETRIEVAL and not span.error:
         step = node.dialect.retrieval(span)
     elif "layer" not in node.stated:
         step = Retrieval()
@@ -235,7 +233,7 @@ def _step(
         except InputError as fault:
             faults.append(f"tidegauge.{fault}")
             return None
-    if node.role is Role.JUDGE:  # Its verdict is a model's unless it says otherwise.
+    if node.role is JUDGE:  # Its verdict is a model's unless it says otherwise.
         step.checked_by = "model"
     elif error or span.incomplete or not step.name:
         step.name, step.error = step.name or span.name, step.error or error

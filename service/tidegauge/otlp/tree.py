@@ -16,7 +16,7 @@ from tidegauge.otlp import (
     spring_ai,
     vercel,
 )
-from tidegauge.otlp.dialect import Dialect, Role
+from tidegauge.otlp.dialect import JUDGE, MODEL, OTHER, RETRIEVAL, TOOL, Dialect, Role
 from tidegauge.otlp.interruptions import without_interruptions
 from tidegauge.otlp.layouts import Keys, by_keys
 from tidegauge.otlp.spans import Event, Span
@@ -26,7 +26,7 @@ from tidegauge.otlp.wire import Piece
 
 # How far the clocks of two services may disagree, in nanoseconds.
 _SKEW = 10**9
-_STATED_ROLES = {"generation": Role.MODEL, "retrieval": Role.RETRIEVAL, "tool": Role.TOOL}
+_STATED_ROLES = {"generation": MODEL, "retrieval": RETRIEVAL, "tool": TOOL}
 # A span may be in two dialects. The first whose marks it has reads it.
 _DIALECTS: tuple[tuple[frozenset[str], Dialect], ...] = (
     (frozenset([openinference.KIND]), openinference),
@@ -84,7 +84,7 @@ class Tree:
         self.root = _root(tops)
         self.nodes: list[Node] = []
         for node in (waiting := list(tops)):
-            if node.role is not Role.JUDGE:
+            if node.role is not JUDGE:
                 self.nodes.append(node)
                 for child in self._children.get(node, ()):
                     child.parent, child.depth = node, node.depth + 1
@@ -98,9 +98,9 @@ class Tree:
     def judges_calls(self) -> list[Node]:
         """The model calls of evaluators and guardrails: no steps, but their tokens were spent."""
         calls = []
-        waiting = [c for n in self.nodes for c in self._children.get(n, ()) if c.role is Role.JUDGE]
+        waiting = [c for n in self.nodes for c in self._children.get(n, ()) if c.role is JUDGE]
         for node in waiting:
-            if node.role is Role.MODEL:
+            if node.role is MODEL:
                 calls.append(node)
             else:
                 waiting.extend(self.children(node))
@@ -109,7 +109,7 @@ class Tree:
     @property
     def has_overwritten_calls(self) -> bool:
         for node in self.nodes:
-            is_call = node.dialect is litellm and node.role is Role.MODEL
+            is_call = node.dialect is litellm and node.role is MODEL
             if is_call and litellm.is_apps_own(node.span, [c.span for c in self.children(node)]):
                 return True
         return False
@@ -177,10 +177,10 @@ def _nodes(spans: list[Span]) -> dict[bytes, Node]:
 def _node(span: Span, marks: _Marks) -> Node:
     dialect = marks.dialect_if_incomplete if span.incomplete else marks.dialect
     stated, role = stated_on(span.attributes) if marks.has_stated else {}, dialect.role(span)
-    if marks.has_trace_fields and role is not Role.JUDGE:
+    if marks.has_trace_fields and role is not JUDGE:
         stated = langfuse.trace_fields(span) | stated
-    if "layer" in stated and role is not Role.JUDGE:
-        role = _STATED_ROLES.get(str(stated["layer"]).lower(), Role.OTHER)
+    if "layer" in stated and role is not JUDGE:
+        role = _STATED_ROLES.get(str(stated["layer"]).lower(), OTHER)
     return Node(span, dialect, role, stated)
 
 

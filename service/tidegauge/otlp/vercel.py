@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from tidegauge.otlp.dialect import ModelCall, Role, unquoted
+from tidegauge.otlp.dialect import AID, MODEL, OTHER, TOOL, ModelCall, Role, unquoted
 from tidegauge.otlp.spans import Span
 from tidegauge.traces.messages import Message, read_message, read_messages, tool_names
 from tidegauge.traces.shapes import optional_text, parsed
@@ -12,11 +12,11 @@ from tidegauge.traces.steps import Retrieval, Tool
 OPERATION = "ai.operationId"
 
 _ROLES = {
-    "doGenerate": Role.MODEL,
-    "doStream": Role.MODEL,
-    "toolCall": Role.TOOL,
-    "doEmbed": Role.AID,
-    "doRerank": Role.AID,
+    "doGenerate": MODEL,
+    "doStream": MODEL,
+    "toolCall": TOOL,
+    "doEmbed": AID,
+    "doRerank": AID,
 }
 _STANDARD_NAMES = {
     "ai.telemetry.metadata.userId": "user.id",
@@ -35,7 +35,7 @@ def mended(span: Span) -> Span:
 
 
 def role(span: Span) -> Role:
-    return _ROLES.get(str(span.attributes[OPERATION]).rpartition(".")[2], Role.OTHER)
+    return _ROLES.get(str(span.attributes[OPERATION]).rpartition(".")[2], OTHER)
 
 
 def model_call(span: Span) -> ModelCall:

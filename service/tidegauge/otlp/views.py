@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tidegauge.otlp.dialect import ModelCall, Role
+from tidegauge.otlp.dialect import AID, MODEL, RETRIEVAL, TOOL, ModelCall
 from tidegauge.otlp.tree import Node
 from tidegauge.otlp.unseen import without_placeholders
 from tidegauge.otlp.usage import UNKNOWN, Usage, total, usage_of
@@ -16,14 +16,14 @@ _RESPONSE_ID = "gen_ai.response.id"
 def is_part_of(node: Node, owner: Node) -> bool:
     if "layer" in node.stated:
         return False
-    if node.role is Role.TOOL:
-        return owner.role is Role.TOOL and _is_same_tool(node, owner)
-    return owner.role is (Role.RETRIEVAL if node.role is Role.AID else node.role)
+    if node.role is TOOL:
+        return owner.role is TOOL and _is_same_tool(node, owner)
+    return owner.role is (RETRIEVAL if node.role is AID else node.role)
 
 
 def is_twin(node: Node, earlier: Node) -> bool:
     """A provider's SDK may trace a call beside, and not within, the span of another tracer."""
-    if not (node.role is earlier.role is Role.MODEL) or node.stated:
+    if not (node.role is earlier.role is MODEL) or node.stated:
         return False
     span, other = node.span, earlier.span
     if span.start >= other.end or other.start >= span.end:

@@ -54,7 +54,7 @@ def induced():
         ("run_together", GOOD.replace(" ", "")),
         ("fragmented", " ".join(GOOD)),
         ("forgetful", "The night train leaves."),
-        ("gapped", "The night train arrives."),
+        ("gapped", "The night train."),
         ("unrelated", "Our office closes early every Friday during August, so please call ahead."),
         ("straying", f"{GOOD} Our office closes early every Friday in August, so call us ahead."),
         ("half_astray", "The night train to Vienna fuhr gestern ohne jeden Halt durch."),

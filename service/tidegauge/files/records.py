@@ -99,7 +99,7 @@ def _array(cursor: _Cursor) -> Generator[Record, None, bool]:
     return was_a_line and not _INSIDE_OBJECT.match(cursor.peek(80))
 
 
-def _item(cursor: _Cursor, reach: int = 1 << 13) -> tuple[Record, bool]:
+def _item(cursor: _Cursor, reach: int = 1 << 15) -> tuple[Record, bool]:
     """The next value, and whether its end was found and the cursor moved there."""
     line, text = cursor.line, cursor.peek(reach)
     value, error, size, stopped = None, None, 0, 0

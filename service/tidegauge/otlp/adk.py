@@ -1,7 +1,5 @@
 """Google's Agent Development Kit: the GenAI conventions, or content in `gcp.vertex.agent.*`."""
 
-from dataclasses import replace
-
 from tidegauge.otlp import genai
 from tidegauge.otlp.dialect import MODEL, OTHER, ModelCall, Role
 from tidegauge.otlp.spans import Span
@@ -45,13 +43,13 @@ def model_call(span: Span) -> ModelCall:
         prompt = call.prompt
     declared = (mapping(each).get("function_declarations") for each in listed(config.get("tools")))
     content = response.get("content")
-    return replace(
-        call,
-        prompt=prompt,
-        reply=read_message(content, "assistant") if content else call.reply,
-        stop_reason=call.stop_reason or response.get("finish_reason") or response.get("error_code"),
-        options=call.options or tool_names([each for some in declared for each in listed(some)]),
+    call.prompt = prompt
+    call.reply = read_message(content, "assistant") if content else call.reply
+    call.stop_reason = (
+        call.stop_reason or response.get("finish_reason") or response.get("error_code")
     )
+    call.options = call.options or tool_names([each for some in declared for each in listed(some)])
+    return call
 
 
 def tool(span: Span) -> Tool:
@@ -59,5 +57,7 @@ def tool(span: Span) -> Tool:
     step, result = genai.tool(span), span.first("gcp.vertex.agent.tool_response")
     arguments = mapping(span.first("gcp.vertex.agent.tool_call_args"))
     if mapping(result) in _NO_RESULT:
-        return replace(step, arguments=arguments or step.arguments)
-    return replace(step, arguments=arguments, result=result)
+        step.arguments = arguments or step.arguments
+    else:
+        step.arguments, step.result = arguments, result
+    return step

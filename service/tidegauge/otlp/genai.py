@@ -15,7 +15,7 @@ from tidegauge.otlp.dialect import (
     ModelCall,
     Role,
 )
-from tidegauge.otlp.spans import Event, Span
+from tidegauge.otlp.spans import Attributes, Event, Span
 from tidegauge.traces.documents import read_documents
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.messages import Message, read_message, read_messages, reply_among, tool_names
@@ -134,12 +134,15 @@ def _calls_output_tool(reply: Message, span: Span) -> bool:
     return reply.calls[0].name in (tool_names(outputs) or ())
 
 
-def _content(span: Span) -> dict[str, Any]:
+def _content(span: Span) -> Attributes:
     """The span's attributes, and those of the events that carry content in their stead."""
+    if not span.events:
+        return span.attributes
     said: dict[str, Any] = {}
     for event in span.events:
         said |= event.attributes
-    return said | dict(span.attributes)
+    said |= span.attributes
+    return said
 
 
 def _body(event: Event) -> dict[str, Any]:

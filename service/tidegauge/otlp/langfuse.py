@@ -44,6 +44,7 @@ _ROLES = {
     "evaluator": JUDGE,
     "guardrail": JUDGE,
 }
+_MENDED_FROM = [_OWN + key for key in ("usage_details", "cost_details", "level")]
 _ITEMS = ("message", "reasoning", "function_call", "ai")
 _BLOCKS = ("text", "thinking", "tool_use")
 
@@ -56,6 +57,8 @@ def trace_fields(span: Span) -> dict[str, Any]:
 
 def mended(span: Span) -> Span:
     """With its usage, and a failure that only its level shows, where other spans have them."""
+    if span.attributes.keys().isdisjoint(_MENDED_FROM):
+        return span
     usage = mapping(span.first(_OWN + "usage_details"))
     counts = {
         "gen_ai.usage.input_tokens": _tokens(usage, "input", "prompt"),

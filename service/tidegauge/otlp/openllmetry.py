@@ -1,6 +1,5 @@
 """OpenLLMetry: the GenAI conventions, with its own entities and its older numbered messages."""
 
-from dataclasses import replace
 from typing import Any
 
 from tidegauge.otlp import genai
@@ -57,14 +56,12 @@ def model_call(span: Span) -> ModelCall:
     prompt = [_message(each, "user") for each in indexed(attributes, "gen_ai.prompt.")]
     replies = [_message(each, "assistant") for each in indexed(attributes, "gen_ai.completion.")]
     functions = indexed(attributes, "llm.request.functions.")
-    return replace(
-        call,
-        prompt=call.prompt or prompt,
-        reply=call.reply or reply_among(replies),
-        stop_reason=call.stop_reason
-        or span.first("gen_ai.completion.0.finish_reason", "llm.response.finish_reason"),
-        options=call.options or tool_names(functions),
+    call.prompt, call.reply = call.prompt or prompt, call.reply or reply_among(replies)
+    call.stop_reason = call.stop_reason or span.first(
+        "gen_ai.completion.0.finish_reason", "llm.response.finish_reason"
     )
+    call.options = call.options or tool_names(functions)
+    return call
 
 
 def retrieval(span: Span) -> Retrieval:

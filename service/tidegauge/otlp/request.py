@@ -1,7 +1,8 @@
 """The spans of one trace, read as one request."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
@@ -38,6 +39,7 @@ _SESSION = (
 _PROMPT = ("gen_ai.prompt.version", "llm.prompt_template.version", "traceloop.prompt.version")
 _FRAMEWORK_KINDS = ("openinference.span.kind", "traceloop.span.kind")
 _THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?th:([0-9a-fA-F]{1,14})\s*(?:[;,]|$)")
+_TOGETHER = 100
 _STEPS_OWN = ("output", "error", "input_tokens", "output_tokens")
 _TRACE_FIELDS = {field.name for field in fields(Trace)}
 
@@ -68,10 +70,25 @@ def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> 
         return Request(case, reply is not None, [])
     try:
         tree = Tree(pieces)
-        return _request(trace_id, tree, settings) if tree.nodes else None
+        return _request(trace_id, tree, Work(tree), settings) if tree.nodes else None
     except Exception:  # A fault of ours must cost neither the rest of a batch, nor the count.
         log.exception("could not read a trace", trace_id=trace_id)
         return _unread(trace_id, [span for piece in pieces for span in piece.spans.values()])
+
+
+def read_each(pieces: Sequence[Piece], settings: Settings) -> Iterator[Request | None]:
+    """What `read_request` makes of each piece, as the whole of its trace.
+
+    Many go through a stage together, which is faster as its code stays in the processor's cache.
+    """
+    for start in range(0, len(pieces), _TOGETHER):
+        some, read = dict(enumerate(pieces[start : start + _TOGETHER])), {}
+        with suppress(Exception):  # Read one by one, a fault is logged and costs only its trace.
+            trees = {n: Tree([p]) for n, p in some.items() if announced.ANNOUNCEMENT not in p.spans}
+            works = {n: Work(tree) for n, tree in trees.items() if tree.nodes}
+            read = {n: _request(some[n].trace_id, trees[n], works[n], settings) for n in works}
+        for n, piece in some.items():
+            yield read.get(n) or read_request(piece.trace_id, [piece], settings)
 
 
 def _unread(trace_id: str, spans: Sequence[Span]) -> Request:
@@ -86,10 +103,9 @@ def _unread(trace_id: str, spans: Sequence[Span]) -> Request:
     return Request(trace, True, [])
 
 
-def _request(trace_id: str, tree: Tree, settings: Settings) -> Request:
-    work, root = Work(tree), tree.root
+def _request(trace_id: str, tree: Tree, work: Work, settings: Settings) -> Request:
+    root, top = tree.root, _first_step(work)
     faults: list[str] = []
-    top = _first_step(work)
     lead = top or root or tree.nodes[0]
     service = lead.span.service
     stated = stated_on(service.attributes) | stated_of_request(tree, work)

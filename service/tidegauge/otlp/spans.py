@@ -14,6 +14,7 @@ from tidegauge.clock import EPOCH
 from tidegauge.otlp.layouts import Keys, by_keys
 from tidegauge.traces.fields import as_name, as_text
 from tidegauge.traces.intake import storable
+from tidegauge.traces.shapes import first_of
 from tidegauge.traces.trace import PRODUCTION
 
 Attributes = Mapping[str, Any]
@@ -39,7 +40,7 @@ class Service(NamedTuple):
     @classmethod
     def of(cls, attributes: Attributes) -> "Service":
         def named(*keys: str) -> str:
-            return as_name(as_text(next((attributes[k] for k in keys if k in attributes), "")))
+            return "" if (value := first_of(attributes, keys)) is None else as_name(as_text(value))
 
         return cls(
             named("service.name") or "unknown_service",

@@ -30,7 +30,7 @@ def mended(span: Span) -> Span:
     named = {name: given[key] for key, name in _STANDARD_NAMES.items() if key in given}
     has_calls = "ai.response.toolCalls" in given or _stop_reason(span) == "tool_calls"
     outlasts_tools = has_calls and str(given[OPERATION]).endswith("doStream")
-    span = replace(span, attributes={**named, **given})
+    span = replace(span, attributes={**named, **given}) if named else span
     return span.before_its_tools() if outlasts_tools else span
 
 

@@ -89,8 +89,8 @@ def split_spans(request: ExportTraceServiceRequest, now: datetime | None, export
         origin = resource.resource.SerializeToString()
         for tracer, some in _in_slices(resource.scope_spans):
             sound: defaultdict[bytes, list[bytes]] = defaultdict(list)
-            for raw in some:
-                trace_id, span = raw.trace_id, read_span(raw, service)
+            for raw, span in zip(some, [read_span(raw, service) for raw in some], strict=True):
+                trace_id = raw.trace_id
                 if cause := _fault(trace_id, span, latest):
                     export.rejected[service.name, cause] += 1
                     continue

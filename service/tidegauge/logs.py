@@ -4,8 +4,13 @@ import logging
 import sys
 import traceback
 
-import structlog
-from structlog.typing import EventDict, Processor
+# structlog loads rich if it can: 5 MiB, for a kind of traceback that is never shown here.
+sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
+import structlog  # noqa: E402
+from structlog.typing import EventDict, Processor  # noqa: E402
+
+if sys.modules["rich"] is None:
+    del sys.modules["rich"]
 
 
 def _locate_exception(_logger: object, _level: str, event: EventDict) -> EventDict:

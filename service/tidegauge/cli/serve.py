@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
-from tidegauge.cli.output import say
 from tidegauge.server.jobs.schedule import scheduled_jobs
 from tidegauge.server.runtime import Runtime
+from tidegauge.server.tuning import tune
 from tidegauge.store.migrations import open_database
 
 commands = typer.Typer()
@@ -30,6 +30,7 @@ def serve(
     config: ConfigFile = None,
 ) -> None:
     """Run the service."""
+    tune()
     _exit_cleanly_when_told()
     settings = settings_from(
         config, database, host=host, port=port, grpc_port=grpc_port, no_auth=no_auth or None
@@ -44,9 +45,11 @@ def serve(
 @commands.command()
 def demo(port: Annotated[int, typer.Option(min=0, max=65535)] = 4318) -> None:
     """Run the service on a scratch database, with a simulated app's history and live traffic."""
+    from tidegauge.cli.output import say
     from tidegauge.demo.simulation import NOTICE, Simulation, demo_settings
     from tidegauge.server import app
 
+    tune()
     _exit_cleanly_when_told()
     with tempfile.TemporaryDirectory(prefix="tidegauge-demo-") as folder:
         settings = demo_settings(f"sqlite:///{folder}/demo.db", port)

@@ -1,7 +1,6 @@
 """Wiring: the routes, gauges and jobs of one service, and its start and graceful end."""
 
 import socket
-import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import partial
@@ -151,6 +150,4 @@ def serve(runtime: Runtime, listener: socket.socket, jobs: Sequence[Job], notice
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     log.info("serving", url=address(listener), database=str(runtime.database), version=__version__)
-    # SQLite gives up the interpreter's lock at every row, and should not wait 5 ms to get it back.
-    sys.setswitchinterval(0.0005)
     uvicorn.Server(config).run([listener])

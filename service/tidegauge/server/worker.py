@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from typing import IO, Any, TypeVar, cast
 
+from tidegauge import logs
 from tidegauge.errors import UnavailableError
 
 T = TypeVar("T")
@@ -99,10 +100,6 @@ _unpickled = lru_cache(maxsize=1)(pickle.loads)
 
 
 def _serve() -> None:
-    # structlog loads rich wherever it is installed: 5 MiB, for tracebacks that are never shown.
-    sys.modules["rich"] = None  # type: ignore[assignment]
-    from tidegauge import logs
-
     logs.configure()
     gc.set_threshold(20_000)
     for each in (signal.SIGINT, signal.SIGTERM):  # The service first finishes what is under way.

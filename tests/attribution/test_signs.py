@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from tests.support.samples import POLICY, QUESTION, answer, context, generation, rag, tool
@@ -210,3 +212,10 @@ def test_a_sign_is_sought_only_where_there_is_what_it_needs(sent, sought):
 def test_a_sign_that_is_switched_off_is_not_sought():
     pattern = assessed(exchange(ASKED, OTHER, INVENTED), disabled_checks=["off_topic"]).pattern
     assert (pattern.sought, pattern.status(Layer.RETRIEVAL)) == ({Sign.UNGROUNDED}, Status.PASS)
+
+
+def test_equal_patterns_are_one_object_even_after_pickling():
+    traces = (read_trace(rag(), name, EPOCH, Settings())[0] for name in "ab")
+    one, other = (assess(trace, AppSettings()).pattern for trace in traces)
+    assert one.sought
+    assert one is other is pickle.loads(pickle.dumps(one))

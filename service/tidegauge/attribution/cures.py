@@ -43,11 +43,14 @@ _PER_ATTEMPT = re.compile(
 
 def uncured_errors(evidence: Evidence) -> list[tuple[int, Tool]]:
     """A later success of the same call cures one. So does a corrected call, if it was at fault."""
+    failing = {step.name for step in evidence.tools.values() if step.error}
     batches = dict(_batches(evidence))
     succeeded: set[Call] = set()
     later: defaultdict[str | None, list[int]] = defaultdict(list)
     uncured = []
     for index, step in reversed(evidence.tools.items()):
+        if step.name not in failing:
+            continue
         same_call = {call_of(step), (step.name, _what_is_asked(step))}
         if not step.error:
             succeeded |= same_call

@@ -37,7 +37,7 @@ class Evidence:
         self.trace, self.settings, self.outcome, self.receipts = trace, settings, outcome, receipts
         self.expected = trace.expected or _NOTHING_EXPECTED
         self.work = work_of(trace)
-        self.verdicts = {
+        self.verdicts = {  # The app's own, by rule.
             index: step
             for index, step in enumerate(trace.steps)
             if step.status and step.checked_by == "rule"

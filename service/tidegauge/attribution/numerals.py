@@ -96,11 +96,10 @@ _HAN_TOKEN = re.compile(r"[\d.]+|\D")
 def in_words(text: str) -> Iterator[re.Match[str]]:
     """The numerals that are spelled out. The full pattern is slow, so a plain one finds places."""
     letters = f" {text} ".encode("ascii", "replace").translate(_ONLY_LETTERS)
-    at = 0
-    while word := _FIRST_WORD.search(letters, at):
-        numeral = _IN_WORDS.match(text, word.start())
-        at = numeral.end() if numeral else word.end()
-        if numeral:
+    end = 0
+    for word in _FIRST_WORD.finditer(letters):
+        if word.start() >= end and (numeral := _IN_WORDS.match(text, word.start())):
+            end = numeral.end()
             yield numeral
 
 

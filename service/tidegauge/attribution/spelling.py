@@ -6,6 +6,7 @@ import re
 import unicodedata
 
 _ESCAPE = re.compile(r"""\\\\*+(?:u[0-9a-fA-F]{4}(?:\\++u[0-9a-fA-F]{4})*+|[nrt"'/]|)""")
+_ESCAPED = {"": "\\", "n": "\n", "r": "\r", "t": "\t", '"': '"', "'": "'", "/": "/"}
 _ENTITY = re.compile(r"&(?:amp;)?#?\w{1,10};")
 _TYPOGRAPHY = re.compile('[‘’“”„«»「」『』"`‐‑–—−\u00ad\u200b\ufeffİ]')
 _TYPED = dict.fromkeys("‐‑–—−", "-") | dict.fromkeys("\u00ad\u200b\ufeff", "") | {"İ": "I"}
@@ -30,8 +31,8 @@ def compact(text: str) -> str:
 
 def _unescape(escape: re.Match[str]) -> str:
     code = escape[0].lstrip("\\")
-    if code in ("", "'"):
-        return code or "\\"
+    if code in _ESCAPED:
+        return _ESCAPED[code]
     return str(json.loads('"' + re.sub(r"\\+", r"\\", escape[0]) + '"'))
 
 

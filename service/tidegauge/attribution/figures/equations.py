@@ -29,6 +29,7 @@ _SIGNS = {
     ";": r"\n[ \t]*+[-*] |[\n,;:!?|。，；：]|\.(?!\w)",
     "word": r"[^\W\d]++",
 }
+_BLANKS = re.compile(r"\s\s+")
 _TOKEN = re.compile("|".join(f"({pattern})" for pattern in _SIGNS.values()))
 _KINDS = list(_SIGNS)
 # In "150 (FY 2019) - 120 (last year)" the brackets hold labels.
@@ -124,7 +125,7 @@ def _all_tokens(text: str, figures: Sequence[Figure]) -> Iterator[Token]:
 
 def _signs(text: str, start: int, end: int) -> Iterator[str]:
     # Squeezed, a run of blanks cannot make the search for an equals sign quadratic.
-    gap = re.sub(r"\s{2,}", lambda run: "\n" if "\n" in run[0] else " ", text[start:end])
+    gap = _BLANKS.sub(lambda run: "\n" if "\n" in run[0] else " ", text[start:end])
     return filter(None, (_KINDS[(sign.lastindex or 0) - 1] for sign in _TOKEN.finditer(gap)))
 
 

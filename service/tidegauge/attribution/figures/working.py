@@ -128,7 +128,7 @@ class Working:
 
     def _is_among(self, figure: Figure, results: Iterable[float]) -> bool:
         """Whether a result, in a scale that the evidence uses, rounds to the figure."""
-        if not (results := list(results)):
+        if not (results := list(results)):  # Then the evidence's headings need not be read.
             return False
         if figure.percent or CENTS.match(self._text, figure.end):
             factors = {1.0, 100.0}

@@ -63,14 +63,15 @@ def _read_on(text: str, done: _Read, allowance: Allowance) -> tuple[set[str], _R
     text = normalised(text)
     tokens = _tokens_of(text[done.length :])
     tokens -= done.tokens
-    price = done.price + _WORD_PRICE * len(tokens)
     if text.isascii():
-        allowance.spend(price)
+        allowance.spend(price := done.price + _WORD_PRICE * len(tokens))
         return tokens, _Read(len(text), price, tokens)
     # Most of a text's words are plain, and the patterns are slow.
-    foreign = list(filterfalse(str.isascii, tokens))
-    price += _WORD_PRICE * (sum(map(len, foreign)) - len(foreign))
-    allowance.use_up(price)
+    foreign = sorted(filterfalse(str.isascii, tokens), key=len)
+    allowance.use_up(price := done.price + _WORD_PRICE * (len(tokens) - len(foreign)))
+    for token in foreign:
+        allowance.spend(_WORD_PRICE * len(token))
+        price += _WORD_PRICE * len(token)
     words = tokens.difference(foreign)
     words.update(_SPACED.findall(rest := " ".join(foreign)))
     for pattern, size in _UNSPACED:
@@ -138,8 +139,10 @@ class Vocabulary:
         theirs, ours = _scripts(words), self._scripts
         if not theirs:
             return True
-        [(script, _)] = theirs.most_common(1)
-        return ours[script] >= _ENOUGH_OF_A_SCRIPT * ours.total()
+        # Where scripts tie, the order of a set must not choose among them.
+        most = max(theirs.values())
+        held = min(ours[script] for script, count in theirs.items() if count == most)
+        return held >= _ENOUGH_OF_A_SCRIPT * ours.total()
 
     @lazy
     def _scripts(self) -> Counter[str]:

@@ -1,0 +1,35 @@
+import pytest
+
+from tidegauge.attribution.allowance import Allowance
+from tidegauge.attribution.signs.stop_words import language_of
+from tidegauge.attribution.signs.terms import Vocabulary, words_of
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("the pump and the motor are covered", "en"),
+        ("die Garantie gilt für jeden und über zwei Jahre", "de"),
+        ("la garantie dure deux ans pour vous et nous", "fr"),
+        ("a", "en"),
+        ("dishwasher 750", "en"),
+    ],
+)
+def test_the_language_has_the_most_stop_words_and_english_wins_a_tie(text, language):
+    assert language_of(words_of(text, Allowance())) == language
+
+
+@pytest.mark.parametrize("passage", ["The pump is covered.", "Größe: 保修期两年 &amp; it’s\\nﬁne"])
+@pytest.mark.parametrize("rest", ["And the motor?", "Und die Größe, 电机?"])
+def test_going_on_from_the_passages_gives_the_same_words_at_the_same_price(passage, rest):
+    texts, at_once, going_on = [passage, f"{passage}\n{rest}"], Allowance(), Allowance()
+    whole = Vocabulary.of(texts, at_once)
+    continued = Vocabulary.of(texts, going_on, Vocabulary.of([passage], Allowance()))
+    assert (continued.words, going_on.spent) == (whole.words, at_once.spent)
+    assert continued.compare(whole.words) == whole.compare(whole.words)
+
+
+def test_words_that_are_half_in_another_script_do_not_share_the_script():
+    english = Vocabulary({"pump", "motor"})
+    assert english.shares_script_with({"oven", "door", "насос"})
+    assert not english.shares_script_with({"oven", "насос"})

@@ -20,7 +20,7 @@ from real_load import RealRag, agent_runs
 
 from tidegauge.clock import system_clock
 from tidegauge.config import Settings
-from tidegauge.ingest import arrivals, checking, indexing
+from tidegauge.ingest import arrivals, indexing
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.store.migrations import open_database
@@ -28,8 +28,8 @@ from tidegauge.traces.packing import Encoding
 
 STAGES = ("decode", "assemble", "assess", "pack", "hand over", "commit", "index")
 WITHIN_DECODING = {
-    "assemble": (arrivals, "read_request"),
-    "assess": (checking, "check"),
+    "assemble": (arrivals, "read_each"),
+    "assess": (arrivals, "check_ahead"),
     "pack": (arrivals, "pack"),
 }
 INDEXED_EVERY = 20  # Batches. The service indexes once a second.
@@ -44,6 +44,7 @@ class Stopwatch:
         def timing(*arguments):
             began = time.thread_time()
             result = function(*arguments)
+            result = list(result) if isinstance(result, Iterator) else result
             self.seconds[stage] += time.thread_time() - began
             return result
 

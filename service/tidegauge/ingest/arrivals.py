@@ -10,7 +10,7 @@ from tidegauge.otlp import wire
 from tidegauge.otlp.encodings import decode
 from tidegauge.otlp.evaluations import Evaluation
 from tidegauge.otlp.masked import mask
-from tidegauge.otlp.request import Request, read_request
+from tidegauge.otlp.request import Request, read_each
 from tidegauge.traces.masking import Masker
 from tidegauge.traces.packing import Encoding, pack
 
@@ -27,7 +27,7 @@ class Arrival(NamedTuple):
     has_entry: bool
     evaluations: tuple[Evaluation, ...]
     alone: Request | None  # What it says if it is the whole trace, as it often is.
-    checked: Checked | None = None  # Of `alone`.
+    checked: Checked | None  # Of `alone`.
 
 
 def read_export(
@@ -45,28 +45,38 @@ def read_export(
         mask(request, Masker(settings.mask))
     # The traces of a huge request are read later, a slice at a time, so as not to be held at once.
     unread: list[Arrival] = []
-    export = split(request, now, wire.Export(set_aside=lambda p: unread.append(_arrival(p, None))))
+    export = split(request, now, wire.Export(set_aside=lambda p: unread.append(_arrival(p))))
     if unreadable:
         export.rejected["", "unreadable"] = unreadable
-    rest = [_arrival(piece, None if unread else settings) for piece in export.pieces.values()]
-    if ahead:
-        whole = (each.alone.trace if each.alone and each.alone.has_work else None for each in rest)
-        checked = zip(rest, check_ahead(whole, settings), strict=True)
-        rest = [Arrival(*each[:-1], found) for each, found in checked]
+    pieces = list(export.pieces.values())
+    entered = [] if unread else [piece for piece in pieces if _has_entry(piece)]
+    read = dict(
+        zip((piece.trace_id for piece in entered), read_each(entered, settings), strict=True)
+    )
+    whole = [each.trace for each in read.values() if each and each.has_work] if ahead else []
+    checked = {
+        trace.id: found for trace, found in zip(whole, check_ahead(whole, settings), strict=True)
+    }
+    rest = [_arrival(p, read.get(p.trace_id), checked.get(p.trace_id)) for p in pieces]
     return unread + rest, export.rejected
 
 
-def _arrival(piece: wire.Piece, settings: Settings | None) -> Arrival:
-    spans = piece.spans.values()
-    has_entry = any(span.is_entry for span in spans)
+def _has_entry(piece: wire.Piece) -> bool:
+    return True in [span.is_entry for span in piece.spans.values()]
+
+
+def _arrival(
+    piece: wire.Piece, alone: Request | None = None, checked: Checked | None = None
+) -> Arrival:
     return Arrival(
         piece.trace_id,
         piece.service.name,
         piece.encoding,
         pack(piece.payload),
         (*piece.spans, *piece.logs),
-        max([span.end for span in spans], default=0),
-        has_entry,
+        max([span.end for span in piece.spans.values()], default=0),
+        alone is not None or _has_entry(piece),
         tuple(piece.evaluations),
-        read_request(piece.trace_id, [piece], settings) if has_entry and settings else None,
+        alone,
+        checked,
     )

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -40,36 +40,50 @@ class Checked(NamedTuple):
 def check(
     trace: Trace, settings: Settings, receipts: Mapping[str, Receipt] | None = None
 ) -> Checked:
-    app = settings.app(trace.app)
-    try:
-        assessment = assess(trace, app, receipts)
-    except Exception:  # A fault of ours must cost neither the batch, nor the count.
-        log.exception("could not check a trace", trace_id=trace.id)
-        assessment = replace(assess(Trace(app=trace.app, error=trace.error), app), crashed=("all",))
-    return Checked(
-        assessment,
-        _traits(trace, assessment, app),
-        uses_of(trace, settings.prices),
-        [each.text for each in said_in(trace)],
-        _asked(trace),
-        _model_verdicts(trace),
-    )
+    return _checked(trace, _assessed(trace, settings, receipts), settings)
 
 
-def check_ahead(traces: Iterable[Trace | None], settings: Settings) -> Iterator[Checked | None]:
+def check_ahead(traces: Sequence[Trace], settings: Settings) -> list[Checked | None]:
     """Before they reach the writer. One that was checked loses its content, to travel light.
 
     The writer checks the rest: those that depend on what is stored, and any that time ran out for.
     """
     deadline = time.monotonic() + _SECONDS_AHEAD
-    for trace in traces:
-        if not trace or trace.suite or any(receipts_in(trace.steps)) or time.monotonic() > deadline:
-            yield None
-            continue
-        checked = check(trace, settings)
-        trace.input = trace.output = trace.conversation = trace.messages = trace.tools = None
-        trace.steps, trace.attributes = (), {}
-        yield checked
+    assessments = [
+        None
+        if trace.suite or any(receipts_in(trace.steps)) or time.monotonic() > deadline
+        else _assessed(trace, settings, None)
+        for trace in traces
+    ]
+    pairs = list(zip(traces, assessments, strict=True))
+    checked = [assessment and _checked(trace, assessment, settings) for trace, assessment in pairs]
+    for trace, assessment in pairs:
+        if assessment:
+            trace.input = trace.output = trace.conversation = trace.messages = trace.tools = None
+            trace.steps, trace.attributes = (), {}
+    return checked
+
+
+def _assessed(
+    trace: Trace, settings: Settings, receipts: Mapping[str, Receipt] | None
+) -> Assessment:
+    app = settings.app(trace.app)
+    try:
+        return assess(trace, app, receipts)
+    except Exception:  # A fault of ours must cost neither the batch, nor the count.
+        log.exception("could not check a trace", trace_id=trace.id)
+        return replace(assess(Trace(app=trace.app, error=trace.error), app), crashed=("all",))
+
+
+def _checked(trace: Trace, assessment: Assessment, settings: Settings) -> Checked:
+    return Checked(
+        assessment,
+        _traits(trace, assessment, settings.app(trace.app)),
+        uses_of(trace, settings.prices),
+        [each.text for each in said_in(trace)],
+        _asked(trace),
+        _model_verdicts(trace),
+    )
 
 
 def _asked(trace: Trace) -> int | None:

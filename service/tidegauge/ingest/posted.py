@@ -49,7 +49,7 @@ def read_batch(
     batch = Batch(records, partial(read_posted, now=now, settings=settings))
     if ahead:
         checked = zip(
-            batch.items, check_ahead((p.trace for p in batch.items), settings), strict=True
+            batch.items, check_ahead([p.trace for p in batch.items], settings), strict=True
         )
         batch.items = [Posted(each.trace, each.packed, found) for each, found in checked]
     return batch

@@ -82,7 +82,7 @@ def pattern_of(
     )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # Slots would make it several times slower to pickle.
 class Finding:
     """One reason for a layer's status, the evidence for it, and the index of its step."""
 
@@ -102,7 +102,7 @@ class Basis(Word):
     NO_CONTENT = "no_content"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Assessment:
     pattern: Pattern
     basis: Basis

@@ -56,7 +56,7 @@ def check_ahead(traces: Sequence[Trace], settings: Settings) -> list[Checked | N
         for trace in traces
     ]
     pairs = list(zip(traces, assessments, strict=True))
-    checked = [assessment and _checked(trace, assessment, settings) for trace, assessment in pairs]
+    checked = [_checked(trace, found, settings) if found else None for trace, found in pairs]
     for trace, assessment in pairs:
         if assessment:
             trace.input = trace.output = trace.conversation = trace.messages = trace.tools = None

@@ -15,9 +15,12 @@ _DIGITS = re.compile(r"[0-9][0-9.,]{0,12}")
 _HAN = re.compile(rf"[{numerals.HAN}][{numerals.HAN}]{{0,5}}")
 
 
-def pay_for_reading(texts: Sequence[str], allowance: Allowance) -> None:
+def pay_for_reading(texts: Sequence[str], allowance: Allowance) -> int:
+    """Returns how many numerals they have."""
     allowance.spend(FIGURE * len(texts) + CHARACTER * sum(map(len, texts)))
-    allowance.spend(FIGURE * sum(map(_count_numerals, texts)))
+    count = sum(map(_count_numerals, texts))
+    allowance.spend(FIGURE * count)
+    return count
 
 
 def _count_numerals(text: str) -> int:

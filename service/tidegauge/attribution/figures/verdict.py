@@ -48,9 +48,11 @@ def check_figures(
 ) -> Verdict:
     """Judge the answer's figures. `question` says what was asked for, and supports none of them."""
     allowance = allowance or Allowance()
-    prices.pay_for_reading([answer], allowance)
+    written, count = answer, prices.pay_for_reading([answer], allowance)
     answer = plain(answer)
     text = narrow(answer)
+    if not count and text == written:  # Respelling can bring a numeral to light.
+        return Verdict()
     doubtful = _not_copied(text, evidence, allowance)
     has_equation = ("=" in text or "≈" in text) and _EQUATION.search(text)
     if not doubtful and not has_equation:

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import itemgetter
 
 from pydantic import TypeAdapter
 from sqlalchemy import Column, Connection, Index, Table, select
 
 from tidegauge.drift.series import Direction
 from tidegauge.errors import NotFoundError
+from tidegauge.ledger.totals import Scope
 from tidegauge.rates.traffic import Cause
 from tidegauge.stats.rate import Rate
 from tidegauge.store.bulk import upsert_rows
+from tidegauge.store.gathered import Gathered
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.trace import new_id
 from tidegauge.vocabulary import AlertState, Layer, Word
@@ -104,6 +107,7 @@ alerts = Table(
     Column("alert", Json, nullable=False),
     Index("alerts_by_state", "state", "fired_at"),
 )
+_FIRING = Gathered(select(alerts.c.fired_at, alerts.c.alert).filter_by(state=AlertState.FIRING))
 
 
 def save(connection: Connection, alert: Alert) -> None:
@@ -126,3 +130,12 @@ def search(
     query = select(alerts.c.alert).filter_by(**wanted).order_by(*order).limit(limit)
     found = connection.scalars(query.with_for_update() if lock else query)
     return [ALERT.validate_python(each) for each in found]
+
+
+def firing_by_scope(connection: Connection) -> dict[Scope, list[Alert]]:
+    """Of every app that has any, the latest first."""
+    found: dict[Scope, list[Alert]] = {}
+    for _, alert in sorted(_FIRING.rows(connection), key=itemgetter(0), reverse=True):
+        each = ALERT.validate_python(alert)
+        found.setdefault(Scope(each.app, each.environment), []).append(each)
+    return found

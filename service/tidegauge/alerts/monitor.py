@@ -4,9 +4,10 @@ Each round reads a snapshot, then writes only if the app's watch is still as it 
 alert is raised once, however many replicas and operators are at work.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 import structlog
 from sqlalchemy import Connection
@@ -17,9 +18,9 @@ from tidegauge.alerts.announcing import announce
 from tidegauge.alerts.incidents import drift_alerts, replayed_alerts
 from tidegauge.alerts.invariants import invariant_alert
 from tidegauge.alerts.outage import levels_to_accept, outage_alert, still_accepted
-from tidegauge.alerts.silence import silence_alert
+from tidegauge.alerts.silence import RETIRED, silence_alert, turning_points
 from tidegauge.alerts.traffic import AppTraffic
-from tidegauge.clock import MINUTE, Clock, Window
+from tidegauge.clock import HOUR, MINUTE, Clock, Window, floor
 from tidegauge.config import Settings
 from tidegauge.drift import watch as watches
 from tidegauge.drift.detector import LONGEST_EPISODE
@@ -31,9 +32,17 @@ from tidegauge.ledger import catalog
 from tidegauge.ledger.entry import Entry
 from tidegauge.ledger.totals import Scope
 from tidegauge.store.database import Database
+from tidegauge.store.stamps import Subject, Topic, all_stamps
 from tidegauge.vocabulary import AlertState
 
 log = structlog.get_logger(__name__)
+
+
+class _Rest(NamedTuple):
+    """A round that found nothing to do. Nor will another, in that `time`, on the same `basis`."""
+
+    basis: object
+    time: Window
 
 
 @dataclass(frozen=True)
@@ -41,17 +50,24 @@ class Monitor:
     database: Database
     settings: Settings
     clock: Clock
+    _rests: dict[Scope, _Rest] = field(default_factory=dict, init=False)
 
     def run(self) -> None:
         with self.database.read() as connection:
             streams, queued = catalog.streams(connection), breaches.unnoticed(connection)
+            stamps, revisions = all_stamps(connection), watches.revisions(connection)
         faults = []
         for key, releases in streams.items():
             if live := [release for release in releases if not release.suite]:
+                scope = Scope(*key)
                 seen = Window(min(each.first_seen for each in live), live[0].last_seen)
                 own = [entry for entry in queued if (entry.app, entry.environment) == key]
+                basis = stamps.get(Subject(Topic.TRAFFIC, *key)), revisions.get(scope), seen
                 try:
-                    self._round(Scope(*key), seen, own)
+                    if own or not self._is_resting(scope, basis):
+                        self._rests.pop(scope, None)
+                        if time := self._round(scope, seen, own):
+                            self._rests[scope] = _Rest(basis, time)
                 except UnavailableError:
                     raise
                 except Exception as error:  # One app must not leave the others unwatched.
@@ -91,7 +107,14 @@ class Monitor:
 
         self._alter(scope, pin)
 
-    def _round(self, scope: Scope, seen: Window, queued: Sequence[Entry]) -> None:
+    def _is_resting(self, scope: Scope, basis: object) -> bool:
+        rest = self._rests.get(scope)
+        return bool(
+            rest and rest.basis == basis and rest.time.start <= self.clock() < rest.time.end
+        )
+
+    def _round(self, scope: Scope, seen: Window, queued: Sequence[Entry]) -> Window | None:
+        """With nothing to do, it returns the time in which the clock alone cannot change that."""
         now, settings = self.clock(), self.settings.app(scope.app).drift
         with self.database.read() as connection:
             traffic, watch = AppTraffic(connection, scope, now), watches.load(connection, scope)
@@ -131,6 +154,8 @@ class Monitor:
 
         if progress is not Progress.NONE or changed or queued or watch.accepted != accepted:
             self.database.transact(write)
+            return None
+        return _rest(watch, of_kind.keys(), seen, now)
 
     def _alter(self, scope: Scope, change: Callable[[Watch, AppTraffic], None]) -> None:
         def attempt(connection: Connection) -> bool:
@@ -166,6 +191,17 @@ class Monitor:
             if not before or before.state is not alert.state:
                 log.info("alert", id=alert.id, kind=alert.kind.value, state=alert.state.value)
         return True
+
+
+def _rest(watch: Watch, firing: Set[Kind], seen: Window, now: datetime) -> Window | None:
+    if Kind.INVARIANT in firing:  # It ends an hour after its last breach, to the second.
+        return None
+    # Windows move by the minute, but those of an app that is long gone stay empty.
+    is_settled = not (watch.accepted or watch.is_firing) and now - seen.end > 2 * HOUR
+    is_told = firing == {Kind.SILENCE} or (not firing and now - seen.end > RETIRED)
+    step = HOUR if is_settled and is_told else MINUTE
+    turns = (each for each in turning_points(seen, watch.latest_noticed_at) if each >= now)
+    return Window(now, min([floor(now, step) + step, *turns]))
 
 
 def _firing(connection: Connection, scope: Scope) -> list[Alert]:

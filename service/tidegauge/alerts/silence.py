@@ -13,7 +13,7 @@ from tidegauge.wording import amount, moment
 
 _SHORTEST = 10 * MINUTE
 _BETWEEN_BATCHES = 12 * SECOND  # While history is arriving, its end is no silence.
-_RETIRED = 7 * DAY
+RETIRED = 7 * DAY
 _MISSED = 20  # By chance alone, none in place of twenty happens twice in a billion.
 _WEEK = 7
 
@@ -24,10 +24,10 @@ def silence_alert(
     """`seen` is from the app's first request to its last, which first showed at `noticed_at`."""
     quiet = traffic.now - seen.end
     if firing:
-        is_over = quiet < _SHORTEST or quiet > _RETIRED
+        is_over = quiet < _SHORTEST or quiet > RETIRED
         ended = replace(firing, state=AlertState.RESOLVED, resolved_at=traffic.now)
         return ended if is_over else firing
-    if not _SHORTEST <= quiet <= _RETIRED or traffic.now - noticed_at < _BETWEEN_BATCHES:
+    if not _SHORTEST <= quiet <= RETIRED or traffic.now - noticed_at < _BETWEEN_BATCHES:
         return None
     last_hour = Window.trailing(HOUR, seen.end)
     sent = total(traffic.patterns(last_hour).values())
@@ -43,6 +43,11 @@ def silence_alert(
         summary=f"No trace since {moment(seen.end)}; at least {amount(missed)} were to be expected",
         examples=traffic.examples(last_hour, None, None)[:1],
     )
+
+
+def turning_points(seen: Window, noticed_at: datetime) -> tuple[datetime, ...]:
+    """When time alone may begin or end a silence, other than at the start of a minute."""
+    return seen.end + _SHORTEST, seen.end + RETIRED, noticed_at + _BETWEEN_BATCHES
 
 
 def _expected(traffic: AppTraffic, seen: Window) -> float:

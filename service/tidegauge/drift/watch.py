@@ -20,6 +20,7 @@ from tidegauge.ledger.measures import TRAITS, About
 from tidegauge.ledger.rollups import horizon, minute_of, moment_of
 from tidegauge.ledger.totals import Scope, totals, totals_by
 from tidegauge.rates.traffic import requests_by
+from tidegauge.store.gathered import Gathered
 from tidegauge.store.schema import Json, Key, metadata
 
 _STALE = 10  # Minutes.
@@ -55,6 +56,10 @@ class Watch:
     accepted_from: int = 0  # The onset of the last level that was accepted.
     accepted: dict[str, float] = field(default_factory=dict)  # Levels that are no outage.
 
+    @property
+    def is_firing(self) -> bool:
+        return any(detector.firing for detector in self.detectors.values())
+
     def catch_up(
         self,
         connection: Connection,
@@ -65,7 +70,7 @@ class Watch:
     ) -> Progress:
         """Evaluate the minutes that ended over a minute ago.
 
-        `seen` is from the app's first request to its last. The watch waits at the last for up to
+        `seen` is from the app's first request to its last. The watch waits at the last for about
         a day, so that a backlog which arrives late is still evaluated.
         """
         before = replace(self, late_history=replace(self.late_history))
@@ -83,7 +88,10 @@ class Watch:
         if is_replay:
             self._begin(first)
             self.late_history.count(connection, scope, (counted_from, first))
-        until = max(min(current - 1, latest + 1), current - DAY)
+        given_up = current - DAY
+        if not self.is_firing:
+            given_up -= given_up % 60  # Or an app that is gone would be saved again every minute.
+        until = max(min(current - 1, latest + 1), given_up)
         if until <= self.minute:
             return (
                 Progress.REPLAYED
@@ -154,6 +162,7 @@ class Watch:
 
 
 _STATE = TypeAdapter(Watch)
+_REVISIONS = Gathered(select(watches.c.app, watches.c.environment, watches.c.revision))
 
 
 def window_of(period: Period) -> Window:
@@ -168,6 +177,11 @@ def load(connection: Connection, scope: Scope) -> Watch:
     for series in SERIES if watch.detectors else ():  # An earlier release watched fewer.
         watch.detectors.setdefault(series.name, Detector(watch.minute))
     return watch
+
+
+def revisions(connection: Connection) -> dict[Scope, int]:
+    """An app's changes with its watch, and with any of its alerts."""
+    return {Scope(app, place): revision for app, place, revision in _REVISIONS.rows(connection)}
 
 
 def save(connection: Connection, scope: Scope, watch: Watch) -> bool:

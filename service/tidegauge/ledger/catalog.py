@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Column, Connection, Table, select
+from sqlalchemy import Column, Connection, Table, bindparam, select
 
+from tidegauge.clock import MINUTE, Window, floor
 from tidegauge.errors import InputError
 from tidegauge.ledger.entry import Entry, State
 from tidegauge.store.bulk import upsert_rows
+from tidegauge.store.gathered import Gathered
 from tidegauge.store.schema import Instant, Key, metadata
 from tidegauge.traces.trace import PRODUCTION
 
@@ -55,12 +58,31 @@ def known(
     connection: Connection, app: str | None = None, environment: str | None = None
 ) -> list[Release]:
     """The most recently seen first."""
-    query = select(releases).order_by(releases.c.last_seen.desc(), releases.c.version.desc())
-    if app is not None:
-        query = query.where(releases.c.app == app)
-    if environment is not None:
-        query = query.where(releases.c.environment == environment)
-    return [Release(*row) for row in connection.execute(query).all()]
+    named = {"app": app, "environment": environment}
+    wanted = {name: value for name, value in named.items() if value is not None}
+    found = (Release(*row) for row in _releases_by(*wanted).rows(connection, wanted))
+    return sorted(sorted(found), key=lambda each: (each.last_seen, each.version), reverse=True)
+
+
+@cache
+def _releases_by(*names: str) -> Gathered:
+    return Gathered(select(releases).where(*(releases.c[n] == bindparam(n) for n in names)))
+
+
+def live_span(own: Iterable[Release]) -> Window | None:
+    """The whole minutes from the first live request of these releases to the last."""
+    if not (live := [release for release in own if not release.suite]):
+        return None
+    first, last = min(each.first_seen for each in live), max(each.last_seen for each in live)
+    return Window(floor(first, MINUTE), floor(last, MINUTE) + MINUTE)
+
+
+def occupied(window: Window, span: Window | None) -> Window | None:
+    """The part of a window that is in the `live_span`. Where it is the same, so are the totals."""
+    if span is None:
+        return None
+    start, end = max(window.start, span.start), min(window.end, span.end)
+    return Window(start, end) if start < end else None
 
 
 def streams(connection: Connection) -> dict[tuple[str, str], list[Release]]:

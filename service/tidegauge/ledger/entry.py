@@ -86,12 +86,11 @@ class Entry(NamedTuple):
     def of(cls, row: Row[Any]) -> "Entry":
         stored = row._asdict()
         spelled = Spelled(*map(stored.pop, Spelled._fields))
-        failures = set(map(FAILURES.decode, spelled.failure_keys))
         stored |= {
             "state": State(row.state),
             "basis": Basis(row.basis),
             "pattern": PATTERNS.decode(spelled.code),
-            "findings": tuple(_finding(each, failures) for each in row.findings or ()) or None,
+            "findings": findings_of(row.findings, spelled),
             "uses": tuple(Use(at, Layer(layer), *rest) for at, layer, *rest in row.uses or ())
             or None,
             "traits": tuple(map(TRAITS.decode, spelled.trait_keys)),
@@ -150,6 +149,11 @@ class Entry(NamedTuple):
         return next((each.values[0] for each in self.traits if each.about == About.CHECKS), None)
 
 
+def findings_of(stored: list[Any] | None, spelled: Spelled) -> tuple[Finding, ...] | None:
+    failures = set(map(FAILURES.decode, spelled.failure_keys))
+    return tuple(_finding(each, failures) for each in stored or ()) or None
+
+
 def _finding(stored: list[Any] | dict[str, Any], failures: set[Failure]) -> Finding:
     """Earlier releases named the fields."""
     name, code, evidence, step = stored.values() if isinstance(stored, dict) else stored
@@ -162,6 +166,7 @@ def _finding(stored: list[Any] | dict[str, Any], failures: set[Failure]) -> Find
 # Queries share these with the partial indexes: SQLite uses one only for the very same condition.
 IN_A_SUITE = text("suite <> ''")
 IS_AWAITED = text("state = 'awaited'")
+HAS_FAILED = text("causes <> ''")
 IS_DUE = text("due_at IS NOT NULL")
 
 
@@ -210,6 +215,7 @@ entries = Table(
     Index("traces_by_user", "user", "time"),
     Index("traces_by_session", "session", "time"),
     _partial("traces_by_suite", "app", "suite", "version", "run", where=IN_A_SUITE),
+    _partial("traces_failed", "app", "environment", "time", where=HAS_FAILED),
     _partial("ratings_unmatched", "rated_at", where=IS_AWAITED),
 )
 _COLUMNS: Callable[[dict[str, Any]], tuple[Any, ...]] = itemgetter(*entries.columns.keys())

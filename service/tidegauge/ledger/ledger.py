@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, delete, select
 
-from tidegauge.ledger import catalog, text_index
+from tidegauge.ledger import catalog, stamping, text_index
 from tidegauge.ledger.entry import Entry, entries
 from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.measures import Spelled
@@ -46,7 +46,7 @@ class Ledger:
         for trace_id in trace_ids:
             self._stored.pop(trace_id, None)
             self._changed.pop(trace_id, None)
-        self.connection.execute(delete(entries).where(entries.c.id.in_(trace_ids)))
+        stamping.delete_entries(self.connection, entries.c.id.in_(trace_ids))
         self.connection.execute(delete(fragments).where(fragments.c.trace_id.in_(trace_ids)))
         text_index.forget(self.connection, trace_ids)
 
@@ -63,5 +63,6 @@ class Ledger:
                 new.append(entry.row(spelled))
         insert_rows(self.connection, entries, new)
         upsert_rows(self.connection, entries, amended)
+        stamping.note(self.connection, changed + [self._stored.get(e.id, e) for e in changed])
         catalog.note(self.connection, changed)
         changes.write(self.connection)

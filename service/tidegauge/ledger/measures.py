@@ -97,14 +97,16 @@ def _trait(key: str) -> Trait:
     return Trait(about, tuple(value.split(",")) if about == About.GAPS else (value,))
 
 
+@lru_cache(maxsize=1024)
 def _spending(key: str) -> Spending:
     amount, by, name = key.split(":", 2)
     return Spending(amount, Part(by, name))
 
 
+@lru_cache(maxsize=2048)
 def _timing(key: str) -> Timing:
-    index, part = _spending(key)
-    return Timing(int(index), part)
+    index, _, part = key.partition(":")
+    return Timing(int(index), _spending(f":{part}").part)
 
 
 def _of_part(key: Spending | Timing) -> str:

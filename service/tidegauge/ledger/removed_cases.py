@@ -8,9 +8,10 @@ import hashlib
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, exists, select
+from sqlalchemy import Connection, exists, select
 
 from tidegauge.ledger.entry import IN_A_SUITE, Entry, State, entries
+from tidegauge.ledger.stamping import delete_entries
 from tidegauge.store.bulk import insert_rows
 from tidegauge.traces.trace import new_id
 
@@ -42,6 +43,4 @@ def forget_places(connection: Connection, before: datetime) -> None:
     c, other = entries.c, entries.alias("other")
     same_run = (other.c[name] == c[name] for name in _RUN)
     has_traces = exists().where(*same_run, other.c.suite != "", other.c.state == State.ASSESSED)
-    connection.execute(
-        delete(entries).where(c.state == State.REMOVED, c.time < before, ~has_traces)
-    )
+    delete_entries(connection, c.state == State.REMOVED, c.time < before, ~has_traces)

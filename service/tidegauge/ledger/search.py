@@ -16,7 +16,7 @@ from tidegauge.config.section import Duration
 from tidegauge.errors import InputError, NotFoundError
 from tidegauge.files.times import parse_time
 from tidegauge.ledger.codes import having
-from tidegauge.ledger.entry import Entry, State, entries
+from tidegauge.ledger.entry import HAS_FAILED, Entry, State, entries
 from tidegauge.ledger.measures import FAILURES, PATTERNS, Failure, Spelled, spell_failures
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.ledger.text_search import found_by
@@ -79,6 +79,7 @@ class TraceFilter(BaseModel):
         yield from (func.substr(c.code, at + 1, 1).in_(letters) for at, letters in having(**wanted))
         if self.reason and not self.reason.is_sign:
             failures = (Failure(each, self.reason) for each in Layer if self.layer in (None, each))
+            yield and_(HAS_FAILED)
             yield or_(*(c.causes.contains(spell_failures([f]), autoescape=True) for f in failures))
         tokens = func.coalesce(c.input_tokens, 0) + func.coalesce(c.output_tokens, 0)
         floors = (
@@ -152,7 +153,7 @@ def count_first_failures(
 ) -> Counter[Failure]:
     """The requests that failed for each reason, in the layer that they failed first."""
     c = entries.c
-    query = select(c.code, c.causes, func.count()).where(*among.conditions(now), c.causes != "")
+    query = select(c.code, c.causes, func.count()).where(*among.conditions(now), HAS_FAILED)
     counts: Counter[Failure] = Counter()
     for code, causes, n in connection.execute(query.group_by(c.code, c.causes)):
         failures = map(FAILURES.decode, Spelled(code, causes, "").failure_keys)

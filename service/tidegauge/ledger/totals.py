@@ -1,23 +1,28 @@
 """Reading the rollups: a long window costs a row a day, and minutes only at its edges."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Executable, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select, union_all
 
 from tidegauge.clock import HOUR, MINUTE, Window, ceil, floor
 from tidegauge.ledger.measures import K, Measure
 from tidegauge.ledger.rollups import GRAINS, horizon, minute_of, rollups
 from tidegauge.stats.rate import Tally
+from tidegauge.store.bulk import chunks
+from tidegauge.store.gathered import Gathered
 from tidegauge.traces.assessment import Pattern
 
 Totals = Mapping[K, Tally]
 Patterns = Totals[Pattern]
 Dimension = Literal["minute", "version", "segment"]
+
+_APPS_A_QUERY = 500
+_OF_SCOPE = ("app", "environment", "version", "segment")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,25 +61,44 @@ def totals_by(
     By "minute", they are summed over each `step` from the start of the window, which must be
     a multiple of it, and are filed under the step's first minute.
     """
-    stride = step // MINUTE if step else 0
+    named = {name: value for name in _OF_SCOPE if (value := getattr(scope, name)) is not None}
+    return _totals(connection, named, window, measure, dimensions, step // MINUTE if step else 0)
+
+
+def totals_of_apps(
+    connection: Connection,
+    apps: Sequence[str],
+    environment: str,
+    window: Window,
+    measure: Measure[K],
+) -> Totals[K]:
+    """Of all the apps together."""
+    parts = (
+        _totals(connection, {"apps": some, "environment": environment}, window, measure, (), 0)
+        for some in chunks(apps, _APPS_A_QUERY)
+    )
+    return merge(each.get((), {}) for each in parts)
+
+
+def _totals(
+    connection: Connection,
+    named: Mapping[str, object],
+    window: Window,
+    measure: Measure[K],
+    dimensions: tuple[Dimension, ...],
+    stride: int,
+) -> dict[tuple[Any, ...], dict[K, Tally]]:
     grains = tuple(grain for grain in GRAINS if stride % grain == 0)
-    query = _query(dimensions, scope.version is not None, scope.segment is not None)
+    if not (tiles := list(_cover(minute_of(window.start), minute_of(window.end), grains))):
+        return {}
+    parameters = {**named, "measure": measure.name, "stride": stride}
+    for at, (grain, start, end) in enumerate(tiles):
+        parameters |= {f"grain_{at}": grain, f"start_{at}": start, f"end_{at}": end}
+    rows = _query(dimensions, tuple(named), len(tiles)).rows(connection, parameters)
     found: defaultdict[tuple[Any, ...], dict[K, Tally]] = defaultdict(dict)
-    for grain, start, end in _cover(minute_of(window.start), minute_of(window.end), grains):
-        parameters = {
-            "app": scope.app,
-            "environment": scope.environment,
-            "version": scope.version,
-            "segment": scope.segment,
-            "measure": measure.name,
-            "grain": grain,
-            "start": start,
-            "end": end,
-            "stride": stride,
-        }
-        for *group, spelled, n, w, w2 in connection.execute(query, parameters).all():
-            sums, key, tally = found[tuple(group)], measure.decode(spelled), Tally(int(n), w, w2)
-            sums[key] = sums[key].plus(tally) if key in sums else tally
+    for *group, spelled, n, w, w2 in sorted(rows):
+        sums, key, tally = found[tuple(group)], measure.decode(spelled), Tally(n, w, w2)
+        sums[key] = sums[key].plus(tally) if key in sums else tally
     return dict(found)
 
 
@@ -101,16 +125,23 @@ def _cover(start: int, end: int, grains: tuple[int, ...]) -> Iterator[tuple[int,
 
 
 @cache
-def _query(dimensions: tuple[Dimension, ...], by_version: bool, by_segment: bool) -> Executable:
+def _query(dimensions: tuple[Dimension, ...], names: tuple[str, ...], tiles: int) -> Gathered:
     c = rollups.c
-    fixed = ["app", "environment", "measure", "grain"]
-    fixed += ["version"] * by_version + ["segment"] * by_segment
+    whose = [
+        c.app.in_(bindparam(name, expanding=True)) if name == "apps" else c[name] == bindparam(name)
+        for name in (*names, "measure")
+    ]
     stepped = (c.minute - c.minute % bindparam("stride")).label("step")
     groups = [*(stepped if name == "minute" else c[name] for name in dimensions), c["key"]]
-    return (
-        select(*groups, func.sum(c.n), func.sum(c.w), func.sum(c.w2))
-        .where(*(c[name] == bindparam(name) for name in fixed))
-        # A row whose requests were all taken back may keep a rounding error in its weights.
-        .where(c.minute >= bindparam("start"), c.minute < bindparam("end"), c.n > 0)
-        .group_by(*groups)
+    # A row whose requests were all taken back may keep a rounding error in its weights.
+    rows = select(*groups, c.n, c.w, c.w2).where(*whose, c.n > 0)
+    each_tile = (
+        rows.where(
+            c.grain == bindparam(f"grain_{at}"),
+            c.minute >= bindparam(f"start_{at}"),
+            c.minute < bindparam(f"end_{at}"),
+        )
+        for at in range(tiles)
     )
+    *keys, n, w, w2 = union_all(*each_tile).subquery().c
+    return Gathered(select(*keys, func.sum(n), func.sum(w), func.sum(w2)).group_by(*keys))

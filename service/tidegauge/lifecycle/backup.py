@@ -18,6 +18,7 @@ from tidegauge.store.database import Database
 from tidegauge.store.leases import jobs
 from tidegauge.store.migrations import open_database
 from tidegauge.store.schema import metadata
+from tidegauge.store.stamps import stamps
 
 Progress = Callable[[int], object]
 
@@ -66,7 +67,8 @@ def _copy(source: Database, target: Database, advance: Progress) -> int:
             if table in (keys, sessions):  # A new deployment has its own before it has any data.
                 own = writing.scalars(select(table.c.digest)).all()
                 query = query.where(table.c.digest.not_in(own))
-            elif table is refusals:  # And it turns away senders whose keys are still in the backup.
+            elif table in (refusals, stamps):
+                # It turns away senders whose keys are still in the backup. Stamps outlive rows.
                 writing.execute(delete(table))
             elif writing.execute(select(table).limit(1)).first():
                 raise InputError(f"{target} is not empty: restore into a new database")

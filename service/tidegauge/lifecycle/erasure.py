@@ -13,7 +13,7 @@ from tidegauge.ingest.breaches import breaches
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.judges.shadow.judgements import judgements
 from tidegauge.judges.shadow.sampling import candidates
-from tidegauge.ledger import text_index, tombstones
+from tidegauge.ledger import stamping, text_index, tombstones
 from tidegauge.ledger.entry import State, entries
 from tidegauge.ledger.fragments import fragments, load
 from tidegauge.ledger.ledger import Ledger
@@ -24,7 +24,7 @@ from tidegauge.lifecycle.made_cases import erase_cases, sources_of
 from tidegauge.otlp.request import read_request
 from tidegauge.outbox.queue import outbox
 from tidegauge.revisits.labels import labels
-from tidegauge.revisits.revisit import ERASED, items
+from tidegauge.revisits.revisit import ERASED, items, note_drawn_changed
 from tidegauge.store.bulk import chunks
 from tidegauge.store.database import Database
 from tidegauge.traces.packing import Fragment
@@ -77,11 +77,12 @@ def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> E
 def remove(connection: Connection, trace_ids: Sequence[str]) -> None:
     """The traces' own rows."""
     keep_places(connection, trace_ids)
-    connection.execute(delete(entries).where(entries.c.id.in_(trace_ids)))
+    stamping.delete_entries(connection, entries.c.id.in_(trace_ids))
     for table in (fragments, feedback_table, breaches, judgements, candidates):
         connection.execute(delete(table).where(table.c.trace_id.in_(trace_ids)))
     connection.execute(delete(outbox).where(outbox.c.subject.in_(trace_ids)))
     text_index.forget(connection, trace_ids)
+    note_drawn_changed(connection, trace_ids)
 
 
 def _scrub(database: Database) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, select, update
 
 from tidegauge.ledger.entry import IN_A_SUITE, entries
+from tidegauge.store.stamps import Subject, Topic, renew
 from tidegauge.suites.revisions import runs_of, suite_revisions
 from tidegauge.suites.stored import suite_cases
 from tidegauge.traces.trace import new_id
@@ -36,4 +37,5 @@ def erase_cases(connection: Connection, trace_ids: Sequence[str]) -> tuple[int, 
         for run in runs_of(connection, row.app, row.suite, revision=row.revision):
             sent = select(entries.c.id).filter_by(**run.key._asdict(), case=row.case)
             traces += connection.scalars(sent.where(IN_A_SUITE))
+    renew(connection, (Subject(Topic.SUITE, app, suite) for app, suite, _ in cases))
     return len(cases), traces

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from sqlalchemy import Connection
 
@@ -13,11 +14,18 @@ from tidegauge.ledger.removed_cases import case_digest
 from tidegauge.ledger.totals import Scope
 from tidegauge.rates.definitions import all_rates, status_counts
 from tidegauge.rates.frame import Frame, Reading
-from tidegauge.rates.suite_runs import Named, entries_of, names_in_other_runs, whole_runs
+from tidegauge.rates.suite_runs import (
+    Named,
+    entries_of,
+    names_in_other_runs,
+    stamp_of_suite,
+    whole_runs,
+)
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case
+from tidegauge.store.memo import Memo
 from tidegauge.suites.revisions import Run, cases_met, runs_of
 from tidegauge.suites.stored import digests_of, suites_of
-from tidegauge.traces.assessment import LAYERS, AnyReason, Pattern
+from tidegauge.traces.assessment import LAYERS, AnyReason, Pattern, Statuses
 from tidegauge.vocabulary import FrameKind, Layer, Outcome, Reason, Status
 
 SELECTION = "authored"
@@ -40,7 +48,7 @@ class SuiteFrame(Frame):
     unmet: list[str] = field(default_factory=list)  # Stored cases added or changed since.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class CaseResult:
     """A case is as good as its worst repeat, which is the trace named here."""
 
@@ -62,6 +70,11 @@ class SuiteReading(Reading):
     cases: list[CaseResult]
 
 
+_readings = Memo[SuiteReading](
+    16_000, lambda r: 50 + len(r.cases) + len(r.frame.missing_cases) + len(r.frame.unmet)
+)
+
+
 def read_suite(
     connection: Connection, scope: Scope, suite: str | None = None, run: str | None = None
 ) -> SuiteReading:
@@ -69,6 +82,11 @@ def read_suite(
     if scope.segment is not None:
         raise InputError("a suite is read whole, not by segment", "invalid_filter")
     suite = suite or _only_suite(connection, scope)
+    key, stamp = (scope, suite, run), stamp_of_suite(connection, scope, suite)
+    return _readings.get(connection, key, stamp, lambda: _read(connection, scope, suite, run))
+
+
+def _read(connection: Connection, scope: Scope, suite: str | None, run: str | None) -> SuiteReading:
     runs = whole_runs(connection, scope, suite)
     chosen, begun = _choose(connection, scope, suite or "", run, runs)
     stored = entries_of(connection, scope, suite, chosen) if chosen else []
@@ -188,6 +206,12 @@ def _answer_accuracy(cases: Sequence[Sequence[Entry]]) -> Rate:
     return _success([_status(min(each, key=_severity)) for each in answers if each])
 
 
+@cache
+def _by_layer(statuses: Statuses) -> dict[Layer, Status]:
+    """Cases that came out alike share one."""
+    return {layer: getattr(statuses, layer) for layer in Layer}
+
+
 def _result(worst: Entry, repeats: Sequence[Entry]) -> CaseResult:
     pattern = worst.pattern
     return CaseResult(
@@ -196,7 +220,7 @@ def _result(worst: Entry, repeats: Sequence[Entry]) -> CaseResult:
         outcome=pattern.outcome,
         first_failure=pattern.first_failure,
         reasons=worst.reasons(pattern.first_failure or Layer.END_TO_END),
-        layers={layer: pattern.status(layer) for layer in Layer},
+        layers=_by_layer(pattern.statuses),
         trace_id=worst.id,
         repeats=len(repeats),
         passed=sum(_status(entry) is Status.PASS for entry in repeats),

@@ -19,6 +19,7 @@ from tidegauge.revisits.reviewers import person
 from tidegauge.revisits.revisit import Item, Revisit, items_of
 from tidegauge.store.bulk import upsert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
+from tidegauge.store.stamps import Subject, Topic, renew
 from tidegauge.traces import fields
 from tidegauge.traces.intake import Stored
 from tidegauge.traces.masking import Masker
@@ -166,6 +167,7 @@ def record(
             others[:] = [*(other for other in others if other != before), label]
             written[astuple(label)[:4]] = label if label == before else replace(label, at=now)
     upsert_rows(connection, labels, [astuple(label) for label in written.values()])
+    renew(connection, [Subject(Topic.LABELS, revisit.app)])
     return results
 
 
@@ -179,6 +181,7 @@ def record_answer(
         return earlier
     label = Label(item.trace_id, revisit.id, RESPONDENT, "human", 0, now, verdict, content=digest)
     upsert_rows(connection, labels, [astuple(label)])
+    renew(connection, [Subject(Topic.LABELS, revisit.app)])
     return label
 
 

@@ -15,6 +15,8 @@ from tidegauge.revisits.labels import Label
 from tidegauge.revisits.revisit import Item, Revisit
 from tidegauge.stats.rate import Rate
 from tidegauge.stats.survey import Unit, estimate
+from tidegauge.store.memo import Memo
+from tidegauge.store.stamps import Subject, Topic, stamp_of
 from tidegauge.vocabulary import FrameKind, Layer
 
 SELECTION = "stratified_random"
@@ -108,6 +110,20 @@ class Responses:
         return RevisitReading(frame, self.rates(version, segment))
 
 
+_readings = Memo[RevisitReading](200)
+
+
+def reading_of(
+    connection: Connection, revisit: Revisit, version: str | None, segment: str | None
+) -> RevisitReading:
+    return _readings.get(
+        connection,
+        (revisit.id, version, segment),
+        stamp_of(connection, Subject(Topic.LABELS, revisit.app)),
+        lambda: Responses.load(connection, revisit).reading(version, segment),
+    )
+
+
 def latest_labelled(connection: Connection, latest: Revisit) -> Revisit:
     """The plan's latest revisit in which a person passed or failed an item; else its latest."""
     given, drawn = labels.labels.c, revisits.revisits.c
@@ -130,7 +146,7 @@ def read_revisit(connection: Connection, query: RateQuery) -> RevisitReading:
         plan = plans[0] if plans else ""
     named = {"id": query.revisit, "plan": plan, "app": query.app, "environment": query.environment}
     if found := revisits.search(connection, 1, **named):
-        return Responses.load(connection, found[0]).reading(query.version, query.segment)
+        return reading_of(connection, found[0], query.version, query.segment)
     if query.revisit:
         raise NotFoundError(f"{query.app} has no revisit {query.revisit!r}", "revisit_not_found")
     frame = _frame(plan or None, **asdict(query.scope(connection)))

@@ -1,7 +1,7 @@
 """What a revisit found, beside what the checks and the feedback say of the same window."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
@@ -16,6 +16,8 @@ from tidegauge.revisits.revisit import Item, Revisit
 from tidegauge.stats.agreement import Kappa, kappa
 from tidegauge.stats.rate import Rate, complement
 from tidegauge.stats.survey import Unit, estimate, sample_size
+from tidegauge.store.memo import Memo
+from tidegauge.store.stamps import Subject, Topic, stamp_of
 from tidegauge.vocabulary import FrameKind, Layer, Sign
 
 _MARGINS = (0.1, 0.05, 0.02)
@@ -52,14 +54,26 @@ class Results:
     margins_out_of_reach: list[float]  # Even of all of those, which are a sample themselves.
 
 
+_found = Memo[tuple[Rate, Results]](5_000, lambda found: 50 + len(found[1].disagreements))
+
+
 def results(connection: Connection, revisit: Revisit, now: datetime) -> Results:
-    responses = Responses.load(connection, revisit)
+    stamp = stamp_of(connection, Subject(Topic.LABELS, revisit.app))
+    failed, found = _found.get(
+        connection, revisit.id, stamp, lambda: _of_labels(Responses.load(connection, revisit))
+    )
+    return replace(found, side_by_side=_side_by_side(connection, revisit, failed, now))
+
+
+def _of_labels(responses: Responses) -> tuple[Rate, Results]:
+    """The failure rate, and all but what is read from traffic."""
+    revisit = responses.revisit
     is_failure = EVENTS["reviewer"][FAILURE]
     failed = responses.rate(is_failure)
     twice = {key: both[:2] for key, both in responses.verdicts.items() if len(both) > 1}
     expected = min(max(failed.value, 0.05), 0.95) if failed.value is not None else 0.5
     needed = {margin: sample_size(margin, expected, _requests(responses)) for margin in _MARGINS}
-    return Results(
+    return failed, Results(
         responses.reading(),
         failure_by_segment={
             name: responses.rate(is_failure, lambda item: item.segment == name)  # noqa: B023
@@ -69,7 +83,7 @@ def results(connection: Connection, revisit: Revisit, now: datetime) -> Results:
             name: responses.rate(is_failure, partial(_shows, sign))
             for name, sign in (*((sign.value, sign) for sign in Sign), ("none", None))
         },
-        side_by_side=_side_by_side(connection, revisit, failed, now),
+        side_by_side=[],
         checks=_checks(responses),
         reviewer_kappa=kappa([(first.verdict, second.verdict) for first, second in twice.values()]),
         disagreements=[

@@ -1,5 +1,6 @@
 """A revisit's frozen frame and its drawn items, and their tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
@@ -13,6 +14,7 @@ from tidegauge.ledger import codes
 from tidegauge.ledger.totals import Scope
 from tidegauge.store.bulk import insert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
+from tidegauge.store.stamps import Subject, Topic, renew
 from tidegauge.traces.assessment import Pattern
 
 ERASED = "\x7ferased-"  # No trace's id can hold a control character.
@@ -120,6 +122,14 @@ def store(connection: Connection, revisit: Revisit, drawn: list[Item], secret: s
     insert_rows(connection, revisits, [(*names, revisit.drawn_at, secret, frozen)])
     rows = [(*item[:-2], codes.encode(item.pattern), item.twice) for item in drawn]
     insert_rows(connection, items, rows)
+    renew(connection, [Subject(Topic.LABELS, revisit.app)])
+
+
+def note_drawn_changed(connection: Connection, trace_ids: Sequence[str]) -> None:
+    """The traces were judged or removed, which matters to the revisits that drew any of them."""
+    drew = items.c.revisit == revisits.c.id, items.c.trace_id.in_(trace_ids)
+    apps = connection.scalars(select(revisits.c.app).where(*drew).distinct()).all()
+    renew(connection, (Subject(Topic.LABELS, app) for app in apps))
 
 
 def search(

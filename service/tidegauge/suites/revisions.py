@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Column, Connection, Integer, Table, select
 
 from tidegauge.store.bulk import chunks, upsert_rows
+from tidegauge.store.gathered import Gathered
 from tidegauge.store.schema import Instant, Json, Key, metadata
+from tidegauge.store.stamps import Subject, Topic, renew
 from tidegauge.suites.case import Case, revision_of
 from tidegauge.suites.stored import cases_of
 from tidegauge.traces.native import read_fields
@@ -61,6 +63,7 @@ def begin(connection: Connection, run: Run, cases: Sequence[Case]) -> None:
         (*place, c.case, c.digest, {name: getattr(c, name) for name in _EXPECTS}, c.from_trace)
         for c in cases
     ]
+    renew(connection, [Subject(Topic.SUITE, run.key.app, run.key.suite)])
     upsert_rows(connection, suite_revisions, rows, _KEEP_ORIGIN)
     upsert_rows(connection, suite_runs, [(*run.key, *run[1:])], "revision = suite_runs.revision")
 
@@ -73,7 +76,7 @@ def runs_of(connection: Connection, app: str, suite: str, **names: str) -> list[
 def cases_met(connection: Connection, run: Run) -> dict[str, str]:
     """The digest of each, by name."""
     query = select(suite_revisions.c.case, suite_revisions.c.digest).filter_by(**_revision(run))
-    return {row.case: row.digest for row in connection.execute(query)}
+    return dict(Gathered(query).rows(connection))
 
 
 def with_expectations(

@@ -7,7 +7,9 @@ from sqlalchemy import Column, Connection, Table, delete, func, select
 
 from tidegauge.errors import InputError
 from tidegauge.store.bulk import chunks, upsert_rows
+from tidegauge.store.gathered import Gathered
 from tidegauge.store.schema import Json, Key, metadata
+from tidegauge.store.stamps import Subject, Topic, renew
 from tidegauge.suites.case import CASE_LIMIT, Case
 
 suite_cases = Table(
@@ -34,7 +36,7 @@ def cases_of(connection: Connection, app: str, suite: str) -> list[Case]:
 
 def digests_of(connection: Connection, app: str, suite: str) -> dict[str, str]:
     query = select(suite_cases.c.case, suite_cases.c.digest).filter_by(app=app, suite=suite)
-    return {row.case: row.digest for row in connection.execute(query)}
+    return dict(Gathered(query).rows(connection))
 
 
 def suites_of(connection: Connection, app: str) -> list[str]:
@@ -55,6 +57,7 @@ def put_cases(
         (app, suite, c.case, c.digest, c.plain(), c.from_trace, users.get(c.from_trace or ""))
         for c in cases
     ]
+    renew(connection, [Subject(Topic.SUITE, app, suite)])
     upsert_rows(connection, suite_cases, rows)
     size = select(func.count()).select_from(suite_cases).filter_by(app=app, suite=suite)
     if connection.execute(size).scalar_one() > CASE_LIMIT:
@@ -63,6 +66,7 @@ def put_cases(
 
 def remove_cases(connection: Connection, app: str, suite: str, names: Sequence[str] | None) -> int:
     """Those named, or with None all of them. Runs that met them keep their results."""
+    renew(connection, [Subject(Topic.SUITE, app, suite)])
     all_of = delete(suite_cases).filter_by(app=app, suite=suite)
     if names is None:
         return connection.execute(all_of).rowcount

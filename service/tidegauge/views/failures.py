@@ -1,13 +1,17 @@
 """Failures grouped by the layer that failed first and its reason, with traces to look at."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
+from tidegauge.clock import Window
 from tidegauge.config import AppSettings
-from tidegauge.ledger import search
+from tidegauge.ledger import catalog, search
 from tidegauge.ledger.search import TraceFilter
+from tidegauge.ledger.totals import Scope
+from tidegauge.store.memo import Memo
+from tidegauge.store.stamps import Subject, Topic, stamp_of
 from tidegauge.traces.assessment import AnyReason
 from tidegauge.vocabulary import Layer
 
@@ -32,10 +36,22 @@ class FailureGroup:
     examples: list[Example]
 
 
+_groups = Memo[list[FailureGroup]](2**20, lambda groups: 500 + len(repr(groups)))
+
+
 def first_failures(
-    connection: Connection, among: TraceFilter, app: AppSettings, now: datetime
+    connection: Connection, scope: Scope, window: Window, app: AppSettings, now: datetime
 ) -> list[FailureGroup]:
-    """The commonest first."""
+    """Of live traffic, the commonest first."""
+    span = catalog.live_span(catalog.known(connection, scope.app, scope.environment))
+    stamp = stamp_of(connection, Subject(Topic.TRAFFIC, scope.app, scope.environment))
+    among = TraceFilter(**asdict(scope), **asdict(window), suite="")
+    key, basis = (scope, window.length), (stamp, catalog.occupied(window, span))
+    groups = _groups.get(connection, key, basis, lambda: _read(connection, among, now))
+    return [replace(group, owner=app.owners.get(group.layer)) for group in groups]
+
+
+def _read(connection: Connection, among: TraceFilter, now: datetime) -> list[FailureGroup]:
     counts = search.count_first_failures(connection, among, now)
     groups = []
     for (layer, reason), n in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
@@ -44,7 +60,5 @@ def first_failures(
             Example(entry.id, entry.evidence(layer, reason))
             for entry in search.page(connection, wanted, now, _EXAMPLES)[0]
         ]
-        groups.append(
-            FailureGroup(layer, reason, reason.meaning, n, app.owners.get(layer), examples)
-        )
+        groups.append(FailureGroup(layer, reason, reason.meaning, n, None, examples))
     return groups

@@ -97,7 +97,7 @@ def _report(
         environment=scope.environment,
         last_request=last,
         traffic=read_traffic(connection, scope, window),
-        failures=first_failures(connection, traffic_filter(scope, window), app, now),
+        failures=first_failures(connection, scope, window, app, now),
         usage=read_breakdown(connection, scope, window),
         feedback=read_feedback_rates(connection, scope, window),
         judges=judge_readings(connection, scope, window),

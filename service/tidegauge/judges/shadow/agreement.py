@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from sqlalchemy import Connection, select
 
@@ -13,6 +14,8 @@ from tidegauge.judges.shadow.versions import REVISITS, Record, Version, on_recor
 from tidegauge.ledger.totals import Scope
 from tidegauge.revisits.reading import Responses
 from tidegauge.revisits.revisit import find
+from tidegauge.store.memo import Memo
+from tidegauge.store.stamps import Subject, Topic, stamp_of
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,13 @@ class Agreement:
     changed: int
     latest_at: datetime | None
 
-    @property
+    @cached_property
     def calibration(self) -> VerdictCalibration:
         left_out = {"changed_content": self.changed} if self.changed else {}
         return replace(of_verdicts(list(self.cases.values())), left_out=left_out)
+
+
+_agreements = Memo[Agreement](10_000, lambda found: 10 + len(found.cases))
 
 
 def calibrations(connection: Connection, of: Version, scope: Scope) -> list[Record]:
@@ -37,6 +43,12 @@ def calibrations(connection: Connection, of: Version, scope: Scope) -> list[Reco
 
 
 def agreement(connection: Connection, of: Version, scope: Scope) -> Agreement:
+    key = of.judge, of.version, scope.app, scope.environment
+    stamp = stamp_of(connection, Subject(Topic.LABELS, scope.app))
+    return _agreements.get(connection, key, stamp, lambda: _agreement(connection, of, scope))
+
+
+def _agreement(connection: Connection, of: Version, scope: Scope) -> Agreement:
     by_it = judgements.c.judge == of.judge, judgements.c.version == of.version
     found = cases(by_it, scope.app, scope.environment)
     rows = connection.execute(select(found).order_by(found.c.at.desc(), found.c.trace_id)).all()

@@ -23,6 +23,7 @@ from sqlalchemy import (
 from tidegauge.clock import DAY, floor
 from tidegauge.judges.judge import Judgement
 from tidegauge.judges.shadow.versions import Version
+from tidegauge.revisits.revisit import note_drawn_changed
 from tidegauge.store.bulk import chunks
 from tidegauge.store.schema import Instant, Json, Key, metadata
 
@@ -91,6 +92,7 @@ def pending(connection: Connection, of: Version) -> int:
 def amend(connection: Connection, of: Version, trace_id: str, **values: object) -> None:
     """An update, so that what was erased meanwhile stays erased."""
     connection.execute(update(judgements).filter_by(trace_id=trace_id, **of.key).values(values))
+    note_drawn_changed(connection, [trace_id])
 
 
 def finish(

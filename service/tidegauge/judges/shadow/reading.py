@@ -1,6 +1,6 @@
 """The judge frame: a judge's verdicts on its sample, always beside its record against people."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
@@ -26,6 +26,9 @@ from tidegauge.vocabulary import FrameKind
 
 SELECTION = "known_probability"
 _BANDS = ("best half", "middling", "poor", "worst tenth")
+_JUDGED = candidates.join(
+    judgements, and_(*(candidates.c[key.name] == key for key in judgements.primary_key))
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,19 +64,44 @@ class Sampled(NamedTuple):
     score: float | None
 
 
+class Said(NamedTuple):
+    """With neither, the judge has still to say."""
+
+    verdict: str | None
+    unscored: str | None
+
+
 def sampled(connection: Connection, of: Version, scope: Scope, window: Window) -> list[Sampled]:
     c, j = candidates.c, judgements.c
-    same = and_(*(c[name] == j[name] for name in ("trace_id", "judge", "version")))
     chosen = c.trace_id, c.time, c.weight, c.sample_rate * c.share, j.verdict, j.unscored, j.score
-    query = select(*chosen).join(judgements, same).where(*_among(of, scope, window), c.share > 0)
+    query = select(*chosen).select_from(_JUDGED).where(*_among(of, scope, window), c.share > 0)
     return [Sampled(*row) for row in connection.execute(query).all()]
 
 
+def tallied(connection: Connection, of: Version, scope: Scope, window: Window) -> dict[Said, Tally]:
+    """The same sample, added up by the database."""
+    c, said = candidates.c, (judgements.c.verdict, judgements.c.unscored)
+    weight = c.weight / (c.sample_rate * c.share)
+    sums = select(*said, func.count(), func.sum(weight), func.sum(weight * weight)).group_by(*said)
+    rows = connection.execute(
+        sums.select_from(_JUDGED).where(*_among(of, scope, window), c.share > 0)
+    )
+    return {Said(verdict, unscored): Tally(*tally) for verdict, unscored, *tally in rows}
+
+
 def judge_rates(sample: Iterable[Sampled]) -> dict[str, Rate]:
-    sides = dict.fromkeys(("pass", "fail", "unscored", "pending"), Tally())
+    tallies: defaultdict[Said, Tally] = defaultdict(Tally)
     for each in sample:
-        side = each.verdict or ("unscored" if each.unscored else "pending")
-        sides[side] = sides[side].plus(Tally.of(1, each.weight / each.probability))
+        said = Said(each.verdict, each.unscored)
+        tallies[said] = tallies[said].plus(Tally.of(1, each.weight / each.probability))
+    return rates_of(tallies)
+
+
+def rates_of(tallies: Mapping[Said, Tally]) -> dict[str, Rate]:
+    sides = dict.fromkeys(("pass", "fail", "unscored", "pending"), Tally())
+    for said, tally in tallies.items():
+        side = said.verdict or ("unscored" if said.unscored else "pending")
+        sides[side] = sides[side].plus(tally)
     passed, failed, unscored, pending = sides.values()
     worst = worst_case(passed, failed, unscored.plus(pending))
     return {
@@ -83,7 +111,7 @@ def judge_rates(sample: Iterable[Sampled]) -> dict[str, Rate]:
 
 
 def read_judge(connection: Connection, of: Version, scope: Scope, window: Window) -> JudgeReading:
-    sample = sampled(connection, of, scope, window)
+    sample = tallied(connection, of, scope, window)
     skipping = select(func.count()).where(*_among(of, scope, window), candidates.c.share == 0)
     skipped = connection.scalar(skipping) or 0
     records = calibrations(connection, of, scope)
@@ -103,14 +131,14 @@ def read_judge(connection: Connection, of: Version, scope: Scope, window: Window
         sample_rate=of.sample_rate,
         budget_bound=skipped > 0,
         skipped_for_budget=skipped,
-        pending=sum(not (each.verdict or each.unscored) for each in sample),
-        unscored=dict(Counter(each.unscored for each in sample if each.unscored)),
+        pending=sum(tally.n for said, tally in sample.items() if not any(said)),
+        unscored={said.unscored: tally.n for said, tally in sample.items() if said.unscored},
         calibrated=bool(records),
         calibration=records,
         removed=removed,
         outage=outages.current(connection, of) if is_at_work else None,
     )
-    return JudgeReading(frame, judge_rates(sample))
+    return JudgeReading(frame, rates_of(sample))
 
 
 def bands(

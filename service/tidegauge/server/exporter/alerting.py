@@ -20,18 +20,18 @@ _POSSIBLE: tuple[tuple[Kind, Layer | None], ...] = (
 )
 
 
-def alert_gauges(gauges: Gauges, scope: Scope, firing: Collection[Alert]) -> None:
+def alert_gauges(gauges: Gauges, firing: Collection[Alert]) -> None:
     raised = {(alert.kind, alert.layer) for alert in firing}
     for kind, layer in _POSSIBLE:
-        labels = labels_of(scope, FrameKind.TRAFFIC, kind=kind, layer=layer or "")
+        labels = labels_of(FrameKind.TRAFFIC, kind=kind, layer=layer or "")
         gauges.gauge("alert_firing", (kind, layer) in raised, labels)
 
 
-def drift_gauges(gauges: Gauges, connection: Connection, scope: Scope) -> None:
+def drift_gauges(connection: Connection, scope: Scope, gauges: Gauges) -> None:
     for each in statuses(watches.load(connection, scope)):
         if each.state is not Phase.NO_DATA:
             names = {"rate": each.rate, "layer": each.layer, "direction": each.direction}
-            labels = labels_of(scope, FrameKind.TRAFFIC, **names)
+            labels = labels_of(FrameKind.TRAFFIC, **names)
             gauges.gauge("drift_firing", each.state is Phase.FIRING, labels)
             gauges.gauge("drift_learning", each.state is Phase.LEARNING, labels)
             gauges.gauge("drift_baseline", each.baseline, labels)

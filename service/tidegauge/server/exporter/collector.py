@@ -1,37 +1,40 @@
 """One scrape: a single snapshot of the database, with a bounded number of label values."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import partial
+from itertools import chain
 
 from prometheus_client import generate_latest
 from sqlalchemy import Connection
 
 from tidegauge.alerts import alert as alerts
-from tidegauge.alerts.alert import Alert
-from tidegauge.clock import DAY, Window
+from tidegauge.clock import DAY
 from tidegauge.config import Settings
+from tidegauge.drift import watch as watches
 from tidegauge.errors import UnavailableError
 from tidegauge.judges.shadow import versions
 from tidegauge.ledger import catalog
 from tidegauge.ledger.measures import PATTERNS
-from tidegauge.ledger.totals import Scope, merge, totals
+from tidegauge.ledger.totals import Scope, merge, totals_of_apps
 from tidegauge.outbox.queue import backlog
 from tidegauge.server.exporter.alerting import alert_gauges, drift_gauges
 from tidegauge.server.exporter.frames import (
-    WINDOWS,
     labels_of,
     live_gauges,
     suite_gauges,
     traffic_gauges,
 )
-from tidegauge.server.exporter.gauges import Gauges
+from tidegauge.server.exporter.gauges import Gauges, Section, exposition
 from tidegauge.server.exporter.judges import judge_gauges
 from tidegauge.server.exporter.revisits import revisit_gauges
+from tidegauge.server.exporter.snapshot import Snapshot
 from tidegauge.server.runtime import Runtime
 from tidegauge.store.leases import job_states
 from tidegauge.traces.trace import OVERFLOW
-from tidegauge.vocabulary import AlertState, FrameKind
+from tidegauge.vocabulary import FrameKind
 
 APP_LIMIT = 100
 _RETIRED_AFTER = 14 * DAY
@@ -39,55 +42,65 @@ _RETIRED_AFTER = 14 * DAY
 Stream = tuple[str, str]
 
 
-def scrape(runtime: Runtime) -> bytes:
-    is_up = runtime.readiness.fault() is None
+def scrape(runtime: Runtime) -> Iterator[bytes]:
+    """The database has been read by the time that it returns."""
+    gauges, is_up = Gauges(), runtime.readiness.fault() is None
     try:
-        gauges = Gauges() if runtime.readiness.is_silent else _stored_gauges(runtime)
+        stored = [] if runtime.readiness.is_silent else _stored_gauges(runtime)
     except UnavailableError:  # The process's own counters matter most just now.
-        gauges, is_up = Gauges(), False
+        stored, is_up = [], False
     gauges.gauge("database_up", is_up, {})
     if path := runtime.database.path:
         disk = shutil.disk_usage(path.parent)
         gauges.gauge("disk_free_bytes", disk.free, {})
         gauges.gauge("disk_size_bytes", disk.total, {})
-    return generate_latest(runtime.health.registry) + gauges.text()
+    own = generate_latest(runtime.health.registry)
+    return chain([own], exposition([*stored, gauges.section()]))
 
 
-def _stored_gauges(runtime: Runtime) -> Gauges:
+def _stored_gauges(runtime: Runtime) -> list[Section]:
     gauges, now = Gauges(), runtime.clock()
     with runtime.database.read() as connection:
         runtime.database.limit_lock_waits(connection)
-        _app_gauges(gauges, connection, now)
+        _app_gauges(snapshot := Snapshot(connection, now))
         _health_gauges(gauges, connection, runtime.settings, now)
-    return gauges
+    return [*snapshot.sections, gauges.section()]
 
 
-def _app_gauges(gauges: Gauges, connection: Connection, now: datetime) -> None:
-    streams = catalog.streams(connection)
-    firing = alerts.search(connection, state=AlertState.FIRING)
-    judges = versions.current(connection)
-    named, unnamed = _share_names(streams, firing, now)
+def _app_gauges(snapshot: Snapshot) -> None:
+    connection, streams = snapshot.connection, snapshot.streams
+    firing = alerts.firing_by_scope(connection)
+    judges, revisions = versions.current(connection), watches.revisions(connection)
+    named, unnamed = _share_names(streams, firing, snapshot.now)
     for key in named:
+        gauges = Gauges(scope := Scope(*key))
         if live := [release for release in streams[key] if not release.suite]:
-            live_gauges(gauges, connection, Scope(*key), live, now)
-            revisit_gauges(gauges, connection, Scope(*key), now)
-            judge_gauges(gauges, connection, Scope(*key), judges, now)
-            drift_gauges(gauges, connection, Scope(*key))
-            alert_gauges(gauges, Scope(*key), _among(firing, [Scope(*key)]))
+            live_gauges(gauges, snapshot, scope, live)
+            revisit_gauges(gauges, snapshot, scope)
+            judge_gauges(gauges, snapshot, scope, judges)
+            write = partial(drift_gauges, connection, scope)
+            snapshot.add(scope, "drift", revisions.get(scope), write)
+            alert_gauges(gauges, firing.get(scope, []))
         if in_suites := [release for release in streams[key] if release.suite]:
-            suite_gauges(gauges, connection, Scope(*key), in_suites)
+            suite_gauges(gauges, snapshot, scope, in_suites)
+        snapshot.sections.append(gauges.section())
     environments = {environment for _, environment in named}
     rest: dict[str, list[Scope]] = {}
     for app, environment in unnamed:
         label = environment if environment in environments else OVERFLOW
         rest.setdefault(label, []).append(Scope(app, environment))
     for environment, scopes in rest.items():
-        _overflow_gauges(gauges, connection, Scope(OVERFLOW, environment), scopes, now)
-        alert_gauges(gauges, Scope(OVERFLOW, environment), _among(firing, scopes))
+        gauges = Gauges(shown_as := Scope(OVERFLOW, environment))
+        for name, window in snapshot.windows.items():
+            basis = [(scope, snapshot.traffic_basis(scope, [window])) for scope in scopes]
+            write = partial(_overflow_gauges, snapshot, scopes, name)
+            snapshot.add(shown_as, (OVERFLOW, name), basis, write)
+        alert_gauges(gauges, [alert for scope in scopes for alert in firing.get(scope, [])])
+        snapshot.sections.append(gauges.section())
 
 
 def _share_names(
-    streams: Mapping[Stream, Sequence[catalog.Release]], firing: Sequence[Alert], now: datetime
+    streams: Mapping[Stream, Sequence[catalog.Release]], firing: Container[Scope], now: datetime
 ) -> tuple[list[Stream], list[Stream]]:
     """Who has gauges of their own, and who shares some. The retired have none in a shortage."""
     # Those that came first keep their names, so that a flood of new ones displaces none.
@@ -95,7 +108,7 @@ def _share_names(
     if len(oldest) <= APP_LIMIT:
         return oldest, []
     retired = {key for key in oldest if streams[key][0].last_seen < now - _RETIRED_AFTER}
-    alerting = retired & {(alert.app, alert.environment) for alert in firing}
+    alerting = {key for key in retired if Scope(*key) in firing}
     # Each has its own allowance, so that alerts which nobody ends crowd out no live app.
     live = [key for key in oldest if key not in retired]
     silent = [key for key in oldest if key in alerting]
@@ -115,14 +128,15 @@ def _health_gauges(
         gauges.gauge("job_overdue_seconds", job.overdue(now).total_seconds(), {"task": job.name})
 
 
-def _among(firing: Sequence[Alert], scopes: Sequence[Scope]) -> list[Alert]:
-    return [alert for alert in firing if Scope(alert.app, alert.environment) in scopes]
-
-
 def _overflow_gauges(
-    gauges: Gauges, connection: Connection, shown_as: Scope, scopes: Sequence[Scope], now: datetime
+    snapshot: Snapshot, scopes: Sequence[Scope], name: str, gauges: Gauges
 ) -> None:
-    for name, length in WINDOWS.items():
-        window = Window.trailing(length, now)
-        patterns = merge(totals(connection, scope, window, PATTERNS) for scope in scopes)
-        traffic_gauges(gauges, patterns, labels_of(shown_as, FrameKind.TRAFFIC, window=name))
+    window, apps = snapshot.windows[name], defaultdict(list)
+    for scope in scopes:
+        if snapshot.occupied(scope, window):
+            apps[scope.environment].append(scope.app)
+    patterns = merge(
+        totals_of_apps(snapshot.connection, own, environment, window, PATTERNS)
+        for environment, own in apps.items()
+    )
+    traffic_gauges(gauges, patterns, labels_of(FrameKind.TRAFFIC, window=name))

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from functools import partial
 
 from sqlalchemy import Connection
 
-from tidegauge.clock import Window, parse_duration
 from tidegauge.ledger.catalog import Release
 from tidegauge.ledger.measures import PATTERNS, RATINGS
 from tidegauge.ledger.totals import Patterns, Scope, merge, totals, totals_by
@@ -14,53 +13,54 @@ from tidegauge.rates import feedback, suite, traffic
 from tidegauge.rates.definitions import OUTCOME_RATES, rate, status_counts, total
 from tidegauge.rates.frame import GATE_ELIGIBLE
 from tidegauge.server.exporter.gauges import Gauges, Labels
+from tidegauge.server.exporter.snapshot import Snapshot
 from tidegauge.server.exporter.usage import usage_gauges
+from tidegauge.store.stamps import Subject, Topic
 from tidegauge.vocabulary import FrameKind, Layer, Sign
 
-WINDOWS = {name: parse_duration(name) for name in ("5m", "1h", "24h")}
 VERSION_LIMIT = 3
 NAME_LIMIT = 10  # Of suites, of plans and of judges, for one app.
 
 
-def labels_of(scope: Scope, frame: FrameKind, **more: str) -> Labels:
-    return {"app": scope.app, "environment": scope.environment, "frame": frame.value, **more}
+def labels_of(frame: FrameKind, **more: str) -> Labels:
+    return {"frame": frame.value, **more}
 
 
-def describe_frame(gauges: Gauges, scope: Scope, frame: FrameKind, selection: str) -> None:
+def describe_frame(gauges: Gauges, frame: FrameKind, selection: str) -> None:
     eligible = str(frame in GATE_ELIGIBLE).lower()
-    gauges.gauge(
-        "frame_info", 1, labels_of(scope, frame, selection=selection, gate_eligible=eligible)
-    )
+    gauges.gauge("frame_info", 1, labels_of(frame, selection=selection, gate_eligible=eligible))
 
 
 def live_gauges(
-    gauges: Gauges, connection: Connection, scope: Scope, releases: Sequence[Release], now: datetime
+    gauges: Gauges, snapshot: Snapshot, scope: Scope, releases: Sequence[Release]
 ) -> None:
-    describe_frame(gauges, scope, FrameKind.TRAFFIC, traffic.SELECTION)
-    describe_frame(gauges, scope, FrameKind.FEEDBACK, feedback.SELECTION)
+    describe_frame(gauges, FrameKind.TRAFFIC, traffic.SELECTION)
+    describe_frame(gauges, FrameKind.FEEDBACK, feedback.SELECTION)
     last = releases[0].last_seen.timestamp()
-    gauges.gauge("last_trace_timestamp_seconds", last, labels_of(scope, FrameKind.TRAFFIC))
+    gauges.gauge("last_trace_timestamp_seconds", last, labels_of(FrameKind.TRAFFIC))
     versions = [release.version for release in releases if release.version][:VERSION_LIMIT]
-    for name, length in WINDOWS.items():
-        window = Window.trailing(length, now)
-        by_version = totals_by(connection, scope, window, PATTERNS, "version")
-        patterns = merge(by_version.values())
-        labels = labels_of(scope, FrameKind.TRAFFIC, window=name)
-        traffic_gauges(gauges, patterns, labels)
-        for version in versions:
-            for layer in Layer:
-                found = rate(f"failure.{layer}", by_version.get((version,), {}))
-                gauges.ratio(
-                    "version_failure", found, labels | {"version": version, "layer": layer}
-                )
-        if not patterns:
-            continue
-        usage_gauges(gauges, connection, scope, window, labels)
-        ratings = totals(connection, scope, window, RATINGS)
-        for kind, found in feedback.feedback_rates(patterns, ratings).items():
-            gauges.ratio(
-                f"feedback_{kind}", found, labels_of(scope, FrameKind.FEEDBACK, window=name)
-            )
+    for name, window in snapshot.windows.items():
+        basis = snapshot.traffic_basis(scope, [window]), versions
+        snapshot.add(scope, name, basis, partial(_window_gauges, snapshot, scope, name, versions))
+
+
+def _window_gauges(
+    snapshot: Snapshot, scope: Scope, name: str, versions: Sequence[str], gauges: Gauges
+) -> None:
+    connection, window = snapshot.connection, snapshot.to_read(scope, snapshot.windows[name])
+    by_version = totals_by(connection, scope, window, PATTERNS, "version")
+    patterns, labels = merge(by_version.values()), labels_of(FrameKind.TRAFFIC, window=name)
+    traffic_gauges(gauges, patterns, labels)
+    if not patterns:
+        return
+    for version in versions:
+        for layer in Layer:
+            found = rate(f"failure.{layer}", by_version.get((version,), {}))
+            gauges.ratio("version_failure", found, labels | {"version": version, "layer": layer})
+    usage_gauges(gauges, connection, scope, window, labels)
+    ratings = totals(connection, scope, window, RATINGS)
+    for kind, found in feedback.feedback_rates(patterns, ratings).items():
+        gauges.ratio(f"feedback_{kind}", found, labels_of(FrameKind.FEEDBACK, window=name))
 
 
 def traffic_gauges(gauges: Gauges, patterns: Patterns, labels: Labels) -> None:
@@ -84,19 +84,27 @@ def traffic_gauges(gauges: Gauges, patterns: Patterns, labels: Labels) -> None:
 
 
 def suite_gauges(
-    gauges: Gauges, connection: Connection, scope: Scope, releases: Sequence[Release]
+    gauges: Gauges, snapshot: Snapshot, scope: Scope, releases: Sequence[Release]
 ) -> None:
-    describe_frame(gauges, scope, FrameKind.SUITE, suite.SELECTION)
+    describe_frame(gauges, FrameKind.SUITE, suite.SELECTION)
     versions: dict[str, list[str]] = {}
     for release in releases:
         versions.setdefault(release.suite, []).append(release.version)
     for name in list(versions)[:NAME_LIMIT]:
+        stamp = snapshot.stamps.get(Subject(Topic.SUITE, scope.app, name))
         for version in versions[name][:VERSION_LIMIT]:
-            reading = suite.read_suite(connection, replace(scope, version=version), name)
-            labels = labels_of(scope, FrameKind.SUITE, suite=name, version=version)
-            gauges.ratio("suite_success", reading.rates["success"], labels)
-            gauges.ratio("suite_answer_accuracy", reading.rates["answer_accuracy"], labels)
-            gauges.gauge("suite_missing_cases", reading.frame.missing, labels)
-            for layer in Layer:
-                found = reading.rates[f"first_failure.{layer}"]
-                gauges.ratio("suite_first_failure", found, labels | {"layer": layer})
+            write = partial(_run_gauges, snapshot.connection, scope, name, version)
+            snapshot.add(scope, (FrameKind.SUITE, name, version), stamp, write)
+
+
+def _run_gauges(
+    connection: Connection, scope: Scope, name: str, version: str, gauges: Gauges
+) -> None:
+    reading = suite.read_suite(connection, replace(scope, version=version), name)
+    labels = labels_of(FrameKind.SUITE, suite=name, version=version)
+    gauges.ratio("suite_success", reading.rates["success"], labels)
+    gauges.ratio("suite_answer_accuracy", reading.rates["answer_accuracy"], labels)
+    gauges.gauge("suite_missing_cases", reading.frame.missing, labels)
+    for layer in Layer:
+        found = reading.rates[f"first_failure.{layer}"]
+        gauges.ratio("suite_first_failure", found, labels | {"layer": layer})

@@ -1,13 +1,16 @@
 """The samples of one scrape, in Prometheus's text format.
 
 The text is written here because `prometheus_client` is too slow for it: it checks every label's
-name in every sample. A scrape of 50 apps, with 50,000 samples, takes 1.1 s through it and
-0.4 s without.
+name in every sample, and keeps nothing from one scrape to the next.
 """
 
+from array import array
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
+from tidegauge.ledger.totals import Scope
 from tidegauge.stats.rate import Rate
 
 Labels = dict[str, str]
@@ -74,6 +77,7 @@ _PARTS = {
     "ratio_worst_low": "the rate if no item without a verdict counts",
     "ratio_worst_high": "the rate if every item without a verdict counts",
 }
+_NAMES = {name: [f"{name}_{part}" for part in _PARTS] for name in RATIOS}
 HELP = GAUGES | {
     f"{name}_{part}": f"{meaning}: {detail}."
     for name, meaning in RATIOS.items()
@@ -81,38 +85,85 @@ HELP = GAUGES | {
 }
 
 
+class Section:
+    """Samples of one app in one environment, or of none, written out and packed to be kept.
+
+    What every line would begin with, its name and those two labels, is left out until it is sent.
+    """
+
+    __slots__ = ("_ends", "_places", "_shared", "_text")
+
+    def __init__(self, shared: str, lines: Mapping[str, list[str]]) -> None:
+        blocks = ["\n".join(each).encode() for each in lines.values()]
+        self._shared, self._places = shared.encode(), _places(tuple(lines))
+        self._text, self._ends = (
+            b"".join(blocks),
+            array("I", accumulate(map(len, blocks), initial=0)),
+        )
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it holds."""
+        return 1000 + len(self._text)
+
+    def lines(self, name: str) -> bytes:
+        """Each after a newline."""
+        if (at := self._places.get(name)) is None:
+            return b""
+        start = b"\ntidegauge_" + name.encode() + self._shared
+        return start + self._text[self._ends[at] : self._ends[at + 1]].replace(b"\n", start)
+
+
 class Gauges:
-    def __init__(self) -> None:
+    """A scope gives each sample the labels `app` and `environment`. Each must have another."""
+
+    def __init__(self, scope: Scope | None = None) -> None:
+        self._scope = scope
         self._lines: defaultdict[str, list[str]] = defaultdict(list)
 
     def gauge(self, name: str, value: float | None, labels: Labels) -> None:
-        self._add(name, value, _spelled(labels))
+        """What is undefined is absent, never 0 or NaN."""
+        if value is not None:
+            self._lines[name].append(f"{self._spelled(labels)} {float(value)}")
 
     def ratio(self, name: str, rate: Rate, labels: Labels) -> None:
         if rate.denominator:
-            worst, spelled = rate.worst_case or (None, None), _spelled(labels)
+            worst, spelled = rate.worst_case or (None, None), self._spelled(labels)
             values = rate.numerator, rate.denominator, rate.value, rate.low, rate.high, *worst
-            for part, value in zip(_PARTS, values, strict=True):
-                self._add(f"{name}_{part}", value, spelled)
+            for part, value in zip(_NAMES[name], values, strict=True):
+                if value is not None:
+                    self._lines[part].append(f"{spelled} {float(value)}")
 
-    def text(self) -> bytes:
-        return b"".join(
-            f"# HELP tidegauge_{name} {HELP[name]}\n# TYPE tidegauge_{name} gauge\n".encode()
-            + "".join(lines).encode()
-            for name, lines in self._lines.items()
-        )
+    def section(self) -> Section:
+        if not self._scope:
+            return Section("", self._lines)
+        shared = ("app", self._scope.app), ("environment", self._scope.environment)
+        return Section("{" + "".join(f"{_label(pair)}," for pair in shared), self._lines)
 
-    def _add(self, name: str, value: float | None, labels: str) -> None:
-        """What is undefined is absent, never 0 or NaN."""
-        if value is not None:
-            self._lines[name].append(f"tidegauge_{name}{labels} {float(value)}\n")
-
-
-def _spelled(labels: Labels) -> str:
-    return "{" + ",".join(map(_label, sorted(labels.items()))) + "}" if labels else ""
+    def _spelled(self, labels: Labels) -> str:
+        closed = _closed(tuple(labels.items()))
+        return closed if self._scope else "{" + closed if labels else ""
 
 
-@lru_cache(maxsize=4096)
+def exposition(sections: Sequence[Section]) -> Iterator[bytes]:
+    """A family at a time, since the whole is many megabytes."""
+    for name, meaning in HELP.items():
+        if lines := b"".join([section.lines(name) for section in sections]):
+            head = f"# HELP tidegauge_{name} {meaning}\n# TYPE tidegauge_{name} gauge"
+            yield b"".join([head.encode(), lines, b"\n"])
+
+
+@lru_cache(maxsize=256)
+def _places(names: tuple[str, ...]) -> dict[str, int]:
+    """Sections with the same families share one."""
+    return {name: at for at, name in enumerate(names)}
+
+
+@lru_cache(maxsize=1024)
+def _closed(labels: tuple[tuple[str, str], ...]) -> str:
+    return ",".join(map(_label, sorted(labels))) + "}"
+
+
 def _label(pair: tuple[str, str]) -> str:
     escaped = pair[1].replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
     return f'{pair[0]}="{escaped}"'

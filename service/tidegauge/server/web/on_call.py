@@ -1,6 +1,6 @@
 """The pages of whoever is on call: the overview, an app, its alerts, and ingest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated
 
@@ -13,7 +13,7 @@ from tidegauge.alerts.tails import beyond, tail_points
 from tidegauge.clock import DAY, HOUR, Window
 from tidegauge.drift import watch as watches
 from tidegauge.drift.series import Direction
-from tidegauge.drift.status import Phase, statuses
+from tidegauge.drift.status import statuses
 from tidegauge.errors import NotFoundError
 from tidegauge.ingest.rebuild import contents
 from tidegauge.ledger import catalog, search
@@ -24,10 +24,10 @@ from tidegauge.rates.feedback import read_feedback_rates
 from tidegauge.rates.frame import RateQuery
 from tidegauge.rates.series import align, points
 from tidegauge.rates.suite import read_suite, suite_names
-from tidegauge.rates.traffic import TrafficReading, read_traffic
+from tidegauge.rates.traffic import read_traffic
 from tidegauge.rates.usage import read_breakdown
 from tidegauge.revisits import revisit as revisits
-from tidegauge.revisits.reading import Responses
+from tidegauge.revisits.reading import reading_of
 from tidegauge.server.api.context import Service
 from tidegauge.server.web.addresses import filters_in
 from tidegauge.server.web.blinding import underway
@@ -37,6 +37,7 @@ from tidegauge.server.web.links import app_url, url
 from tidegauge.server.web.rendering import page, see
 from tidegauge.suites.stored import suites_of
 from tidegauge.views.judges import judge_readings
+from tidegauge.views.overview import app_states
 from tidegauge.views.visibility import IngestQuery, anything_arrived, ingest_health
 from tidegauge.vocabulary import AlertState, Layer, Sign
 
@@ -56,32 +57,14 @@ _MARKERS = 4
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
 
-@dataclass(frozen=True)
-class AppState:
-    reading: TrafficReading
-    last_request: datetime | None
-    firing: list[Alert]
-    is_watched: bool
-
-
 @router.get("/")
 def overview(request: Request, service: Service) -> Response:
-    now, apps = service.clock(), []
+    now = service.clock()
     service.refusals.write()
     with service.database.read() as db:
         firing = alerts.search(db, state=AlertState.FIRING)
-        for key, releases in sorted(catalog.streams(db).items()):
-            scope = Scope(*key)
-            phases = {each.state for each in statuses(watches.load(db, scope))}
-            state = AppState(
-                read_traffic(db, scope, Window.trailing(HOUR, now)),
-                next((each.last_seen for each in releases if not each.suite), None),
-                [alert for alert in firing if (alert.app, alert.environment) == key],
-                Phase.WATCHING in phases,
-            )
-            apps.append(state)
+        apps = app_states(db, firing, now)
         has_arrivals = bool(apps) or anything_arrived(db, now)
-    apps.sort(key=lambda state: not state.firing)
     base = str(request.base_url).rstrip("/")
     return page(request, "overview", firing=firing, apps=apps, has_arrivals=has_arrivals, base=base)
 
@@ -128,7 +111,7 @@ def app_page(request: Request, service: Service, app: str) -> Response:
             ],
             stored_suites=suites_of(db, app),
             revisits=[
-                Responses.load(db, each).reading(scope.version, scope.segment)
+                reading_of(db, each, scope.version, scope.segment)
                 for each in revisits.latest(db, scope)
             ],
             judges=judge_readings(db, scope, window),

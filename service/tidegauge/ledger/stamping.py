@@ -1,0 +1,28 @@
+"""Renewing the stamps of traces that change, so that nothing read from them is used again."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import ColumnElement, Connection, delete
+
+from tidegauge.ledger.entry import Entry, entries
+from tidegauge.store.stamps import Subject, Topic, renew
+
+
+def note(connection: Connection, changed: Iterable[Entry]) -> None:
+    """`changed` are the entries both as they were and as they are."""
+    _renew(connection, {(each.app, each.environment, each.suite) for each in changed})
+
+
+def delete_entries(connection: Connection, *which: ColumnElement[bool]) -> None:
+    c = entries.c
+    deleting = delete(entries).where(*which).returning(c.app, c.environment, c.suite)
+    _renew(connection, connection.execute(deleting).all())
+
+
+def _renew(connection: Connection, places: Iterable[Sequence[str]]) -> None:
+    subjects = (
+        Subject(Topic.SUITE, app, suite) if suite else Subject(Topic.TRAFFIC, app, environment)
+        for app, environment, suite in places
+        if app
+    )
+    renew(connection, subjects)

@@ -108,7 +108,7 @@ class Entry(NamedTuple):
             (f.layer, f.reason, f.evidence, f.step) for f in self.findings
         ]
         uses = self.uses and [use[:5] if use[5:] == _UNCOUNTED else use for use in self.uses]
-        return _COLUMNS(self._asdict() | spelled._asdict() | {"findings": findings, "uses": uses})
+        return _COLUMNS((*self, *spelled, findings, uses))
 
     def set_aside(self, state: State, now: datetime) -> "Entry":
         """Out of every rate. Feedback is kept, in case a late span makes it a request after all."""
@@ -118,8 +118,10 @@ class Entry(NamedTuple):
 
     @property
     def failures(self) -> list[Failure]:
-        failed = (each for each in self.findings or () if each.reason.status is Status.FAIL)
-        return list(dict.fromkeys(Failure(each.layer, each.reason) for each in failed))
+        failed = [each for each in self.findings or () if each.reason.status is Status.FAIL]
+        return (
+            [*dict.fromkeys(Failure(each.layer, each.reason) for each in failed)] if failed else []
+        )
 
     @property
     def is_traffic(self) -> bool:
@@ -218,4 +220,7 @@ entries = Table(
     _partial("traces_failed", "app", "environment", "time", where=HAS_FAILED),
     _partial("ratings_unmatched", "rated_at", where=IS_AWAITED),
 )
-_COLUMNS: Callable[[dict[str, Any]], tuple[Any, ...]] = itemgetter(*entries.columns.keys())
+_PLACES = {
+    name: at for at, name in enumerate((*Entry._fields, *Spelled._fields, "findings", "uses"))
+}
+_COLUMNS: Callable[[Any], tuple[Any, ...]] = itemgetter(*[_PLACES[c.name] for c in entries.columns])

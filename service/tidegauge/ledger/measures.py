@@ -1,6 +1,6 @@
 """What the rollups count by, and how each kind of key is spelled in the database."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -167,10 +167,9 @@ class Spelled(NamedTuple):
         return self.traits.split("\n") if self.traits else []
 
 
-def spell_failures(failures: Iterable[Failure]) -> str:
+def spell_failures(failures: Sequence[Failure]) -> str:
     """With a space on each side of each, so that SQL can search for one."""
-    spelled = " ".join(map(FAILURES.encode, failures))
-    return f" {spelled} " if spelled else ""
+    return f" {' '.join(map(FAILURES.encode, failures))} " if failures else ""
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,6 @@
 """What an app's traces do not reveal, and what never got in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -13,7 +13,8 @@ from tidegauge.ingest.rejections import Rejected
 from tidegauge.ledger import catalog
 from tidegauge.ledger.entry import State, entries
 from tidegauge.ledger.measures import TRAITS, About
-from tidegauge.ledger.totals import Scope, totals, widen
+from tidegauge.ledger.rollups import moment_of
+from tidegauge.ledger.totals import Scope, totals, totals_by, widen
 from tidegauge.rates.traffic import requests_by
 from tidegauge.views import remedies
 from tidegauge.views.unread import Unread, latest_ids, scope_names, unread_spans
@@ -45,11 +46,14 @@ def _remedy(connection: Connection, scope: Scope, window: Window, gap: Gap) -> s
     """In the terms of the libraries that sent the latest requests with the gap."""
     if gap not in remedies.CONTENT_GAPS:
         return gap.remedy
+    # The rollups say when it last showed, which spares reading every request since.
+    hours = totals_by(connection, replace(scope, version=None, segment=None), window, TRAITS, "minute", step=HOUR)
+    last = max(hour for (hour,), traits in hours.items() if requests_by(About.GAPS, traits)[gap])
     c = entries.c
     latest = select(c.id).filter_by(app=scope.app, environment=scope.environment)
     latest = latest.where(
         c.time >= window.start,
-        c.time < window.end,
+        c.time < min(window.end, moment_of(last) + HOUR),
         c.traits.regexp_match(f"(^|\n){About.GAPS}:[a-z_,]*{gap}"),
     )
     ids = connection.scalars(latest.order_by(c.time.desc()).limit(_EXAMPLES))

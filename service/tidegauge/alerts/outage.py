@@ -9,7 +9,7 @@ from tidegauge.alerts.traffic import AppTraffic
 from tidegauge.clock import DAY, HOUR, MINUTE, Window
 from tidegauge.ledger.measures import PATTERNS, REPEATS
 from tidegauge.ledger.rollups import moment_of
-from tidegauge.ledger.totals import Patterns, totals_by
+from tidegauge.ledger.totals import Measured, Patterns, totals_by
 from tidegauge.rates.definitions import rate, total
 from tidegauge.stats.rate import Tally
 from tidegauge.vocabulary import AlertState, Layer, Status
@@ -104,8 +104,8 @@ def _latest(traffic: AppTraffic) -> tuple[Window, Patterns]:
     """The shortest window that has enough requests, each user's repeats apart."""
     for length in _WINDOWS:
         window = Window.trailing(length, traffic.now)
-        everything = traffic.patterns(window)
-        repeats = traffic.totals(window, REPEATS) if everything else {}
+        found = Measured(traffic.connection, traffic.scope, window, PATTERNS, REPEATS)
+        everything, repeats = found[PATTERNS], found[REPEATS]
         patterns = {p: tally.less(repeats.get(p, Tally())) for p, tally in everything.items()}
         if total(patterns.values()).n >= _ENOUGH:
             return window, patterns

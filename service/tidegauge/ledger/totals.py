@@ -1,13 +1,12 @@
 """Reading the rollups: a long window costs a row a day, and minutes only at its edges."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import Connection, bindparam, func, select, union_all
+from sqlalchemy import Connection, bindparam, func, literal, select, union_all
 
 from tidegauge.clock import HOUR, MINUTE, Window, ceil, floor
 from tidegauge.ledger.measures import K, Measure
@@ -61,8 +60,20 @@ def totals_by(
     By "minute", they are summed over each `step` from the start of the window, which must be
     a multiple of it, and are filed under the step's first minute.
     """
-    named = {name: value for name in _OF_SCOPE if (value := getattr(scope, name)) is not None}
-    return _totals(connection, named, window, measure, dimensions, step // MINUTE if step else 0)
+    stride = step // MINUTE if step else 0
+    return _totals(connection, _named(scope), window, [measure], dimensions, stride)[measure]
+
+
+class Measured:
+    """The totals of several measures, read in one query."""
+
+    def __init__(
+        self, connection: Connection, scope: Scope, window: Window, *measures: Measure[Any]
+    ) -> None:
+        self._found = _totals(connection, _named(scope), window, measures)
+
+    def __getitem__(self, measure: Measure[K]) -> Totals[K]:
+        return self._found[measure].get((), {})
 
 
 def totals_of_apps(
@@ -74,32 +85,39 @@ def totals_of_apps(
 ) -> Totals[K]:
     """Of all the apps together."""
     parts = (
-        _totals(connection, {"apps": some, "environment": environment}, window, measure, (), 0)
+        _totals(connection, {"apps": some, "environment": environment}, window, [measure])
         for some in chunks(apps, _APPS_A_QUERY)
     )
-    return merge(each.get((), {}) for each in parts)
+    return merge(each[measure].get((), {}) for each in parts)
+
+
+def _named(scope: Scope) -> dict[str, str]:
+    return {name: value for name in _OF_SCOPE if (value := getattr(scope, name)) is not None}
 
 
 def _totals(
     connection: Connection,
     named: Mapping[str, object],
     window: Window,
-    measure: Measure[K],
-    dimensions: tuple[Dimension, ...],
-    stride: int,
-) -> dict[tuple[Any, ...], dict[K, Tally]]:
+    measures: Sequence[Measure[Any]],
+    dimensions: tuple[Dimension, ...] = (),
+    stride: int = 0,
+) -> dict[Measure[Any], dict[tuple[Any, ...], dict[Any, Tally]]]:
     grains = tuple(grain for grain in GRAINS if stride % grain == 0)
-    if not (tiles := list(_cover(minute_of(window.start), minute_of(window.end), grains))):
-        return {}
-    parameters = {**named, "measure": measure.name, "stride": stride}
+    tiles = list(_cover(minute_of(window.start), minute_of(window.end), grains))
+    parameters = {**named, "stride": stride}
     for at, (grain, start, end) in enumerate(tiles):
         parameters |= {f"grain_{at}": grain, f"start_{at}": start, f"end_{at}": end}
-    rows = _query(dimensions, tuple(named), len(tiles)).rows(connection, parameters)
-    found: defaultdict[tuple[Any, ...], dict[K, Tally]] = defaultdict(dict)
-    for *group, spelled, n, w, w2 in sorted(rows):
-        sums, key, tally = found[tuple(group)], measure.decode(spelled), Tally(n, w, w2)
+    by_name = {measure.name: measure for measure in measures}
+    found: dict[Measure[Any], dict[tuple[Any, ...], dict[Any, Tally]]] = {m: {} for m in measures}
+    if not tiles:
+        return found
+    query = _query(tuple(by_name), dimensions, tuple(named), len(tiles))
+    for name, *group, spelled, n, w, w2 in sorted(query.rows(connection, parameters)):
+        measure, tally = by_name[name], Tally(n, w, w2)
+        sums, key = found[measure].setdefault(tuple(group), {}), measure.decode(spelled)
         sums[key] = sums[key].plus(tally) if key in sums else tally
-    return dict(found)
+    return found
 
 
 def merge(parts: Iterable[Totals[K]]) -> Totals[K]:
@@ -125,14 +143,21 @@ def _cover(start: int, end: int, grains: tuple[int, ...]) -> Iterator[tuple[int,
 
 
 @cache
-def _query(dimensions: tuple[Dimension, ...], names: tuple[str, ...], tiles: int) -> Gathered:
+def _query(
+    measures: tuple[str, ...], dimensions: tuple[Dimension, ...], names: tuple[str, ...], tiles: int
+) -> Gathered:
     c = rollups.c
     whose = [
         c.app.in_(bindparam(name, expanding=True)) if name == "apps" else c[name] == bindparam(name)
-        for name in (*names, "measure")
+        for name in names
     ]
+    whose.append(c.measure.in_([literal(name) for name in measures]))
     stepped = (c.minute - c.minute % bindparam("stride")).label("step")
-    groups = [*(stepped if name == "minute" else c[name] for name in dimensions), c["key"]]
+    groups = [
+        c.measure,
+        *(stepped if name == "minute" else c[name] for name in dimensions),
+        c["key"],
+    ]
     # A row whose requests were all taken back may keep a rounding error in its weights.
     rows = select(*groups, c.n, c.w, c.w2).where(*whose, c.n > 0)
     each_tile = (

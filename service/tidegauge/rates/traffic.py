@@ -16,7 +16,7 @@ from tidegauge.ledger.measures import (
     Failure,
     Trait,
 )
-from tidegauge.ledger.totals import Patterns, Scope, Totals, totals
+from tidegauge.ledger.totals import Measured, Patterns, Scope, Totals, totals
 from tidegauge.rates.definitions import all_rates, status_counts, total
 from tidegauge.rates.frame import Frame, Reading
 from tidegauge.stats.histogram import quantile
@@ -62,14 +62,15 @@ class TrafficReading(Reading):
 
 
 def read_traffic(connection: Connection, scope: Scope, window: Window) -> TrafficReading:
-    patterns = totals(connection, scope, window, PATTERNS)
+    found = Measured(connection, scope, window, PATTERNS, FAILURES, LATENCIES, TOKENS)
+    patterns = found[PATTERNS]
     return TrafficReading(
         traffic_frame(connection, scope, window, patterns),
         all_rates(patterns),
         status_counts(patterns),
-        causes(totals(connection, scope, window, FAILURES)),
-        latencies(totals(connection, scope, window, LATENCIES)),
-        token_counts(totals(connection, scope, window, TOKENS)),
+        causes(found[FAILURES]),
+        latencies(found[LATENCIES]),
+        token_counts(found[TOKENS]),
     )
 
 

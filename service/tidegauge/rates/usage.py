@@ -20,7 +20,7 @@ from tidegauge.ledger.measures import (
     Timing,
 )
 from tidegauge.ledger.spending import WHOLE
-from tidegauge.ledger.totals import Dimension, Patterns, Scope, Totals, totals, totals_by
+from tidegauge.ledger.totals import Dimension, Measured, Patterns, Scope, Totals, totals, totals_by
 from tidegauge.rates.definitions import split, total
 from tidegauge.rates.traffic import TrafficFrame, traffic_frame
 from tidegauge.stats.histogram import quantile
@@ -89,9 +89,13 @@ def read_usage(connection: Connection, scope: Scope, window: Window, by: By) -> 
 
 
 def read_breakdown(connection: Connection, scope: Scope, window: Window) -> Breakdown:
-    patterns = totals(connection, scope, window, PATTERNS)
-    spendings = totals(connection, scope, window, SPENDINGS)
-    timings = totals(connection, scope, window, TIMINGS)
+    found = Measured(connection, scope, window, PATTERNS, SPENDINGS, TIMINGS)
+    return breakdown(found[PATTERNS], found[SPENDINGS], found[TIMINGS])
+
+
+def breakdown(
+    patterns: Patterns, spendings: Totals[Spending], timings: Totals[Timing]
+) -> Breakdown:
     rows = (_rows_by(by, spendings, timings) for by in (By.LAYER, By.MODEL, By.TOOL))
     return Breakdown(_spend(spendings, patterns), *rows)
 

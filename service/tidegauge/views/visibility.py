@@ -47,7 +47,9 @@ def _remedy(connection: Connection, scope: Scope, window: Window, gap: Gap) -> s
     if gap not in remedies.CONTENT_GAPS:
         return gap.remedy
     # The rollups say when it last showed, which spares reading every request since.
-    hours = totals_by(connection, replace(scope, version=None, segment=None), window, TRAITS, "minute", step=HOUR)
+    hours = totals_by(
+        connection, replace(scope, version=None, segment=None), window, TRAITS, "minute", step=HOUR
+    )
     last = max(hour for (hour,), traits in hours.items() if requests_by(About.GAPS, traits)[gap])
     c = entries.c
     latest = select(c.id).filter_by(app=scope.app, environment=scope.environment)

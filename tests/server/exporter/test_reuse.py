@@ -158,7 +158,7 @@ def test_only_what_changed_is_read_again(service, clock, monkeypatch):
     service.send(error(app="shop-8"))
     assert len(cost()) == alone + 3  # For each window, one query of all the unnamed apps.
     service.send(rag())
-    assert not reading(cost(), "traces")
+    assert len(cost()) == alone + 7  # Two for each window, and one for external judges.
 
 
 def test_the_watch_passes_over_an_app_until_something_can_have_changed(start, database_url, clock):

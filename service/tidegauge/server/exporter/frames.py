@@ -8,13 +8,13 @@ from sqlalchemy import Connection
 
 from tidegauge.ledger.catalog import Release
 from tidegauge.ledger.measures import PATTERNS, RATINGS
-from tidegauge.ledger.totals import Patterns, Scope, merge, totals, totals_by
+from tidegauge.ledger.totals import Measured, Patterns, Scope, merge, totals_by
 from tidegauge.rates import feedback, suite, traffic
 from tidegauge.rates.definitions import OUTCOME_RATES, rate, status_counts, total
 from tidegauge.rates.frame import GATE_ELIGIBLE
 from tidegauge.server.exporter.gauges import Gauges, Labels
 from tidegauge.server.exporter.snapshot import Snapshot
-from tidegauge.server.exporter.usage import usage_gauges
+from tidegauge.server.exporter.usage import USAGE, usage_gauges
 from tidegauge.store.stamps import Subject, Topic
 from tidegauge.vocabulary import FrameKind, Layer, Sign
 
@@ -57,9 +57,9 @@ def _window_gauges(
         for layer in Layer:
             found = rate(f"failure.{layer}", by_version.get((version,), {}))
             gauges.ratio("version_failure", found, labels | {"version": version, "layer": layer})
-    usage_gauges(gauges, connection, scope, window, labels)
-    ratings = totals(connection, scope, window, RATINGS)
-    for kind, found in feedback.feedback_rates(patterns, ratings).items():
+    measured = Measured(connection, scope, window, RATINGS, *USAGE)
+    usage_gauges(gauges, patterns, measured, labels)
+    for kind, found in feedback.feedback_rates(patterns, measured[RATINGS]).items():
         gauges.ratio(f"feedback_{kind}", found, labels_of(FrameKind.FEEDBACK, window=name))
 
 

@@ -1,26 +1,22 @@
 """The gauges of time, tokens and money."""
 
-from sqlalchemy import Connection
-
-from tidegauge.clock import Window
-from tidegauge.ledger.measures import LATENCIES, TOKENS
-from tidegauge.ledger.totals import Scope, totals
+from tidegauge.ledger.measures import LATENCIES, SPENDINGS, TIMINGS, TOKENS
+from tidegauge.ledger.totals import Measured, Patterns
 from tidegauge.rates import traffic
-from tidegauge.rates.usage import UsageRow, read_breakdown, sum_of_rows
+from tidegauge.rates.usage import UsageRow, breakdown, sum_of_rows
 from tidegauge.server.exporter.gauges import Gauges, Labels
 from tidegauge.traces.trace import OVERFLOW
 
+USAGE = (LATENCIES, TOKENS, SPENDINGS, TIMINGS)
 _NAMED = 10  # Models, and tools, of one app. The rest are summed under one name.
 
 
-def usage_gauges(
-    gauges: Gauges, connection: Connection, scope: Scope, window: Window, labels: Labels
-) -> None:
-    for name, ms in traffic.latencies(totals(connection, scope, window, LATENCIES)).items():
+def usage_gauges(gauges: Gauges, patterns: Patterns, found: Measured, labels: Labels) -> None:
+    for name, ms in traffic.latencies(found[LATENCIES]).items():
         gauges.gauge("latency_seconds", ms and ms / 1000, labels | {"percentile": name[1:]})
-    for side, count in traffic.token_counts(totals(connection, scope, window, TOKENS)).items():
+    for side, count in traffic.token_counts(found[TOKENS]).items():
         gauges.gauge("tokens", count.total, labels | {"direction": side})
-    usage = read_breakdown(connection, scope, window)
+    usage = breakdown(patterns, found[SPENDINGS], found[TIMINGS])
     gauges.gauge("cost_dollars", usage.spend.cost, labels)
     gauges.gauge("failed_cost_dollars", usage.spend.cost_of_failed, labels)
     gauges.gauge("cost_per_answer_dollars", usage.spend.cost_per_answered, labels)

@@ -11,7 +11,7 @@ from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
 from tidegauge.server.jobs.schedule import scheduled_jobs
 from tidegauge.server.runtime import Runtime
 from tidegauge.server.tuning import tune
-from tidegauge.store.migrations import open_database
+from tidegauge.store.migrations import migrating_apart, open_database
 
 commands = typer.Typer()
 
@@ -35,10 +35,10 @@ def serve(
     settings = settings_from(
         config, database, host=host, port=port, grpc_port=grpc_port, no_auth=no_auth or None
     )
+    with migrating_apart(settings.database):
+        from tidegauge.server import app
     runtime = Runtime(settings, open_database(settings.database))
     runtime.warm_up()
-    from tidegauge.server import app
-
     app.serve(runtime, app.listen(runtime), scheduled_jobs(runtime))
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, TypeDecorator
 T = TypeVar("T")
 Rows = Sequence[Sequence[Any]]
 
-_ROWS_A_STATEMENT = 256
+_ROWS_A_STATEMENT = 64
 
 
 def chunks(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:

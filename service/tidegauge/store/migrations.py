@@ -1,5 +1,10 @@
 """Opening a database: its schema is created or brought up to date through Alembic."""
 
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +17,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 _MIGRATION_LOCK = 0x7469_6465
+_URL = "TIDEGAUGE_DATABASE"  # Not an argument, since anyone can read those.
 
 
 def open_database(url: str) -> Database:
@@ -25,6 +31,27 @@ def open_database(url: str) -> Database:
     except exc.DatabaseError as error:
         raise InputError(f"cannot use {database}: {error.orig}", "invalid_database") from error
     return database
+
+
+@contextmanager
+def migrating_apart(url: str) -> Iterator[None]:
+    """Migrate in another process while the block runs, so that this one stays 10 MiB smaller.
+
+    If that fails, `open_database` tries again and says why.
+    """
+    is_current = True
+    with suppress(exc.DatabaseError), closing(Database(url)) as database, database.read() as db:
+        is_current = _is_current(db)
+    if is_current or "alembic" in sys.modules:
+        yield
+        return
+    command, given = [sys.executable, "-P", "-m", __name__], os.environ | {_URL: url}
+    with subprocess.Popen(command, env=given, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield
+            process.wait()
+        finally:
+            process.kill()
 
 
 # The migrations are at the top of the repository, and inside the package once it is built.
@@ -60,3 +87,7 @@ def alembic_config(connection: Connection) -> "Config":
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     return config
+
+
+if __name__ == "__main__":
+    open_database(os.environ[_URL]).close()

@@ -22,6 +22,7 @@ from tidegauge.clock import system_clock
 from tidegauge.config import Settings
 from tidegauge.ingest import arrivals, indexing
 from tidegauge.ingest.assembler import Assembler
+from tidegauge.ingest.checking import check_ahead
 from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.store.migrations import open_database
 from tidegauge.traces.packing import Encoding
@@ -29,7 +30,6 @@ from tidegauge.traces.packing import Encoding
 STAGES = ("decode", "assemble", "assess", "pack", "hand over", "commit", "index")
 WITHIN_DECODING = {
     "assemble": (arrivals, "read_each"),
-    "assess": (arrivals, "check_ahead"),
     "pack": (arrivals, "pack"),
 }
 INDEXED_EVERY = 20  # Batches. The service indexes once a second.
@@ -64,13 +64,13 @@ def microseconds(posts: Sequence[Post]) -> dict[str, float]:
         tempfile.TemporaryDirectory() as folder,
         closing(open_database(f"{folder}/stages.db")) as database,
         watch.inside("assemble"),
-        watch.inside("assess"),
         watch.inside("pack"),
     ):
         for number, post in enumerate(posts):
             read, _ = watch.timed("decode", arrivals.read_export)(
-                post.body, PROTOBUF, Encoding.SPANS, system_clock(), settings, True
+                post.body, PROTOBUF, Encoding.SPANS, system_clock(), settings
             )
+            watch.timed("assess", check_ahead)(read, settings)
             read = watch.timed("hand over", lambda sent: pickle.loads(pickle.dumps(sent)))(read)
             watch.timed("commit", database.transact)(partial(assembler.record, arrivals=read))
             if number % INDEXED_EVERY == 0 or post is posts[-1]:

@@ -142,6 +142,10 @@ class Reason(Word):
         unknown.status, unknown.meaning = status, code
         return unknown
 
+    def __reduce_ex__(self, _protocol: object) -> tuple[object, ...]:
+        """An own check's reason is no member, and must still cross from the worker."""
+        return Reason.stored, (self.value, self.status)
+
     @property
     def is_known(self) -> bool:
         return self.name in Reason.__members__

@@ -39,6 +39,7 @@ def at_once(workshop, size, jobs):
 @pytest.mark.parametrize("size", [1, LARGE], ids=["small", "large"])
 def test_in_a_rush_each_post_gets_its_own_traces_checked_and_masked(workshop, size, monkeypatch):
     monkeypatch.setattr("tidegauge.server.workshop._RUSH", 3600)
+    at_once(workshop, size, [job()])  # It begins the rush.
     sent = [rag(id=f"t{n}", input=f"I am ann{n}@example.org") for n in range(8)]
     batches = at_once(workshop, size, [job(each, {"id": "no app"}) for each in sent])
     assert [[posted.trace.id for posted in b.items] for b in batches] == [[t["id"]] for t in sent]
@@ -57,7 +58,8 @@ def test_json_that_is_too_deep_to_send_is_rejected_and_costs_no_other(workshop):
 
 
 def test_traces_get_the_same_result_wherever_they_are_checked(start, sqlite_url):
-    service = start(sqlite_url)
+    own = {"checks": {"no_dots": {"layer": "generation", "must_not_match": "[.]"}}}
+    service = start(sqlite_url, apps={"here": own, "there": own})
     verdict = {"layer": "generation", "status": "fail", "checked_by": "model"}
     paid = partial(tool, idempotency_key="k", latency_ms=5)
     kinds = [

@@ -20,12 +20,13 @@ from tidegauge.attribution.crashes import Guard
 from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
 from tidegauge.attribution.expectations import unchecked_expectations
 from tidegauge.attribution.outcome import Decision, decide
-from tidegauge.attribution.signs import look_for_signs
+from tidegauge.attribution.signs import look_for
+from tidegauge.attribution.signs.overlap import Texts
 from tidegauge.config import AppSettings
 from tidegauge.traces.assessment import LAYERS, Assessment, Basis, Finding, pattern_of
 from tidegauge.traces.reasoning import without_reasoning
 from tidegauge.traces.trace import Trace
-from tidegauge.vocabulary import Layer, Outcome, Reason, Status
+from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
 
 # Raise this with any change that can alter an assessment.
 CHECKS_VERSION = 2
@@ -39,6 +40,7 @@ _CHECKS = {
     Layer.GENERATION: generation.check,
 }
 _OVERALL = {Layer.END_TO_END}
+_SIGNS = tuple(Sign)
 _AT_FIRST = dict.fromkeys(LAYERS, Status.NOT_OBSERVED) | {Layer.END_TO_END: Status.PASS}
 # These failures rest on something being absent, from the step itself or from any other.
 _ABSENT_HERE = {
@@ -67,6 +69,16 @@ def assess(
     trace: Trace, settings: AppSettings, receipts: Mapping[str, Receipt] | None = None
 ) -> Assessment:
     """`receipts` are those that this trace's idempotency keys were first seen with."""
+    return next(filter(None, assess_in_stages(trace, settings, receipts)))
+
+
+def assess_in_stages(
+    trace: Trace, settings: AppSettings, receipts: Mapping[str, Receipt] | None = None
+) -> Iterator[Assessment | None]:
+    """None after each stage, and then the assessment. The stages are the same for every trace.
+
+    Many that take each stage together are faster, as its code stays in the processor's cache.
+    """
     trace = without_reasoning(trace)
     guard = Guard(trace.id)
     try:
@@ -74,12 +86,17 @@ def assess(
     except Exception:
         guard.note("outcome")
         decision = Decision(Outcome.UNDETERMINED, Basis.NO_CONTENT)
+    yield None
+
     evidence = Evidence(trace, settings, decision.outcome, receipts or {})
     ran = {step.layer for step in evidence.work.values()}
     checked, unchecked = _check_calls(evidence, guard) if evidence.expected.of_calls else ([], [])
     for layer, check in _CHECKS.items():
+        yield None
         if layer in ran:
             checked += guard.run(layer, check(evidence))
+    yield None
+
     findings = _settle(evidence, checked, _CHECKS)
     idle = _idle_layers(evidence, findings)
     if idle:
@@ -106,12 +123,17 @@ def assess(
         if statuses[finding.layer] is not Status.FAIL:
             statuses[finding.layer] = finding.reason.status
     first = next(iter(failures or _failures(findings)), None)
+    yield None
 
-    try:
-        sightings = look_for_signs(evidence)
-    except Exception:
-        guard.note("signs")
-        sightings = {}
+    texts, sightings = Texts(evidence), {}
+    for sign in _SIGNS:
+        try:
+            if sighting := look_for(sign, texts):
+                sightings[sign] = sighting
+        except Exception:
+            guard.note("signs")
+        yield None
+
     signs = [sign for sign, sighting in sightings.items() if sighting.is_shown]
     sole_doubts = [sign for sign in signs if statuses[sign.layer] is Status.PASS]
     for sign in signs:
@@ -130,7 +152,7 @@ def assess(
         frozenset(sole_doubts),
     )
     version = checks_version(settings)
-    return Assessment(
+    yield Assessment(
         pattern, decision.basis, decision.phrase, tuple(findings), version, tuple(guard.crashed)
     )
 

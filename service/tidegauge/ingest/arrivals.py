@@ -1,11 +1,12 @@
 """All that can be made of an export request without the database."""
 
 from collections import Counter
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from tidegauge.config import Settings
-from tidegauge.ingest.checking import Checked, check_ahead
+from tidegauge.ingest.checking import Checked
 from tidegauge.otlp import wire
 from tidegauge.otlp.encodings import decode
 from tidegauge.otlp.evaluations import Evaluation
@@ -13,9 +14,11 @@ from tidegauge.otlp.masked import mask
 from tidegauge.otlp.request import Request, read_each
 from tidegauge.traces.masking import Masker
 from tidegauge.traces.packing import Encoding, pack
+from tidegauge.traces.trace import Trace
 
 
-class Arrival(NamedTuple):
+@dataclass
+class Arrival:
     """What one export request held of one trace."""
 
     trace_id: str
@@ -27,18 +30,22 @@ class Arrival(NamedTuple):
     has_entry: bool
     evaluations: tuple[Evaluation, ...]
     alone: Request | None  # What it says if it is the whole trace, as it often is.
-    checked: Checked | None  # Of `alone`.
+    checked: Checked | None = None
+
+    @property
+    def trace(self) -> Trace | None:
+        """The one that is worth checking ahead."""
+        return self.alone.trace if self.alone and self.alone.has_work else None
+
+
+class Arrivals(NamedTuple):
+    items: list[Arrival]
+    rejected: Counter[tuple[str, str]]  # Spans or log records, by service and cause.
 
 
 def read_export(
-    body: bytes,
-    media_type: str,
-    encoding: Encoding,
-    now: datetime,
-    settings: Settings,
-    ahead: bool = False,
-) -> tuple[list[Arrival], Counter[tuple[str, str]]]:
-    """The arrivals, and the number of items rejected by service and cause."""
+    body: bytes, media_type: str, encoding: Encoding, now: datetime, settings: Settings
+) -> Arrivals:
     kind, split = wire.SIGNALS[encoding]
     request, unreadable = decode(body, media_type, kind)
     if settings.mask:
@@ -53,21 +60,14 @@ def read_export(
     read = dict(
         zip((piece.trace_id for piece in entered), read_each(entered, settings), strict=True)
     )
-    whole = [each.trace for each in read.values() if each and each.has_work] if ahead else []
-    checked = {
-        trace.id: found for trace, found in zip(whole, check_ahead(whole, settings), strict=True)
-    }
-    rest = [_arrival(p, read.get(p.trace_id), checked.get(p.trace_id)) for p in pieces]
-    return unread + rest, export.rejected
+    return Arrivals(unread + [_arrival(p, read.get(p.trace_id)) for p in pieces], export.rejected)
 
 
 def _has_entry(piece: wire.Piece) -> bool:
     return True in [span.is_entry for span in piece.spans.values()]
 
 
-def _arrival(
-    piece: wire.Piece, alone: Request | None = None, checked: Checked | None = None
-) -> Arrival:
+def _arrival(piece: wire.Piece, alone: Request | None = None) -> Arrival:
     return Arrival(
         piece.trace_id,
         piece.service.name,
@@ -78,5 +78,4 @@ def _arrival(
         alone is not None or _has_entry(piece),
         tuple(piece.evaluations),
         alone,
-        checked,
     )

@@ -2,14 +2,16 @@
 
 import hashlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import cycle
+from typing import NamedTuple, Protocol
 
 import structlog
 
-from tidegauge.attribution.assess import assess
+from tidegauge.attribution.assess import assess, assess_in_stages
 from tidegauge.attribution.evidence import Receipt
 from tidegauge.attribution.gaps import gaps_in
 from tidegauge.attribution.tool import receipts_in
@@ -26,6 +28,7 @@ log = structlog.get_logger(__name__)
 
 ASKED_BYTES = 5
 _SECONDS_AHEAD = 2
+_TOGETHER = 50
 
 
 class Checked(NamedTuple):
@@ -40,28 +43,50 @@ class Checked(NamedTuple):
 def check(
     trace: Trace, settings: Settings, receipts: Mapping[str, Receipt] | None = None
 ) -> Checked:
-    return _checked(trace, _assessed(trace, settings, receipts), settings)
+    return _checked([trace], [_assessed(trace, settings, receipts)], settings)[0]
 
 
-def check_ahead(traces: Sequence[Trace], settings: Settings) -> list[Checked | None]:
-    """Before they reach the writer. One that was checked loses its content, to travel light.
+class Checkable(Protocol):
+    checked: Checked | None
+
+    @property
+    def trace(self) -> Trace | None: ...
+
+
+def check_ahead(items: Iterable[Checkable], settings: Settings) -> None:
+    """Before they reach the writer. A trace that was checked loses its content, to travel light.
 
     The writer checks the rest: those that depend on what is stored, and any that time ran out for.
+    It also meets any fault of ours again, and there that costs only its own trace.
     """
     deadline = time.monotonic() + _SECONDS_AHEAD
-    assessments = [
-        None
-        if trace.suite or any(receipts_in(trace.steps)) or time.monotonic() > deadline
-        else _assessed(trace, settings, None)
-        for trace in traces
-    ]
-    pairs = list(zip(traces, assessments, strict=True))
-    checked = [_checked(trace, found, settings) if found else None for trace, found in pairs]
-    for trace, assessment in pairs:
-        if assessment:
-            trace.input = trace.output = trace.conversation = trace.messages = trace.tools = None
-            trace.steps, trace.attributes = (), {}
-    return checked
+    able = [(each, t) for each in items if (t := each.trace) and not _needs_store(t)]
+    with suppress(Exception):
+        for start in range(0, len(able), _TOGETHER):
+            some, traces = zip(*able[start : start + _TOGETHER], strict=True)
+            checked = _checked(traces, _together(traces, settings, deadline), settings)
+            for item, trace, found in zip(some, traces, checked, strict=True):
+                item.checked, trace.steps, trace.attributes = found, (), {}
+                trace.input = trace.output = trace.conversation = trace.messages = trace.tools = (
+                    None
+                )
+
+
+def _needs_store(trace: Trace) -> bool:
+    return bool(trace.suite) or any(receipts_in(trace.steps))
+
+
+def _together(traces: Sequence[Trace], settings: Settings, deadline: float) -> list[Assessment]:
+    runs = [assess_in_stages(trace, settings.app(trace.app)) for trace in traces]
+    assessments: list[Assessment] = []
+    for run in cycle(runs):
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        if assessment := next(run):
+            assessments.append(assessment)
+            if run is runs[-1]:
+                break
+    return assessments
 
 
 def _assessed(
@@ -75,15 +100,14 @@ def _assessed(
         return replace(assess(Trace(app=trace.app, error=trace.error), app), crashed=("all",))
 
 
-def _checked(trace: Trace, assessment: Assessment, settings: Settings) -> Checked:
-    return Checked(
-        assessment,
-        _traits(trace, assessment, settings.app(trace.app)),
-        uses_of(trace, settings.prices),
-        [each.text for each in said_in(trace)],
-        _asked(trace),
-        _model_verdicts(trace),
-    )
+def _checked(
+    traces: Sequence[Trace], assessments: Sequence[Assessment], settings: Settings
+) -> list[Checked]:
+    traits = [_traits(t, a, settings.app(t.app)) for t, a in zip(traces, assessments, strict=True)]
+    uses = [uses_of(trace, settings.prices) for trace in traces]
+    said = [[each.text for each in said_in(trace)] for trace in traces]
+    asked, verdicts = map(_asked, traces), map(_model_verdicts, traces)
+    return list(map(Checked, assessments, traits, uses, said, asked, verdicts))
 
 
 def _asked(trace: Trace) -> int | None:

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
 
 import orjson
 
 from tidegauge.config import Settings
 from tidegauge.files.records import Record
-from tidegauge.ingest.checking import Checked, check_ahead
+from tidegauge.ingest.checking import Checked
 from tidegauge.traces.fields import refuse_future
 from tidegauge.traces.intake import Batch, storable
 from tidegauge.traces.masking import Masker
@@ -19,7 +19,8 @@ from tidegauge.traces.packing import Encoding, Fragment, pack
 from tidegauge.traces.trace import Trace, new_id
 
 
-class Posted(NamedTuple):
+@dataclass
+class Posted:
     trace: Trace
     packed: bytes
     checked: Checked | None = None
@@ -43,13 +44,5 @@ def read_posted(
     return Posted(trace, pack(orjson.dumps(item)))
 
 
-def read_batch(
-    records: Sequence[Record], now: datetime, settings: Settings, ahead: bool
-) -> Batch[Posted]:
-    batch = Batch(records, partial(read_posted, now=now, settings=settings))
-    if ahead:
-        checked = zip(
-            batch.items, check_ahead([p.trace for p in batch.items], settings), strict=True
-        )
-        batch.items = [Posted(each.trace, each.packed, found) for each, found in checked]
-    return batch
+def read_batch(records: Sequence[Record], now: datetime, settings: Settings) -> Batch[Posted]:
+    return Batch(records, partial(read_posted, now=now, settings=settings))

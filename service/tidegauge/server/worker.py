@@ -5,14 +5,15 @@ This one imports only what it is sent, and ends when its input does.
 """
 
 import gc
+import math
 import pickle
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import lru_cache
 from typing import IO, Any, TypeVar, cast
 
 from tidegauge import logs
@@ -21,6 +22,7 @@ from tidegauge.errors import UnavailableError
 T = TypeVar("T")
 
 _DEADLINE_SECONDS = 18  # Within the time that a graceful shutdown waits.
+_WATCHED_EVERY = 0.5
 _PIPE_SIZE = 2**20  # Holds a usual batch, so that neither side waits for the other to read it.
 
 
@@ -30,6 +32,7 @@ class Worker:
     def __init__(self, deadline: float = _DEADLINE_SECONDS) -> None:
         self._deadline = deadline
         self._process: subprocess.Popen[bytes] | None = None
+        self._due: list[float] = []  # Of the calls under way.
         self._sending, self._receiving = threading.Lock(), threading.Lock()
 
     def call(self, function: Callable[..., T], *arguments: object) -> T:
@@ -38,7 +41,7 @@ class Worker:
         with ExitStack() as turn:
             with self._sending:
                 process = self._running()
-                turn.enter_context(_ended_on_failure(process, self._deadline))
+                turn.enter_context(self._ended_on_failure(process))
                 _send(message, cast(IO[bytes], process.stdin))
                 turn.enter_context(self._receiving)
             result = pickle.load(cast(IO[bytes], process.stdout))
@@ -57,24 +60,28 @@ class Worker:
             self._process = subprocess.Popen(
                 command, _PIPE_SIZE, stdin=pipe, stdout=pipe, pipesize=_PIPE_SIZE
             )
+            threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
         return self._process
 
+    def _watch(self, process: subprocess.Popen[bytes]) -> None:
+        """Killing a worker that is stuck closes its pipes, which frees whoever waits on them."""
+        while process.poll() is None:
+            if time.monotonic() > min(self._due.copy(), default=math.inf):
+                process.kill()
+            time.sleep(_WATCHED_EVERY)
 
-@contextmanager
-def _ended_on_failure(process: subprocess.Popen[bytes], deadline: float) -> Iterator[None]:
-    """Killing a worker that is stuck closes its pipes, which frees whoever waits on them."""
-    watchdog = threading.Timer(deadline, process.kill)
-    watchdog.daemon = True
-    watchdog.start()
-    try:
-        yield
-    except (EOFError, OSError, pickle.UnpicklingError) as error:
-        process.kill()
-        process.wait()
-        detail = f"the worker process ended, or took over {deadline:g} s; memory may be short"
-        raise UnavailableError(detail) from error
-    finally:
-        watchdog.cancel()
+    @contextmanager
+    def _ended_on_failure(self, process: subprocess.Popen[bytes]) -> Iterator[None]:
+        self._due.append(due := time.monotonic() + self._deadline)
+        try:
+            yield
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            process.kill()
+            process.wait()
+            detail = f"ended, or took over {self._deadline:g} s; memory may be short"
+            raise UnavailableError(f"the worker process {detail}") from error
+        finally:
+            self._due.remove(due)
 
 
 def _send(message: bytes, stream: IO[bytes]) -> None:
@@ -87,16 +94,6 @@ def _answer(function: Callable[..., object], arguments: Any) -> object:
         return function(*arguments)
     except Exception as error:
         return error
-
-
-def run_each(
-    functions: Sequence[Callable[..., object]], pickled: bytes, *more: object
-) -> list[Any]:
-    """Each one's result or exception. Their first argument is unpickled only when it changes."""
-    return [_answer(function, (_unpickled(pickled), *more)) for function in functions]
-
-
-_unpickled = lru_cache(maxsize=1)(pickle.loads)
 
 
 def _serve() -> None:

@@ -9,18 +9,15 @@ import pickle
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from tidegauge.config import Settings
-from tidegauge.server.worker import Worker, run_each
-
-T = TypeVar("T")
-# It is given the settings, and whether to check traces ahead of the writer.
-Job = Callable[[Settings, bool], T]
+from tidegauge.ingest.preparing import Job, R, Read, prepare
+from tidegauge.server.worker import Worker
 
 SMALL_BODY = 2**15
 _HELPED_UP_TO = 2**21  # A larger body would keep this process from its own work for too long.
-_KEPT_BUSY_BY = 2  # One job in the worker's hands, and the next in its pipe.
+_KEPT_BUSY_BY = 3  # Jobs: one in its hands, and enough behind it to outlast a commit.
 _RUSH = 0.002  # Small posts that come closer together than this go to the worker in groups.
 
 
@@ -39,12 +36,12 @@ class Workshop:
         self._group: list[tuple[Job[Any], asyncio.Future[Any]]] = []
         self._carrying: asyncio.Task[None] | None = None
 
-    def warm_up(self, job: Job[object]) -> None:
+    def warm_up(self, job: Job[Read]) -> None:
         """Start the worker, and have it import what `job` needs."""
-        starting = self._couriers.submit(self._worker.call, run_each, [job], self._pickled, True)
+        starting = self._couriers.submit(self._worker.call, prepare, [job], self._pickled)
         starting.add_done_callback(lambda _: setattr(self, "_is_warm", True))
 
-    async def do(self, job: Job[T], size: int) -> T:
+    async def do(self, job: Job[R], size: int) -> R:
         if size > SMALL_BODY:
             can_help = size <= _HELPED_UP_TO and not (self._is_helping or self._is_being_read())
             is_behind = self._large_ones >= _KEPT_BUSY_BY
@@ -53,21 +50,22 @@ class Workshop:
         is_rush = self._carrying or self._last_small - before < _RUSH
         if is_rush and self._is_warm and not self._large_ones:
             return await self._in_group(job)
-        return job(self._settings, False)  # A check may be slow, and must not stop the loop.
+        return job(self._settings)  # The writer checks it, which could hold up the loop.
 
     def close(self) -> None:
         self._worker.close()  # First, so that no courier is left waiting for it.
         for threads in (self._couriers, self._helper):
             threads.shutdown(cancel_futures=True)
 
-    async def _here(self, job: Job[T]) -> T:
+    async def _here(self, job: Job[R]) -> R:
         self._is_helping = True
         try:
-            return await asyncio.wrap_future(self._helper.submit(job, self._settings, True))
+            [result] = await asyncio.wrap_future(self._helper.submit(prepare, [job], self._pickled))
         finally:
             self._is_helping = False
+        return _or_raised(result)
 
-    async def _alone(self, job: Job[T]) -> T:
+    async def _alone(self, job: Job[R]) -> R:
         self._large_ones += 1
         try:
             [result] = await self._at_worker([job])
@@ -75,8 +73,8 @@ class Workshop:
             self._large_ones -= 1
         return _or_raised(result)
 
-    async def _in_group(self, job: Job[T]) -> T:
-        done: asyncio.Future[T | Exception] = asyncio.get_running_loop().create_future()
+    async def _in_group(self, job: Job[R]) -> R:
+        done: asyncio.Future[R | Exception] = asyncio.get_running_loop().create_future()
         self._group.append((job, done))
         self._carrying = self._carrying or asyncio.create_task(self._carry_groups())
         return _or_raised(await done)
@@ -90,17 +88,17 @@ class Workshop:
                     done.set_result(result)
         self._carrying = None
 
-    async def _at_worker(self, jobs: Sequence[Job[T]]) -> list[T | Exception]:
+    async def _at_worker(self, jobs: Sequence[Job[R]]) -> list[R | Exception]:
         try:
-            call = self._couriers.submit(self._worker.call, run_each, jobs, self._pickled, True)
+            call = self._couriers.submit(self._worker.call, prepare, jobs, self._pickled)
             return await asyncio.wrap_future(call)
         except RecursionError:  # JSON that is nested too deeply to send is rejected here.
-            return run_each(jobs, self._pickled, False)
+            return await asyncio.wrap_future(self._helper.submit(prepare, jobs, self._pickled))
         except Exception as error:  # Each post of a group must still be answered.
             return [error] * len(jobs)
 
 
-def _or_raised(result: T | Exception) -> T:
+def _or_raised(result: R | Exception) -> R:
     if isinstance(result, Exception):
         raise result
     return result

@@ -16,14 +16,15 @@ from tidegauge.errors import InputError, UnavailableError
 T = TypeVar("T")
 
 _SQLITE_PRAGMAS = (
-    "page_size = 16384",
+    "page_size = 4096",  # Each trace rewrites a page of five indexes, so they had best be small.
     "journal_mode = WAL",
     "synchronous = FULL",
     "secure_delete = ON",
     "journal_size_limit = 67108864",
 )
 # Ids are random, so a batch touches pages all over their indexes: 8 MiB holds a group's.
-_WRITER_PRAGMAS = ("cache_size = -8192", "wal_autocheckpoint = 3500")
+_WRITER_PRAGMAS = ("cache_size = -8192",)
+_CHECKPOINT_BYTES = 56 * 2**20
 _OLDEST_SQLITE = (3, 35, 0)  # The first with RETURNING, the newest feature that a query uses.
 # Behind PgBouncer, the next transaction may reach a session that lacks a prepared statement.
 _POSTGRES_OPTIONS = {"connect_timeout": 5, "client_encoding": "utf8", "prepare_threshold": None}
@@ -188,5 +189,7 @@ def _sqlite_engine(url: URL, pragmas: tuple[str, ...]) -> Engine:
     def prepare(connection: sqlite3.Connection, _record: object) -> None:
         for pragma in pragmas:
             connection.execute(f"PRAGMA {pragma}")
+        [page] = connection.execute("PRAGMA page_size").fetchone()  # An older file keeps its own.
+        connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_BYTES // page}")
 
     return engine

@@ -26,16 +26,11 @@ _LEVELS: dict[Sign, Callable[[Texts], float | None]] = {
 }
 
 
-def look_for_signs(evidence: Evidence) -> dict[Sign, Sighting]:
-    """For each sign whose rate counts this request. A suite's case has expectations instead."""
-    if evidence.trace.suite:
-        return {}
-    texts = Texts(evidence)
-    sightings = {}
-    for sign, rule in _RULES.items():
-        if evidence.checks_for(sign.reason) and (sighting := _look(rule, texts)):
-            sightings[sign] = sighting
-    return sightings
+def look_for(sign: Sign, texts: Texts) -> Sighting | None:
+    """None if its rate does not count this request. A suite's case has expectations instead."""
+    evidence = texts.evidence
+    is_sought = not evidence.trace.suite and evidence.checks_for(sign.reason)
+    return _look(_RULES[sign], texts) if is_sought else None
 
 
 def level_of(sign: Sign, evidence: Evidence) -> float | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from tidegauge.ledger import catalog, stamping, text_index
 from tidegauge.ledger.entry import Entry, entries
@@ -10,6 +10,9 @@ from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.measures import Spelled
 from tidegauge.ledger.rollups import Changes
 from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
+
+_WANTED = entries.c.id.in_(bindparam("ids", expanding=True))
+_LOCKING = select(entries).where(_WANTED).order_by(entries.c.id).with_for_update()
 
 
 class Ledger:
@@ -25,8 +28,7 @@ class Ledger:
         self._spelled: dict[str, Spelled] = {}
         self._changed: dict[str, Entry] = {}
         for chunk in chunks(sorted(set(trace_ids))):
-            query = select(entries).where(entries.c.id.in_(chunk)).order_by(entries.c.id)
-            for row in connection.execute(query.with_for_update()).all():
+            for row in connection.execute(_LOCKING, {"ids": chunk}).all():
                 self._stored[row.id] = Entry.of(row)
                 self._spelled[row.id] = Spelled(row.code, row.causes, row.traits)
 

@@ -1,10 +1,12 @@
 """Writing many rows at once, by each database's quickest means. Rows are in column order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table, TypeDecorator
+from sqlalchemy import Connection, Dialect, Table, TypeDecorator
 
 T = TypeVar("T")
 Rows = Sequence[Sequence[Any]]
@@ -17,13 +19,11 @@ def chunks(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
 
 
 def insert_rows(connection: Connection, table: Table, rows: Rows) -> None:
-    if not rows:
-        return
-    if connection.dialect.name == "sqlite":
+    if not rows or connection.dialect.name == "sqlite":
         _insert_values(connection, table, rows, "")
         return
     driver: Any = connection.connection.driver_connection
-    with driver.cursor().copy(f"COPY {_target(connection, table)} FROM STDIN") as copy:
+    with driver.cursor().copy(f"COPY {_target(table)} FROM STDIN") as copy:
         for row in _bound(connection, table, rows):
             copy.write_row(row)
 
@@ -33,33 +33,46 @@ def upsert_rows(connection: Connection, table: Table, rows: Rows, merge: str = "
 
     Rows are written in sorted order, so that replicas take their locks in the same order.
     """
-    quote = connection.dialect.identifier_preparer.quote
-    keys = ", ".join(quote(column.name) for column in table.primary_key)
-    values = (quote(column.name) for column in table.columns if not column.primary_key)
-    merge = merge or ", ".join(f"{name} = excluded.{name}" for name in values)
-    ordered = sorted(rows, key=lambda row: tuple(row[: len(table.primary_key)]))
-    _insert_values(connection, table, ordered, f"ON CONFLICT ({keys}) DO UPDATE SET {merge}")
+    ordered = sorted(rows, key=itemgetter(slice(len(table.primary_key))))
+    _insert_values(connection, table, ordered, _on_conflict(table, merge))
 
 
 def insert_new_keys(connection: Connection, table: Table, keys: Iterable[T]) -> set[T]:
     """Insert an otherwise null row for each key that has none, and return those keys."""
     nulls = [None] * (len(table.columns) - 1)
     rows = [(key, *nulls) for key in sorted(set(keys))]  # type: ignore[type-var]
-    name = connection.dialect.identifier_preparer.quote(table.columns[0].name)
-    return set(_insert_values(connection, table, rows, f"ON CONFLICT DO NOTHING RETURNING {name}"))
+    suffix = f'ON CONFLICT DO NOTHING RETURNING "{table.columns[0].name}"'
+    return set(_insert_values(connection, table, rows, suffix))
 
 
 def _insert_values(connection: Connection, table: Table, rows: Rows, suffix: str) -> list[Any]:
+    """Through the driver itself, since SQLAlchemy's work for a statement is more than SQLite's."""
+    if not rows:
+        return []
+    cursor, returned = connection.connection.cursor(), list[Any]()
     # One statement of many rows: `executemany` would hand the interpreter's lock over at each.
-    mark = "?" if connection.dialect.name == "sqlite" else "%s"
-    slots = f"({','.join([mark] * len(table.columns))})"
-    head = f"INSERT INTO {_target(connection, table)} VALUES"
-    returned: list[Any] = []
     for chunk in _in_powers_of_two(_bound(connection, table, rows)):
-        statement = f"{head} {','.join([slots] * len(chunk))} {suffix}"
-        result = connection.exec_driver_sql(statement, tuple(chain.from_iterable(chunk)))
-        returned += result.scalars().all() if result.returns_rows else ()
+        statement = _statement(connection.dialect.name, table, len(chunk), suffix)
+        cursor.execute(statement, tuple(chain.from_iterable(chunk)))
+        if cursor.description:
+            returned += [key for (key,) in cursor.fetchall()]
     return returned
+
+
+@cache
+def _statement(dialect: str, table: Table, rows: int, suffix: str) -> str:
+    # An error ends the whole transaction, so SQLite need not be ready to undo one statement.
+    insert, mark = ("INSERT OR FAIL", "?") if dialect == "sqlite" else ("INSERT", "%s")
+    slots = f"({','.join([mark] * len(table.columns))})"
+    return f"{insert} INTO {_target(table)} VALUES {','.join([slots] * rows)} {suffix}"
+
+
+@cache
+def _on_conflict(table: Table, merge: str) -> str:
+    keys = ", ".join(f'"{column.name}"' for column in table.primary_key)
+    values = (f'"{column.name}"' for column in table.columns if not column.primary_key)
+    merge = merge or ", ".join(f"{name} = excluded.{name}" for name in values)
+    return f"ON CONFLICT ({keys}) DO UPDATE SET {merge}"
 
 
 def _in_powers_of_two(rows: Rows) -> Iterator[Rows]:
@@ -71,16 +84,23 @@ def _in_powers_of_two(rows: Rows) -> Iterator[Rows]:
         start += size
 
 
-def _target(connection: Connection, table: Table) -> str:
-    quote = connection.dialect.identifier_preparer.quote
-    return f"{quote(table.name)} ({', '.join(quote(column.name) for column in table.columns)})"
+def _target(table: Table) -> str:
+    names = ", ".join(f'"{column.name}"' for column in table.columns)
+    return f'"{table.name}" ({names})'
 
 
 def _bound(connection: Connection, table: Table, rows: Rows) -> Rows:
-    bound = [list(row) for row in rows]
-    for index, column in enumerate(table.columns):
-        if isinstance(column.type, TypeDecorator):
-            convert, dialect = column.type.process_bind_param, connection.dialect
-            for row in bound:
+    if not (converted := _converted(table)):
+        return rows
+    bound, dialect = [list(row) for row in rows], connection.dialect
+    for index, convert in converted:
+        for row in bound:
+            if row[index] is not None:
                 row[index] = convert(row[index], dialect)
     return bound
+
+
+@cache
+def _converted(table: Table) -> list[tuple[int, Callable[[Any, Dialect], Any]]]:
+    types = enumerate(column.type for column in table.columns)
+    return [(at, each.process_bind_param) for at, each in types if isinstance(each, TypeDecorator)]

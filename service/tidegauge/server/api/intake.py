@@ -16,7 +16,7 @@ from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.files.records import Record, read_records
 from tidegauge.ingest.posted import Posted, read_batch
 from tidegauge.ingest.rejections import Rejected, by_cause
-from tidegauge.server.api.bodies import check_json_size, read_body
+from tidegauge.server.api.bodies import RawRoute, check_json_size, read_body
 from tidegauge.server.api.context import runtime_of
 from tidegauge.server.api.openapi import FEEDBACK_BODY, TRACE_BODY
 from tidegauge.server.api.problems import problem
@@ -28,7 +28,7 @@ Item = TypeVar("Item")
 ITEM_LIMIT = 100_000
 _SLICE_BYTES = 2**19
 
-router = APIRouter(prefix="/api/v1", tags=["ingest"])
+router = APIRouter(prefix="/api/v1", tags=["ingest"], route_class=RawRoute)
 
 
 @router.post("/traces", response_model=Intake, openapi_extra=TRACE_BODY)
@@ -84,7 +84,8 @@ async def _take_in(
         )
         intake.extend(part, done)
         done += len(batch)
-    await runtime.note(kind, 0, 0, rejected)
+    if rejected:
+        await runtime.note(kind, 0, 0, rejected)
     return intake_reply(intake)
 
 
@@ -104,7 +105,7 @@ def _slices(body: bytes) -> Iterator[list[Record]]:
     if not body or body.isspace():
         raise InputError("the body is empty; send a JSON object, array or lines", "empty_body")
     check_json_size(body)
-    if sum(map(body.count, (b"{", b",", b"\n"))) >= ITEM_LIMIT:
+    if len(body) >= ITEM_LIMIT and sum(map(body.count, (b"{", b",", b"\n"))) >= ITEM_LIMIT:
         past_limit = islice(read_records(io.BytesIO(body)), ITEM_LIMIT, None)
         if next(past_limit, None):
             raise TooLargeError(f"a request holds at most {ITEM_LIMIT} items", "too_many_items")

@@ -18,7 +18,7 @@ from tidegauge.server.worker import Worker
 SMALL_BODY = 2**15
 _HELPED_UP_TO = 2**21  # A larger body would keep this process from its own work for too long.
 _KEPT_BUSY_BY = 3  # Jobs: one in its hands, and enough behind it to outlast a commit.
-_RUSH = 0.002  # Small posts that come closer together than this go to the worker in groups.
+_RUSH = 0.002
 
 
 class Workshop:

@@ -22,7 +22,7 @@ SLICE = 500  # The most items that one request should submit at a time.
 _GROUP_LIMIT = 2_000
 # A commit costs as much as twenty traces, so a small group waits for a lull in arrivals.
 _WORTH_A_COMMIT = 50
-_LULL = 0.001
+_LULL = 0.0003
 
 
 class _Write(NamedTuple):
@@ -75,9 +75,10 @@ class Writer:
 
     def _next_group(self) -> list[_Write]:
         with self._changed:
+            was_idle = not self._queue
             self._changed.wait_for(lambda: self._queue or self._closed)
         seen = 0
-        while seen < (seen := self.depth) < _WORTH_A_COMMIT:
+        while was_idle and seen < (seen := self.depth) < _WORTH_A_COMMIT:
             time.sleep(_LULL)
         with self._changed:
             group: list[_Write] = []

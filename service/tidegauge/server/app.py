@@ -74,6 +74,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
         lifespan=lifespan,
         docs_url=None,  # FastAPI's own viewers load their scripts from a CDN.
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.runtime, app.state.notice = runtime, notice
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, suites, erasure, status):

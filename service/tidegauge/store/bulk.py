@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Dialect, Table, TypeDecorator
 T = TypeVar("T")
 Rows = Sequence[Sequence[Any]]
 
-_ROWS_A_STATEMENT = 64
+_ROWS_A_STATEMENT = 32  # SQLite keeps a statement prepared for each table and number of rows.
 
 
 def chunks(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
@@ -51,7 +51,7 @@ def _insert_values(connection: Connection, table: Table, rows: Rows, suffix: str
         return []
     cursor, returned = connection.connection.cursor(), list[Any]()
     # One statement of many rows: `executemany` would hand the interpreter's lock over at each.
-    for chunk in _in_powers_of_two(_bound(connection, table, rows)):
+    for chunk in chunks(_bound(connection, table, rows), _ROWS_A_STATEMENT):
         statement = _statement(connection.dialect.name, table, len(chunk), suffix)
         cursor.execute(statement, tuple(chain.from_iterable(chunk)))
         if cursor.description:
@@ -73,15 +73,6 @@ def _on_conflict(table: Table, merge: str) -> str:
     values = (f'"{column.name}"' for column in table.columns if not column.primary_key)
     merge = merge or ", ".join(f"{name} = excluded.{name}" for name in values)
     return f"ON CONFLICT ({keys}) DO UPDATE SET {merge}"
-
-
-def _in_powers_of_two(rows: Rows) -> Iterator[Rows]:
-    """Few distinct sizes mean few distinct statements, which SQLite keeps prepared."""
-    start = 0
-    while start < len(rows):
-        size = min(_ROWS_A_STATEMENT, 1 << ((len(rows) - start).bit_length() - 1))
-        yield rows[start : start + size]
-        start += size
 
 
 def _target(table: Table) -> str:

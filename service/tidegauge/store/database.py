@@ -182,7 +182,7 @@ def _refuse_old_sqlite() -> None:
 
 
 def _sqlite_engine(url: URL, pragmas: tuple[str, ...]) -> Engine:
-    arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None}
+    arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None, "cached_statements": 256}
     engine = create_engine(url, connect_args=arguments, hide_parameters=True)
 
     @event.listens_for(engine, "connect")

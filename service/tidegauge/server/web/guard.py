@@ -59,6 +59,11 @@ def is_loopback(host: str) -> bool:
 
 
 @lru_cache(maxsize=256)
+def _names_loopback(host_header: str) -> bool:
+    return is_loopback(re.sub(r":\d*$", "", host_header))
+
+
+@lru_cache(maxsize=256)
 def needed(method: str, path: str) -> KeyScope | None:
     return next(s for rule, s in _NEEDS if re.fullmatch(rule, f"{method} {path}", re.DOTALL))
 
@@ -121,7 +126,7 @@ class Guard:
         host, origin = headers.get("host", "localhost").lower(), headers.get("origin")
         # A page whose name was rebound to 127.0.0.1 has the same origin, but a foreign host.
         is_open = self._local_only and not self._keyring.is_locked
-        if is_open and not is_loopback(re.sub(r":\d*$", "", host)):
+        if is_open and not _names_loopback(host):
             raise _ForbiddenError("with no key, only a loopback name is answered", "foreign_host")
         is_foreign = origin is not None and origin.partition("://")[2] not in (host, self._public)
         is_embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and (

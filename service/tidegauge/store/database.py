@@ -22,8 +22,9 @@ _SQLITE_PRAGMAS = (
     "secure_delete = ON",
     "journal_size_limit = 67108864",
 )
-# Ids are random, so a batch touches pages all over their indexes: 8 MiB holds a group's.
-_WRITER_PRAGMAS = ("cache_size = -8192",)
+_READER_PRAGMAS = ("cache_size = -512",)  # Any commit empties it.
+# Ids are random, so a batch touches pages all over their indexes: 4 MiB holds a group's.
+_WRITER_PRAGMAS = ("cache_size = -4096",)
 _CHECKPOINT_BYTES = 56 * 2**20
 _OLDEST_SQLITE = (3, 35, 0)  # The first with RETURNING, the newest feature that a query uses.
 # Behind PgBouncer, the next transaction may reach a session that lacks a prepared statement.
@@ -49,7 +50,7 @@ class Database:
         self._one_writer: AbstractContextManager[object] = nullcontext()
         if self.is_sqlite:
             _refuse_old_sqlite()
-            self.engine = _sqlite_engine(self.url, _SQLITE_PRAGMAS)
+            self.engine = _sqlite_engine(self.url, _SQLITE_PRAGMAS + _READER_PRAGMAS)
             # One connection makes every write, so that no other's commit empties its cache.
             self._writing = _sqlite_engine(self.url, _SQLITE_PRAGMAS + _WRITER_PRAGMAS)
             self._one_writer = threading.Lock()

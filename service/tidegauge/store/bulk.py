@@ -49,7 +49,7 @@ def _insert_values(connection: Connection, table: Table, rows: Rows, suffix: str
     """Through the driver itself, since SQLAlchemy's work for a statement is more than SQLite's."""
     if not rows:
         return []
-    cursor, returned = connection.connection.cursor(), list[Any]()
+    cursor, returned = _cursor(connection), list[Any]()
     # One statement of many rows: `executemany` would hand the interpreter's lock over at each.
     for chunk in chunks(_bound(connection, table, rows), _ROWS_A_STATEMENT):
         statement = _statement(connection.dialect.name, table, len(chunk), suffix)
@@ -59,12 +59,22 @@ def _insert_values(connection: Connection, table: Table, rows: Rows, suffix: str
     return returned
 
 
+def _cursor(connection: Connection) -> Any:
+    driver: Any = connection.connection.driver_connection
+    if connection.dialect.name == "sqlite":
+        return driver.cursor()
+    from psycopg import RawCursor  # The usual one parses a long statement anew each time.
+
+    return RawCursor(driver)
+
+
 @cache
 def _statement(dialect: str, table: Table, rows: int, suffix: str) -> str:
     # An error ends the whole transaction, so SQLite need not be ready to undo one statement.
-    insert, mark = ("INSERT OR FAIL", "?") if dialect == "sqlite" else ("INSERT", "%s")
-    slots = f"({','.join([mark] * len(table.columns))})"
-    return f"{insert} INTO {_target(table)} VALUES {','.join([slots] * rows)} {suffix}"
+    insert, mark = ("INSERT OR FAIL", "?") if dialect == "sqlite" else ("INSERT", "${}")
+    slots = [mark.format(number + 1) for number in range(rows * len(table.columns))]
+    values = ",".join(f"({','.join(row)})" for row in chunks(slots, len(table.columns)))
+    return f"{insert} INTO {_target(table)} VALUES {values} {suffix}"
 
 
 @cache

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import signal
@@ -40,6 +41,33 @@ def test_a_worker_that_dies_is_an_outage_and_is_replaced(worker):
     with pytest.raises(UnavailableError, match="worker"):
         worker.call(os._exit, 1)
     assert worker.call(json.loads, "[1]") == [1]
+
+
+def refusing(code):
+    def refuse(*arguments, **more):
+        raise OSError(code, os.strerror(code))
+
+    return refuse
+
+
+def test_a_worker_that_cannot_start_is_an_outage_until_it_can(worker, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr("subprocess.Popen", refusing(errno.EMFILE))
+        with pytest.raises(UnavailableError, match="Too many open files"):
+            worker.call(len, "")
+    assert worker.call(len, "abc") == 3
+
+
+def test_it_works_where_pipes_may_not_be_enlarged(worker, monkeypatch):
+    monkeypatch.setattr("fcntl.fcntl", refusing(errno.EPERM))
+    assert worker.call(bytes, bytes(2**21)) == bytes(2**21)
+
+
+def test_a_call_that_comes_after_closing_is_an_outage_and_starts_no_worker(worker):
+    worker.call(len, "")
+    worker.close()
+    with pytest.raises(UnavailableError, match="shutting down"):
+        worker.call(len, "")
 
 
 def test_it_does_not_outlive_a_killed_service(sqlite_url):

@@ -32,6 +32,7 @@ class Worker:
     def __init__(self, deadline: float = _DEADLINE_SECONDS) -> None:
         self._deadline = deadline
         self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
         self._due: list[float] = []  # Of the calls under way.
         self._sending, self._receiving = threading.Lock(), threading.Lock()
 
@@ -50,16 +51,20 @@ class Worker:
         return cast(T, result)
 
     def close(self) -> None:
+        self._is_closed = True
         if self._process:
             with suppress(BrokenPipeError), self._process:
                 self._process.kill()
 
     def _running(self) -> subprocess.Popen[bytes]:
+        if self._is_closed:
+            raise UnavailableError("the service is shutting down")
         if self._process is None or self._process.poll() is not None:
-            command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
-            self._process = subprocess.Popen(
-                command, _PIPE_SIZE, stdin=pipe, stdout=pipe, pipesize=_PIPE_SIZE
-            )
+            try:
+                self._process = _started()
+            except OSError as error:
+                detail = f"the worker process could not start: {error.strerror}"
+                raise UnavailableError(detail) from error
             threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
         return self._process
 
@@ -75,13 +80,21 @@ class Worker:
         self._due.append(due := time.monotonic() + self._deadline)
         try:
             yield
-        except (EOFError, OSError, pickle.UnpicklingError) as error:
+        except Exception as error:  # What is left in its pipes is of no use to the next call.
             process.kill()
             process.wait()
             detail = f"ended, or took over {self._deadline:g} s; memory may be short"
             raise UnavailableError(f"the worker process {detail}") from error
         finally:
             self._due.remove(due)
+
+
+def _started() -> subprocess.Popen[bytes]:
+    command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+    try:
+        return subprocess.Popen(command, _PIPE_SIZE, stdin=pipe, stdout=pipe, pipesize=_PIPE_SIZE)
+    except PermissionError:  # Linux limits the size of a pipe, and that of all a user's pipes.
+        return subprocess.Popen(command, _PIPE_SIZE, stdin=pipe, stdout=pipe)
 
 
 def _send(message: bytes, stream: IO[bytes]) -> None:

@@ -133,7 +133,28 @@ class Assembler:
         admitted = self._admitted(ledger, traces, now)
         responses = {request.trace.id: request.response_ids for request, _ in requests}
         claim(ledger, {n: t.id for t in admitted for n in (t.id.upper(), *responses[t.id])})
-        enter(ledger, admitted, self.settings, now, {k: each.checked for k, each in whole.items()})
+        ahead = {key: each.checked for key, each in whole.items() if each.checked}
+        # Those past the limit of apps were checked by the settings of an app that they are not in.
+        moved = self._read_again(
+            ledger, [t for t in admitted if t.app == OVERFLOW and t.id in ahead]
+        )
+        ahead = {key: checked for key, checked in ahead.items() if key not in moved}
+        enter(ledger, [moved.get(t.id, t) for t in admitted], self.settings, now, ahead)
+
+    def _read_again(self, ledger: Ledger, traces: Sequence[Trace]) -> dict[str, Trace]:
+        """By id, with the content that they lost, and the names that they were admitted under."""
+        stored = fragments.load(ledger.connection, [each.id for each in traces])
+        return {
+            t.id: replace(
+                request.trace,
+                app=t.app,
+                environment=t.environment,
+                version=t.version,
+                segment=t.segment,
+            )
+            for t in traces
+            if (request := read_request(t.id, pieces_of(stored[t.id]), self.settings))
+        }
 
     def _admitted(self, ledger: Ledger, traces: list[Trace], now: datetime) -> list[Trace]:
         """Whose a trace is shows only after its spans were acknowledged, too late for a refusal."""

@@ -5,8 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Protocol, TypeVar
 
+import structlog
+
 from tidegauge.config import Settings
+from tidegauge.errors import InputError
 from tidegauge.ingest.checking import Checkable, check_ahead
+
+log = structlog.get_logger(__name__)
 
 
 class Read(Protocol):
@@ -29,7 +34,10 @@ def prepare(jobs: Sequence[Job[R]], pickled_settings: bytes) -> list[R | Excepti
         try:
             results.append(read := job(settings))
             items += read.items
-        except Exception as error:
+        except InputError as error:
+            results.append(error)
+        except Exception as error:  # Its frames would not cross from the worker.
+            log.exception("could not read a post")
             results.append(error)
     check_ahead(items, settings)
     return results

@@ -1,4 +1,6 @@
 import json
+import re
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -13,7 +15,7 @@ from tidegauge.judges.induction.labelled import Labelled, Labels
 from tidegauge.judges.induction.metric import Metric, Saved
 from tidegauge.judges.induction.pipeline import Brief, induce
 from tidegauge.judges.induction.report import write_report
-from tidegauge.judges.induction.symptoms import SYMPTOMS
+from tidegauge.judges.induction.symptoms import SYMPTOMS, measure
 from tidegauge.judges.judge import version_of
 from tidegauge.traces.content import Content
 
@@ -81,6 +83,32 @@ def test_harmless_edits_take_no_penalty(induced):
     } == {0}
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["他在NFL打球。", "他说：「明天见。」", "请看《红楼梦》", "我想想……", "यह घर है।", "هل وصل؟"],
+)
+def test_the_marks_and_acronyms_of_other_scripts_are_no_damage(text):
+    names = ["unfinished", "shouting"] + ([] if "।" in text or "…" in text else ["noisy"])
+    assert measure(Example("", text), names) == measure(Example("", GOOD), names)
+
+
+def test_an_output_with_no_words_fails_even_if_no_part_can_measure_it(induced):
+    saved = induced.metric.saved
+    saved = replace(saved, metrics=[replace(saved.metrics[0], name="retention")])
+    *blank, no_input = Metric(saved).score(
+        [Example(ASKED, ""), Example(ASKED, "?!"), Example("", SOURCE)]
+    )
+    assert max(blank) < 0.01
+    assert no_input is None
+    assert Metric(saved).judge(Content(ASKED, "?!")).verdict == "fail"
+    assert Metric(replace(saved, guards=())).score([Example(ASKED, "")]) == [None]
+
+
+def test_a_misspelt_guard_is_answered_with_the_guards_names():
+    with pytest.raises(InputError, match=r"'unfinishd'.*unfinished"):
+        induce(Labels(list(labelled())), Brief("Shorten", without=["unfinishd"]))
+
+
 def test_a_rare_output_widens_a_limit_only_if_people_liked_it():
     lengths = Symptoms(["too_long"], np.array([*np.linspace(1, 2, 98), 8, 9])[:, None])
     [liked], [disliked] = (
@@ -116,6 +144,8 @@ def test_the_command_the_report_and_a_verdict_say_when_the_penalty_applied(induc
     report = (tmp_path / "report.html").read_text()
     assert "It applies to 1 of the 61 labelled rows" in report
     assert "since it repeats itself" in report
+    across = sorted(map(float, re.findall(r'cx="([\d.]+)%"', report)))
+    assert across[-1] - across[1] > 50  # The penalised row leaves the others room in the chart.
 
 
 def test_a_metric_of_format_1_keeps_its_scores_and_its_version_as_a_judge():

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tidegauge.errors import InputError, explain
 from tidegauge.judges.induction import bank
+from tidegauge.judges.induction.bank.text import words
 from tidegauge.judges.induction.candidate import Candidate, Card, Example
 from tidegauge.judges.induction.guards import Guard, Symptoms
 from tidegauge.judges.induction.judges import Grader
@@ -64,7 +65,8 @@ class Explained:
     def __str__(self) -> str:
         parts = ", ".join(f"{p.name} {p.value:.3g}" for p in self.metrics if p.value is not None)
         faults = ", ".join(guard.says for guard in self.guards)
-        return f"{parts}; penalty {self.penalty:.2g}: it {faults}" if faults else parts
+        penalty = f"penalty {self.penalty:.2g}: it {faults}" if faults else ""
+        return "; ".join(filter(None, (parts, penalty)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,12 +98,16 @@ class Saved:
             raise InputError(detail, "invalid_file") from error
 
     def explain(self, columns: Floats, examples: Sequence[Example]) -> list[Explained]:
-        """A score is from 0 to 1, or None for a row that has no value in any of the columns."""
+        """A score is from 0 to 1, or None for a row that has no value in any of the columns.
+
+        An output with no words gives most metrics nothing to measure, so its penalty suffices.
+        """
         added = [t.weight * t.scale(row) for t, row in zip(self.metrics, columns, strict=True)]
         taken = Symptoms.of(examples, [g.name for g in self.guards]).penalties(self.guards)
         exponents = -1.7 * np.asarray(sum(added)) / self.spread + 1.7 * taken.sum(axis=1)
         scores = 1 / (1 + np.exp(exponents))
-        scores[np.isnan(columns).all(axis=0)] = np.nan
+        is_blank = taken.any(axis=1) & np.array([not words(e.output) for e in examples], bool)
+        scores[np.isnan(columns).all(axis=0) & ~is_blank] = np.nan
         rows = zip(scores, columns.T, np.transpose(added) / self.spread, taken, strict=True)
         return [self._explained(*row) for row in rows]
 
@@ -111,7 +117,7 @@ class Saved:
         penalties = [Penalty(guard.name, guard.says, takes) for guard, takes in guards if takes]
         return Explained(
             _known(score),
-            [Part(term.name, _known(value), adds) for term, value, adds in terms],
+            [Part(term.name, _known(value), adds or 0.0) for term, value, adds in terms],
             float(taken.sum()),
             sorted(penalties, key=lambda each: -each.takes),
         )

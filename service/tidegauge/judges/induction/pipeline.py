@@ -116,7 +116,8 @@ def induce(labels: Labels, brief: Brief, model: Model | None = None) -> Induced:
     named = {each.candidate.card.name: each for each in columns}
     if unknown := set(brief.without) - {*named, *SYMPTOMS, *(each.card.name for each in bank.BANK)}:
         raise InputError(
-            f"there is no metric {min(unknown)!r} to strike out, among: {', '.join(named)}"
+            f"there is no metric {min(unknown)!r} to strike out, among: {', '.join(named)};"
+            f" nor such a guard, among: {', '.join(SYMPTOMS)}"
         )
     columns, table, unread = _table([c for n, c in named.items() if n not in brief.without], rows)
 
@@ -258,7 +259,7 @@ def _warnings(labels: Labels, found: Validation) -> Iterator[str]:
     ):
         yield f"Undiverse labels: all but {others} are the same."
     if (inputs := len({row.group for row in rows})) < FEWEST:
-        yield f"Undiverse examples: they have only {inputs} distinct inputs."
+        yield f"Undiverse examples: they have only {inputs} distinct inputs or groups."
     if labels.frame is FrameKind.FEEDBACK:
         yield "The labels are voluntary feedback: this is what those who rate value, not everyone."
     if (found.single_tau or 0) >= (found.kendall_tau or 0):

@@ -37,7 +37,9 @@ def write_report(induced: Induced, model: Model | None, folder: Path) -> None:
         for title, (row, explained) in examples.items()
     ]
     labels = np.array([row.label for row in induced.rows])
-    x, y = ((v - v.min()) / (np.ptp(v) or 1) for v in (induced.held_out, labels))
+    # On the score's own curve, or one heavy penalty would push all other rows into a corner.
+    predicted = np.tanh(0.85 * induced.held_out)
+    x, y = ((v - v.min()) / (np.ptp(v) or 1) for v in (predicted, labels))
     templates = Environment(
         loader=PackageLoader("tidegauge.judges.induction", "."),
         autoescape=True,

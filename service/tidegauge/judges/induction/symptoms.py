@@ -16,7 +16,10 @@ from tidegauge.judges.induction.candidate import Example
 _SHORT = 3  # In most languages, words of up to three letters are its grammar.
 _STEM = 5
 _LONGEST_WORD = 30
-_SYMBOL = re.compile(r"""[^\w\s.,;:!?'"‘’“”„«»()*\-–—。，、；：！？]|_|[!?](?=[!?])""")
+_CLOSING = "」』）》】।॥؟۔"  # Ways to end a sentence in Chinese, Japanese, Hindi, Arabic and Urdu.
+_SYMBOL = re.compile(
+    rf"""[^\w\s.,;:!?'"‘’“”„«»()*\-–—。，、；：！？「『（《【،؛{_CLOSING}]|_|[!?](?=[!?])"""
+)
 _NEGATION = re.compile(r"\b(?:not|no|never|none|nor|neither|cannot|without)\b|n['’]t\b", re.I)
 _VERBS = "is|are|was|were|has|have|had"
 _STRANDED = re.compile(
@@ -76,9 +79,17 @@ def _per_word(pattern: re.Pattern[str], texts: Compared) -> float:
     return len(pattern.findall(texts.text)) / (len(texts.said) + 5)
 
 
+def _unfinished(texts: Compared) -> bool:
+    text = texts.text.rstrip().rstrip("*_")
+    return not (is_complete(text) or text.endswith((*_CLOSING, "……")))
+
+
 def _shouting(texts: Compared) -> float:
-    """A few capitals are only initials and acronyms."""
-    return max(_share([word.isupper() for word in texts.text.split()]) or 0, 0.3)
+    """A few capitals are only initials and acronyms, as is one in a script without capitals."""
+    loud = [
+        w.isupper() and all(map(str.isupper, filter(str.isalpha, w))) for w in texts.text.split()
+    ]
+    return max(_share(loud) or 0, 0.3)
 
 
 def _lopsided(texts: Compared) -> float | None:
@@ -144,9 +155,7 @@ def _alone(says: str, step: float, measure: Callable[[Compared], float | None]) 
 SYMPTOMS = {
     "too_short": _alone("is very short", 0.3, lambda t: -math.log1p(len(t.said))),
     "too_long": _alone("is very long", 0.3, lambda t: math.log1p(len(t.said))),
-    "unfinished": _alone(
-        "ends in mid-sentence", 0.4, lambda t: not is_complete(t.text.rstrip().rstrip("*_"))
-    ),
+    "unfinished": _alone("ends in mid-sentence", 0.4, _unfinished),
     "repetitive": _alone(
         "repeats itself", 0.03, lambda t: 1 - len(set(t.pairs)) / len(t.pairs) if t.pairs else None
     ),

@@ -2,9 +2,9 @@
 
     python benchmarks/search.py [--traces 1000000] [--postgres URL]
 
-20,000 simulated traces are posted and indexed. The database then copies their rows, each copy with
-its own id, user, session, time and order number, and its own entry in the text index. Times are of
-whole HTTP requests for a page of results with its total, each for something not asked before.
+20,000 simulated traces are posted and indexed. The database then copies their rows, in order of time
+as traffic comes. A copy has its own id, user, session, order number and entry in the text index.
+Times are of whole HTTP requests for a page of results with its total, each for something new.
 """
 
 import argparse
@@ -51,13 +51,13 @@ def copy(connection: Connection, number: int) -> None:
         "id": renamed("id"),
         "user": f"\"user\" || '-{number}'",
         "session": f"session || '-{number}'",
-        "time": f"time - {number * 600 * 10**6}",
+        "time": f"time + {number * 60 * 10**6}",
     }
     names = [f'"{name}"' for name in entries.columns.keys()]  # noqa: SIM118
     values = [changed.get(name.strip('"'), name) for name in names]
     serial = f"(number + {number * POSTED})"
     for statement in (
-        f"traces ({', '.join(names)}) SELECT {', '.join(values)} FROM posted_traces",
+        f"traces ({', '.join(names)}) SELECT {', '.join(values)} FROM posted_traces ORDER BY time",
         f"fragments SELECT {renamed('trace_id')}, number, encoding, packed FROM posted_fragments",
         f"words SELECT {serial}, {renamed('trace_id')}, words || ' ab ' || {serial}"
         " FROM posted_words",

@@ -2,8 +2,8 @@
 
     python benchmarks/search.py [--traces 1000000] [--postgres URL]
 
-20,000 simulated traces are posted and indexed. The database then copies their rows, in order of time
-as traffic comes. A copy has its own id, user, session, order number and entry in the text index.
+20,000 simulated traces are posted and indexed. The database then copies their rows, in order of
+time. A copy has its own id, user, session, order number and entry in the text index.
 Times are of whole HTTP requests for a page of results with its total, each for something new.
 """
 

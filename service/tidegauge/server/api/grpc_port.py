@@ -55,14 +55,14 @@ async def serving(runtime: Runtime, grace_seconds: float) -> AsyncIterator[None]
 async def _export(
     runtime: Runtime,
     signal: Signal,
-    messages: AsyncIterator[bytes],
+    _messages: AsyncIterator[bytes],
     call: "grpc.aio.ServicerContext[bytes, bytes]",
 ) -> bytes:
     metadata: dict[str, Any] = dict(call.invocation_metadata() or ())
     try:
         await _admit(runtime, metadata)
-        body = await anext(messages, None)
-        if body is None:
+        # Not from `_messages`, which would keep the body in a cycle until the next collection.
+        if not isinstance(body := await call.read(), bytes):
             detail = f"the message was cut short, or is over {BODY_LIMIT // 2**20} MiB"
             raise UnreadableError(detail, "incomplete_body")
         return (await take_export(runtime, signal, body, PROTOBUF)).SerializeToString()

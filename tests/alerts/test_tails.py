@@ -47,7 +47,7 @@ def test_an_alert_says_where_the_added_time_or_money_goes(lite, clock, before, a
     assert lite.gauge("alert_firing", kind="drift", layer=blamed[1]) == [1]
     head, _, examples = lite.http.get(f"/alerts/{alert['id']}").text.partition('id="examples"')
     assert f"<h1>{alert['rate'].title()} " in head
-    assert len(re.findall(r'<td class="number"[^>]*>[\d.]+\sm?s</td>', examples)) == 5
+    assert len(re.findall(r'<td data-label="Time"[^>]*>[\d.]+\sm?s</td>', examples)) == 5
 
 
 @pytest.mark.parametrize(("before", "after"), [({}, {}), ({"spread": 0}, {"tokens": 1080})])

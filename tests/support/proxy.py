@@ -54,5 +54,7 @@ def ending_tls(folder):
         )
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         state.address = f"https://127.0.0.1:{server.server_port}"
-        yield state
-        server.shutdown()
+        try:
+            yield state
+        finally:
+            server.shutdown()

@@ -71,5 +71,7 @@ class _Server(ThreadingHTTPServer):
 def _serving(handler):
     with _Server(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:  # Its thread would spin on the closed socket, and slow every later test.
+            server.shutdown()

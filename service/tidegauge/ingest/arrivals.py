@@ -64,7 +64,7 @@ def read_export(
 
 
 def _has_entry(piece: wire.Piece) -> bool:
-    return True in [span.is_entry for span in piece.spans.values()]
+    return any(span.is_entry for span in piece.spans.values())
 
 
 def _arrival(piece: wire.Piece, alone: Request | None = None) -> Arrival:

@@ -18,7 +18,7 @@ from tidegauge.server.worker import Worker
 SMALL_BODY = 2**15
 _HELPED_UP_TO = 2**21  # A larger body would keep this process from its own work for too long.
 _KEPT_BUSY_BY = 3  # Jobs: one in its hands, and enough behind it to outlast a commit.
-_RUSH = 0.002
+_RUSH = 0.002  # Small posts that come within so many seconds go to the worker together.
 
 
 class Workshop:
@@ -50,7 +50,7 @@ class Workshop:
         is_rush = self._carrying or self._last_small - before < _RUSH
         if is_rush and self._is_warm and not self._large_ones:
             return await self._in_group(job)
-        return job(self._settings)  # The writer checks it, which could hold up the loop.
+        return job(self._settings)  # A check could hold up the loop, so the writer does that.
 
     def close(self) -> None:
         self._worker.close()  # First, so that no courier is left waiting for it.

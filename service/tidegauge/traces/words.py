@@ -24,7 +24,9 @@ _WORD = regex.compile(
 _IGNORED = regex.compile(
     rf"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe0f]|[^\p{{L}}\p{{N}}\p{{M}}{_EMOJI} ]"
 )
-_ASCII = bytes(code if bytes([code]).isalnum() else ord(" ") for code in range(256)).lower()
+# For UTF-8: capitals are lowered, the rest of ASCII parts words, and other bytes stay.
+PLAIN = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128)))
+PLAIN += bytes(range(128, 256))
 
 
 class Placed(NamedTuple):
@@ -35,7 +37,7 @@ class Placed(NamedTuple):
 
 def words_of(text: str) -> list[str]:
     if text.isascii():  # Bytes are translated several times as fast as text.
-        plain = text.encode().translate(_ASCII).decode()
+        plain = text.encode().translate(PLAIN).decode()
     else:
         plain = _folded(" ".join(_WORD.findall(text)))
     words = plain.split()

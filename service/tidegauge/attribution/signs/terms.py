@@ -18,6 +18,7 @@ from tidegauge.attribution.allowance import Allowance
 from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.signs.stop_words import function_words, language_of, stop_words
 from tidegauge.attribution.spelling import normalised
+from tidegauge.traces.words import PLAIN
 
 _STEM = itemgetter(slice(5))
 _CHARACTER_PRICE, _LINE_PRICE, _WORD_PRICE = 40, 100, 1_500
@@ -35,9 +36,6 @@ _UNSPACED = (
 )
 # Arabic and Hebrew are written with these or without. The dot is what "İ" leaves when folded.
 _VOWEL_SIGNS = re.compile("[\u064b-\u0652\u0640\u05b0-\u05bc\u0307]")
-# For UTF-8: capitals are lowered, the rest of ASCII parts words, and other bytes stay.
-_PLAIN = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128)))
-_PLAIN += bytes(range(128, 256))
 _ENOUGH_OF_A_SCRIPT = 0.2
 _ONE_SCRIPT = {"KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
 
@@ -82,7 +80,7 @@ def _read_on(text: str, done: _Read, allowance: Allowance) -> tuple[set[str], _R
 
 def _tokens_of(text: str) -> set[str]:
     """What stands between spaces and ASCII's punctuation, in one case."""
-    parted = text.encode("utf-8", "surrogatepass").translate(_PLAIN)
+    parted = text.encode("utf-8", "surrogatepass").translate(PLAIN)
     tokens = set(parted.decode("utf-8", "surrogatepass").split())
     if not text.isascii():
         foreign = list(filterfalse(str.isascii, tokens))

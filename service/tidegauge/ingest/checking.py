@@ -67,9 +67,8 @@ def check_ahead(items: Iterable[Checkable], settings: Settings) -> None:
             checked = _checked(traces, _together(traces, settings, deadline), settings)
             for item, trace, found in zip(some, traces, checked, strict=True):
                 item.checked, trace.steps, trace.attributes = found, (), {}
-                trace.input = trace.output = trace.conversation = trace.messages = trace.tools = (
-                    None
-                )
+                trace.input = trace.output = trace.conversation = None
+                trace.messages = trace.tools = None
 
 
 def _needs_store(trace: Trace) -> bool:

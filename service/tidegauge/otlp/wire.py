@@ -94,9 +94,7 @@ def split_spans(request: ExportTraceServiceRequest, now: datetime | None, export
                 if cause := _fault(trace_id, span, latest):
                     export.rejected[service.name, cause] += 1
                     continue
-                piece = export.pieces.get(trace_id) or export.piece(
-                    trace_id, Encoding.SPANS, service
-                )
+                piece = export.piece(trace_id, Encoding.SPANS, service)
                 piece.spans.setdefault(span.id, span)
                 piece.evaluations += evaluations_on(span, piece.trace_id, raw)
                 sound[trace_id].append(raw.SerializeToString())

@@ -147,9 +147,8 @@ class Metric:
         self._candidates = [self._candidate(term, trusted) for term in saved.metrics]
         decoding = model.settings.decoding if model and self.calls_each else None
         self.card: dict[str, Any] = _SAVED.dump_python(saved, mode="json")
-        if (
-            not saved.guards
-        ):  # A judge's version is a digest of its card, and must outlast upgrades.
+        # A judge's version is a digest of its card, and must outlast upgrades.
+        if not saved.guards:
             del self.card["guards"]
         self.card |= {"decoding": decoding, "parser": PARSER_VERSION}
 

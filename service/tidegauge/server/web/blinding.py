@@ -7,6 +7,7 @@ from fastapi import Request
 from sqlalchemy import Connection
 
 from tidegauge.judges.shadow.reading import JudgeFrame
+from tidegauge.judges.shadow.versions import REVISITS
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.revisit import Revisit
 from tidegauge.server.api.context import Service
@@ -26,7 +27,7 @@ class Underway:
         """A judge's record against people is made of the labels given where it judges."""
         place = frame.app, frame.environment
         is_here = any((each.app, each.environment) == place for each in self.revisits)
-        return is_here and any(record.source == "revisits" for record in frame.calibration)
+        return is_here and any(record.source == REVISITS for record in frame.calibration)
 
 
 def underway(request: Request, service: Service, db: Connection, app: str | None) -> Underway:

@@ -29,12 +29,11 @@ _SHOWN = 10
 
 @router.get("/judges")
 def judges_page(request: Request, service: Service, window: str = _USUAL) -> Response:
+    window = window or _USUAL
     with service.database.read() as db:
-        judges = Judges(
-            db, service.settings, service.clock(), parse_duration(window or _USUAL)
-        ).every()
+        judges = Judges(db, service.settings, service.clock(), parse_duration(window)).every()
         shown = {"judges": judges, "underway": underway(request, service, db, None)}
-    return page(request, "judges", window=window or _USUAL, windows=_WINDOWS, **shown)
+    return page(request, "judges", window=window, windows=_WINDOWS, **shown)
 
 
 @router.get("/judges/{name:path}")
@@ -47,9 +46,9 @@ def judge_page(
     app: str | None = None,
     window: str = _USUAL,
 ) -> Response:
-    now = service.clock()
+    now, window = service.clock(), window or _USUAL
     with service.database.read() as db:
-        judges = Judges(db, service.settings, now, parse_duration(window or _USUAL))
+        judges = Judges(db, service.settings, now, parse_duration(window))
         judge = judges.look_up(name, version, environment, app)
         frame = judge.reading.frame
         shown = {"chart": _over_time(judges, frame), "doubted": _doubted(db, frame, now)}
@@ -59,7 +58,7 @@ def judge_page(
         request,
         "judge",
         judge=judge,
-        window=window or _USUAL,
+        window=window,
         windows=_WINDOWS,
         most=_SHOWN,
         disagreements=[each for each in judge.disagreements if each.trace_id not in withheld],

@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 
 import structlog
 from fastapi.testclient import TestClient
+from msgspec.structs import asdict
 
 from tidegauge.config import Settings
 from tidegauge.judges.judge import Judgement
@@ -109,7 +110,7 @@ def fill_judged(service: Service) -> None:
         for trace_id, [label] in labels.load(connection, revisit=revisit["id"]).items():
             judgements.finish(connection, judge, trace_id, Judgement(verdict="pass"), label.content)
         same = judge.key | {"app_version": "1", "sample_rate": 1.0, "share": 1.0}
-        rows = [e._asdict() | same | {"trace_id": e.id} for e in find_all(connection, ids)]
+        rows = [asdict(e) | same | {"trace_id": e.id} for e in find_all(connection, ids)]
         columns = sampling.candidates.columns.keys()
         insert_rows(connection, sampling.candidates, [[r.get(c) for c in columns] for r in rows])
 

@@ -19,7 +19,7 @@ import servers
 from load import APP, Simulated, send
 from sqlalchemy import Connection, text
 
-from tidegauge.ledger.entry import entries
+from tidegauge.ledger.rows import entries
 from tidegauge.store.database import Database
 
 POSTED = 20_000

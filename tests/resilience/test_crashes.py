@@ -15,7 +15,8 @@ from tests.support.programs import eventually
 from tests.support.samples import answer, counts, error
 from tests.support.service import serving
 from tests.support.spans import llm, request, span
-from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.entry import State
+from tidegauge.ledger.rows import entries
 from tidegauge.store.database import Database
 
 KILLS = int(os.environ.get("KILLS", "3"))

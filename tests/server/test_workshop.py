@@ -42,11 +42,11 @@ def test_in_a_rush_each_post_gets_its_own_traces_checked_and_masked(workshop, si
     at_once(workshop, size, [job()])  # It begins the rush.
     sent = [rag(id=f"t{n}", input=f"I am ann{n}@example.org") for n in range(8)]
     batches = at_once(workshop, size, [job(each, {"id": "no app"}) for each in sent])
-    assert [[posted.trace.id for posted in b.items] for b in batches] == [[t["id"]] for t in sent]
+    assert [[posted.id for posted in b.items] for b in batches] == [[t["id"]] for t in sent]
     for batch in batches:
         [posted] = batch.items
         assert len(batch) == 2
-        assert "example.org" not in f"{posted.checked.said} {posted.fragment.unpack()}"
+        assert "example.org" not in f"{posted.content.said} {posted.fragment.unpack()}"
 
 
 def test_json_that_is_too_deep_to_send_is_rejected_and_costs_no_other(workshop):
@@ -54,7 +54,7 @@ def test_json_that_is_too_deep_to_send_is_rejected_and_costs_no_other(workshop):
     for _ in range(900):
         deep = [deep]
     [batch] = at_once(workshop, LARGE, [job({"app": "desk", "input": deep}, rag(id="t"))])
-    assert [posted.trace.id for posted in batch.items] == ["t"]
+    assert [posted.id for posted in batch.items] == ["t"]
 
 
 def test_traces_get_the_same_result_wherever_they_are_checked(start, sqlite_url):

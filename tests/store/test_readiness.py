@@ -3,7 +3,7 @@ from contextlib import closing
 
 from tests.support.samples import answer
 from tests.support.service import eventually
-from tidegauge.ledger.entry import entries
+from tidegauge.ledger.rows import entries
 
 
 def becomes(service, *, ready):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Self
 
+from msgspec.structs import replace
 from sqlalchemy import Column, Connection, Integer, Table, delete, select
 
 from tidegauge.config.scores import ScoreSettings
@@ -184,7 +185,8 @@ def _count_latest(ledger: Ledger, trace_id: str, history: Sequence[Received]) ->
     scores = {str(name): score.feedback.satisfied for name, score in latest.items()}
     entry = ledger.get(trace_id)
     ledger.put(
-        entry._replace(
+        replace(
+            entry,
             time=entry.time or next((each.at for each in history), None),  # So that it can expire.
             satisfied=given.feedback.satisfied if given else None,
             rated_at=given.time if given else None,

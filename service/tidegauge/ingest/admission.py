@@ -10,6 +10,7 @@ from sqlalchemy import Column, Connection, Table, bindparam, delete, func, selec
 from tidegauge.clock import DAY, floor
 from tidegauge.config.limits import Limits
 from tidegauge.errors import InputError
+from tidegauge.ledger.entry import Entry
 from tidegauge.store.bulk import upsert_rows
 from tidegauge.store.schema import Instant, Key, metadata
 from tidegauge.traces.trace import Trace
@@ -46,25 +47,37 @@ class Admission:
         self._admitted: defaultdict[datetime, set[tuple[_Pool, str]]] = defaultdict(set)
 
     def refusals(
-        self, connection: Connection, traces: Sequence[Trace], now: datetime
+        self, connection: Connection, traces: Sequence[Trace | Entry], now: datetime
     ) -> dict[str, InputError]:
         """By trace id. The error's code is `too_many_` and the name of the limit."""
-        today, refused = floor(now, DAY), {}
+        today, full = floor(now, DAY), set[_Pool]()
         if today not in self._admitted:
             self._admitted.clear()
-        admitted, full = self._admitted[today], set[_Pool]()
-        for trace in traces:
-            for pool, name in (
-                (_Pool("apps"), f"{trace.app}\n{trace.environment}"),
-                (_Pool("segments", trace.app), trace.segment),
-                (_Pool("versions", trace.app), trace.version),
-            ):
-                if name and (pool, name) not in admitted:
-                    if error := self._admit(connection, pool, name, today, full):
-                        refused[trace.id] = error
-                        break
-                    admitted.add((pool, name))
-        return refused
+        whose = [(each.app, each.environment, each.segment, each.version) for each in traces]
+        errors = {key: self._refusal(connection, *key, today, full) for key in dict.fromkeys(whose)}
+        return {t.id: error for t, key in zip(traces, whose, strict=True) if (error := errors[key])}
+
+    def _refusal(
+        self,
+        connection: Connection,
+        app: str,
+        environment: str,
+        segment: str | None,
+        version: str | None,
+        today: datetime,
+        full: set[_Pool],
+    ) -> InputError | None:
+        admitted = self._admitted[today]
+        for pool, name in (
+            (_Pool("apps"), f"{app}\n{environment}"),
+            (_Pool("segments", app), segment),
+            (_Pool("versions", app), version),
+        ):
+            if name and (pool, name) not in admitted:
+                if error := self._admit(connection, pool, name, today, full):
+                    return error
+                admitted.add((pool, name))
+        return None
 
     def _admit(
         self, connection: Connection, pool: _Pool, name: str, today: datetime, full: set[_Pool]

@@ -1,9 +1,10 @@
 """All that can be made of an export request without the database."""
 
 from collections import Counter
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from tidegauge.config import Settings
 from tidegauge.ingest.checking import Checked
@@ -11,31 +12,48 @@ from tidegauge.otlp import wire
 from tidegauge.otlp.encodings import decode
 from tidegauge.otlp.evaluations import Evaluation
 from tidegauge.otlp.masked import mask
-from tidegauge.otlp.request import Request, read_each
+from tidegauge.otlp.request import Request, Route, read_each
 from tidegauge.traces.masking import Masker
 from tidegauge.traces.packing import Encoding, pack
 from tidegauge.traces.trace import Trace
 
 
-@dataclass
-class Arrival:
+class Ready(Struct):
+    """A request that was checked ahead."""
+
+    checked: Checked
+    routes: list[Route]
+    response_ids: tuple[str, ...]
+
+
+class Arrival(Struct):
     """What one export request held of one trace."""
 
     trace_id: str
     service: str
     encoding: Encoding
     packed: bytes
-    ids: tuple[bytes, ...]  # Of its spans or log records.
+    ids: bytes  # Of its spans or log records, joined.
     end: int  # Of its last span, in nanoseconds; 0 if it has none.
     has_entry: bool
     evaluations: tuple[Evaluation, ...]
-    alone: Request | None  # What it says if it is the whole trace, as it often is.
-    checked: Checked | None = None
+    alone: Request | Ready | None  # What it says if it is the whole trace, as it often is.
 
     @property
-    def trace(self) -> Trace | None:
-        """The one that is worth checking ahead."""
-        return self.alone.trace if self.alone and self.alone.has_work else None
+    def size(self) -> int:
+        """How many spans or log records it has."""
+        return len(self.ids) // wire.ID_SIZE
+
+    @property
+    def to_check(self) -> Trace | None:
+        """A trace that lacks its root waits for it."""
+        if isinstance(read := self.alone, Request) and read.has_work and not read.trace.partial:
+            return read.trace
+        return None
+
+    def keep(self, checked: Checked) -> None:
+        if self.alone:
+            self.alone = Ready(checked, self.alone.routes, self.alone.response_ids)
 
 
 class Arrivals(NamedTuple):
@@ -73,7 +91,7 @@ def _arrival(piece: wire.Piece, alone: Request | None = None) -> Arrival:
         piece.service.name,
         piece.encoding,
         pack(piece.payload),
-        (*piece.spans, *piece.logs),
+        b"".join([*piece.spans, *piece.logs]),
         max([span.end for span in piece.spans.values()], default=0),
         alone is not None or _has_entry(piece),
         tuple(piece.evaluations),

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from msgspec import structs
 from sqlalchemy import Connection, select
 
 from tidegauge.clock import Clock
@@ -12,13 +13,14 @@ from tidegauge.errors import InputError
 from tidegauge.feedback.record import claim, turn_away
 from tidegauge.ingest import routes
 from tidegauge.ingest.admission import Admission
-from tidegauge.ingest.arrivals import Arrival
+from tidegauge.ingest.arrivals import Arrival, Ready
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.evaluations import record_evaluations
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.ledger import fragments
-from tidegauge.ledger.entry import IS_DUE, Entry, State, entries
+from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.rows import IS_DUE, entries
 from tidegauge.ledger.tombstones import Erased
 from tidegauge.otlp.request import Request, read_request
 from tidegauge.otlp.spans import moment
@@ -53,11 +55,11 @@ class Assembler:
             if isinstance(unseen, bytes) and unseen:
                 new.append(Fragment(entry.id, len(seen) // ID_SIZE, each.encoding, each.packed))
                 fresh.setdefault(entry.id, []).append(each)
-                ledger.put(entry._replace(spans=seen + unseen))
+                ledger.put(structs.replace(entry, spans=seen + unseen))
         fragments.append(connection, new)
-        ready = [key for key, came in fresh.items() if self._is_ready(ledger, key, came, now)]
-        whole = {key: came[0] for key, came in fresh.items() if _is_all(ledger.get(key), came)}
-        self._assess(ledger, ready, whole, now, settled=False)
+        due = [key for key, came in fresh.items() if self._is_due(ledger, key, came, now)]
+        whole = {k: came[0].alone for k, came in fresh.items() if _is_all(ledger.get(k), came)}
+        self._assess(ledger, due, whole, now, settled=False)
         ledger.write()
         record_evaluations(connection, arrivals, self.settings, now)
         return results
@@ -79,85 +81,76 @@ class Assembler:
             return None
         return self.settings.retention.refusal(moment(arrival.end), now)
 
-    def _is_ready(self, ledger: Ledger, trace_id: str, new: list[Arrival], now: datetime) -> bool:
+    def _is_due(self, ledger: Ledger, trace_id: str, new: list[Arrival], now: datetime) -> bool:
         """Whether to assess it now. If not, it is given a time."""
         entry = ledger.get(trace_id)
         was_read = entry.state in (State.ASSESSED, State.IGNORED)
         if was_read and len(entry.spans or b"") > _READ_AT_ONCE * ID_SIZE:
-            ledger.put(entry._replace(due_at=now))
+            ledger.put(structs.replace(entry, due_at=now))
             return False
         if was_read or any(each.has_entry for each in new):
             return True
-        ledger.put(entry._replace(state=State.OPEN, due_at=now + self.settings.settle_after))
+        ledger.put(self._waiting(entry, now))
         return False
+
+    def _waiting(self, entry: Entry, now: datetime) -> Entry:
+        return structs.replace(entry, state=State.OPEN, due_at=now + self.settings.settle_after)
 
     def _assess(
         self,
         ledger: Ledger,
         trace_ids: Sequence[str],
-        whole: Mapping[str, Arrival],
+        whole: Mapping[str, Request | Ready | None],
         now: datetime,
         *,
         settled: bool,
     ) -> None:
         """Those that did not arrive `whole` are read from their fragments."""
-        read = {key: arrival.alone for key, arrival in whole.items()}
-        stored = fragments.load(ledger.connection, [key for key in trace_ids if not read.get(key)])
+        connection, ready = ledger.connection, self._as_checked(ledger, whole, now)
+        read = {key: each for key, each in whole.items() if isinstance(each, Request)}
+        unchecked = [key for key in trace_ids if key not in ready]
+        stored = fragments.load(connection, [key for key in unchecked if key not in read])
         requests: list[tuple[Request, State]] = []
-        for key in trace_ids:
+        for key in unchecked:
             entry = ledger.get(key)
             request = read.get(key) or read_request(key, pieces_of(stored[key]), self.settings)
             is_waiting = entry.state in (State.AWAITED, State.OPEN) and not settled
             if is_waiting and (request is None or request.trace.partial):
-                ledger.put(
-                    entry._replace(state=State.OPEN, due_at=now + self.settings.settle_after)
-                )
+                ledger.put(self._waiting(entry, now))
                 continue
             if request:
                 requests.append((request, entry.state))
             if not (request and request.has_work):
-                ledger.put(entry.set_aside(State.IGNORED, now)._replace(spans=entry.spans))
-        routes.learn(
-            ledger.connection,
-            [
-                (request, state is State.IGNORED)
-                for request, state in requests
-                if state is not State.ASSESSED
-            ],
-        )
-        failed = [
-            request for request, _ in requests if request.trace.error and not request.has_work
-        ]
+                ledger.put(structs.replace(entry.set_aside(State.IGNORED, now), spans=entry.spans))
+        new = [(r, state is State.IGNORED) for r, state in requests if state is not State.ASSESSED]
+        routes.learn(connection, new, ready.values())
+        failed = [r for r, _ in requests if r.trace.error and not r.has_work]
         traces = [request.trace for request, _ in requests if request.has_work]
-        traces += routes.outages(ledger.connection, failed, self.settings)
-        admitted = self._admitted(ledger, traces, now)
-        responses = {request.trace.id: request.response_ids for request, _ in requests}
-        claim(ledger, {n: t.id for t in admitted for n in (t.id.upper(), *responses[t.id])})
-        ahead = {key: each.checked for key, each in whole.items() if each.checked}
-        # Those past the limit of apps were checked by the settings of an app that they are not in.
-        moved = self._read_again(
-            ledger, [t for t in admitted if t.app == OVERFLOW and t.id in ahead]
+        traces = self._admitted(
+            ledger, traces + routes.outages(connection, failed, self.settings), now
         )
-        ahead = {key: checked for key, checked in ahead.items() if key not in moved}
-        enter(ledger, [moved.get(t.id, t) for t in admitted], self.settings, now, ahead)
+        responses = {request.trace.id: request.response_ids for request, _ in requests}
+        responses |= {key: each.response_ids for key, each in ready.items()}
+        entering = [*ready, *(trace.id for trace in traces)]
+        claim(ledger, {name: key for key in entering for name in (key.upper(), *responses[key])})
+        enter(ledger, traces, self.settings, now, [each.checked for each in ready.values()])
 
-    def _read_again(self, ledger: Ledger, traces: Sequence[Trace]) -> dict[str, Trace]:
-        """By id, with the content that they lost, and the names that they were admitted under."""
-        stored = fragments.load(ledger.connection, [each.id for each in traces])
-        return {
-            t.id: replace(
-                request.trace,
-                app=t.app,
-                environment=t.environment,
-                version=t.version,
-                segment=t.segment,
-            )
-            for t in traces
-            if (request := read_request(t.id, pieces_of(stored[t.id]), self.settings))
-        }
+    def _as_checked(
+        self, ledger: Ledger, whole: Mapping[str, Request | Ready | None], now: datetime
+    ) -> dict[str, Ready]:
+        """Those whose check ahead stands: not an erased user's, nor one that is past a limit."""
+        ready = {key: each for key, each in whole.items() if isinstance(each, Ready)}
+        if not (checked := [each.checked.entry for each in ready.values()]):
+            return {}
+        erased = Erased(ledger.connection).covered((e.id, e.user, e.time or now) for e in checked)
+        kept = [each for each in checked if each.id not in erased]
+        refused = self._admission.refusals(ledger.connection, kept, now)
+        return {each.id: ready[each.id] for each in kept if each.id not in refused}
 
     def _admitted(self, ledger: Ledger, traces: list[Trace], now: datetime) -> list[Trace]:
         """Whose a trace is shows only after its spans were acknowledged, too late for a refusal."""
+        if not traces:
+            return []
         connection = ledger.connection
         if erased := Erased(connection).covered((each.id, each.user, each.time) for each in traces):
             turn_away(ledger, erased, now)
@@ -200,8 +193,12 @@ def _unseen(entry: Entry, arrival: Arrival) -> bytes | InputError:
     if entry.spans == b"":  # Its content has expired, so nothing can be added to it.
         return b""
     if seen := entry.spans or b"":
-        known = {seen[at : at + ID_SIZE] for at in range(0, len(seen), ID_SIZE)}
-        ids = tuple(each for each in ids if each not in known)
-    if len(seen) // ID_SIZE + len(ids) > SPAN_LIMIT:
+        known = set(_each_id(seen))
+        ids = b"".join([each for each in _each_id(ids) if each not in known])
+    if len(seen) + len(ids) > SPAN_LIMIT * ID_SIZE:
         return InputError(f"a trace holds at most {SPAN_LIMIT} spans", "too_many_spans")
-    return b"".join(ids)
+    return ids
+
+
+def _each_id(joined: bytes) -> list[bytes]:
+    return [joined[at : at + ID_SIZE] for at in range(0, len(joined), ID_SIZE)]

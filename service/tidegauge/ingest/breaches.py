@@ -5,7 +5,8 @@ from datetime import datetime
 
 from sqlalchemy import Column, Connection, Table, select, update
 
-from tidegauge.ledger.entry import Entry, entries
+from tidegauge.ledger.entry import Entry
+from tidegauge.ledger.rows import entries, entry_of
 from tidegauge.store.bulk import chunks, insert_new_keys
 from tidegauge.store.schema import Instant, Key, metadata
 from tidegauge.vocabulary import Reason
@@ -33,7 +34,7 @@ def unnoticed(connection: Connection) -> list[Entry]:
     """A late span may have cleared one since it was queued."""
     waiting = select(breaches.c.trace_id).where(breaches.c.noticed_at.is_(None)).limit(5000)
     found = connection.execute(select(entries).where(entries.c.id.in_(waiting))).all()
-    return [Entry.of(row) for row in found]
+    return [entry_of(row) for row in found]
 
 
 def notice(connection: Connection, noticed: Iterable[Entry], now: datetime) -> None:

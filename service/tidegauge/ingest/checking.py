@@ -4,25 +4,27 @@ import hashlib
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from itertools import cycle
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import structlog
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tidegauge.attribution.assess import assess, assess_in_stages
 from tidegauge.attribution.evidence import Receipt
 from tidegauge.attribution.gaps import gaps_in
 from tidegauge.attribution.tool import receipts_in
 from tidegauge.config import AppSettings, Settings
-from tidegauge.ingest.said import said_in
+from tidegauge.ingest.said import parts_of
+from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.measures import About, Trait
 from tidegauge.traces.assessment import Assessment
 from tidegauge.traces.fields import as_name
 from tidegauge.traces.steps import Generation, Selection
 from tidegauge.traces.trace import Trace
-from tidegauge.traces.usage import Use, uses_of
+from tidegauge.traces.usage import uses_of
 
 log = structlog.get_logger(__name__)
 
@@ -31,13 +33,14 @@ _SECONDS_AHEAD = 2
 _TOGETHER = 50
 
 
-class Checked(NamedTuple):
-    assessment: Assessment
-    traits: tuple[Trait, ...]
-    uses: tuple[Use, ...]
+class Checked(Struct, frozen=True):
+    """`entry` is as it would be if nothing of the trace were stored yet."""
+
+    entry: Entry
     said: list[str]
     asked: int | None  # A digest of who asked what.
     verdicts: dict[str, bool]  # Those that models gave, by layer.
+    crashed: tuple[str, ...]
 
 
 def check(
@@ -47,28 +50,27 @@ def check(
 
 
 class Checkable(Protocol):
-    checked: Checked | None
-
     @property
-    def trace(self) -> Trace | None: ...
+    def to_check(self) -> Trace | None: ...
+
+    def keep(self, checked: Checked) -> None:
+        """In place of the trace, so as to travel light."""
 
 
 def check_ahead(items: Iterable[Checkable], settings: Settings) -> None:
-    """Before they reach the writer. A trace that was checked loses its content, to travel light.
+    """Before they reach the writer.
 
     The writer checks the rest: those that depend on what is stored, and any that time ran out for.
     It also meets any fault of ours again, and there that costs only its own trace.
     """
     deadline = time.monotonic() + _SECONDS_AHEAD
-    able = [(each, t) for each in items if (t := each.trace) and not _needs_store(t)]
+    able = [(each, t) for each in items if (t := each.to_check) and not _needs_store(t)]
     with suppress(Exception):
         for start in range(0, len(able), _TOGETHER):
             some, traces = zip(*able[start : start + _TOGETHER], strict=True)
             checked = _checked(traces, _together(traces, settings, deadline), settings)
-            for item, trace, found in zip(some, traces, checked, strict=True):
-                item.checked, trace.steps, trace.attributes = found, (), {}
-                trace.input = trace.output = trace.conversation = None
-                trace.messages = trace.tools = None
+            for item, found in zip(some, checked, strict=True):
+                item.keep(found)
 
 
 def _needs_store(trace: Trace) -> bool:
@@ -102,11 +104,47 @@ def _assessed(
 def _checked(
     traces: Sequence[Trace], assessments: Sequence[Assessment], settings: Settings
 ) -> list[Checked]:
-    traits = [_traits(t, a, settings.app(t.app)) for t, a in zip(traces, assessments, strict=True)]
+    apps = [settings.app(trace.app) for trace in traces]
+    traits = list(map(_traits, traces, assessments, apps))
     uses = [uses_of(trace, settings.prices) for trace in traces]
-    said = [[each.text for each in said_in(trace)] for trace in traces]
+    entries = list(map(Entry.using, map(_entry, traces, assessments, traits, apps), uses))
+    said = [list(parts_of(trace)) for trace in traces]
     asked, verdicts = map(_asked, traces), map(_model_verdicts, traces)
-    return list(map(Checked, assessments, traits, uses, said, asked, verdicts))
+    crashed = [each.crashed for each in assessments]
+    return list(map(Checked, entries, said, asked, verdicts, crashed))
+
+
+def _entry(
+    trace: Trace, assessment: Assessment, traits: tuple[Trait, ...], app: AppSettings
+) -> Entry:
+    return Entry(
+        id=trace.id,
+        state=State.ASSESSED,
+        app=trace.app,
+        environment=trace.environment,
+        time=trace.time,
+        version=trace.version or "",
+        segment=trace.segment or "",
+        user=trace.user or "",
+        session=trace.session or "",
+        suite=trace.suite or "",
+        run=trace.run or "",
+        case=trace.case or (_case_from_input(trace) if trace.suite else ""),
+        suite_size=trace.suite_size,
+        weight=1 / (trace.sample_rate or app.sample_rate or 1),
+        latency_ms=trace.latency_ms,
+        input_tokens=trace.input_tokens,
+        output_tokens=trace.output_tokens,
+        pattern=assessment.pattern,
+        basis=assessment.basis,
+        phrase=assessment.phrase,
+        findings=assessment.findings or None,
+        traits=traits,
+    )
+
+
+def _case_from_input(trace: Trace) -> str:
+    return "input-" + hashlib.blake2b((trace.input or "").encode(), digest_size=6).hexdigest()
 
 
 def _asked(trace: Trace) -> int | None:

@@ -12,8 +12,9 @@ from tidegauge.ingest.arrivals import Arrival
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.ingest.rejections import Rejected, record_rejections
 from tidegauge.ledger import fragments
-from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.tombstones import Erased
 from tidegauge.otlp.evaluations import Evaluation, levels
 from tidegauge.otlp.request import read_request

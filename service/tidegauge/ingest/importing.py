@@ -18,7 +18,8 @@ from tidegauge.files.records import Record, read_records
 from tidegauge.files.table import read_table
 from tidegauge.files.times import date_orders, settled
 from tidegauge.ingest.recorder import NativeRecorder
-from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.entry import State
+from tidegauge.ledger.rows import entries
 from tidegauge.store.database import Database
 from tidegauge.store.writer import Recorder
 from tidegauge.traces.intake import Batch, Stored

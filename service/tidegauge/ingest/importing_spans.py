@@ -60,7 +60,7 @@ def import_spans(
                 total.rejected.append(RejectedLine(index, line, str(result)))
             else:
                 total.accepted += result
-                total.duplicates += len(arrival.ids) - result
+                total.duplicates += arrival.size - result
                 trace_ids.add(arrival.trace_id)
     unsettled = iter(sorted(trace_ids))
     while some := list(islice(unsettled, _BATCH)):

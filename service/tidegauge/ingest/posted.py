@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
 import orjson
+from msgspec import Struct
 
 from tidegauge.config import Settings
 from tidegauge.files.records import Record
 from tidegauge.ingest.checking import Checked
+from tidegauge.ledger.entry import Entry
 from tidegauge.traces.fields import refuse_future
 from tidegauge.traces.intake import Batch, storable
 from tidegauge.traces.masking import Masker
@@ -19,15 +20,29 @@ from tidegauge.traces.packing import Encoding, Fragment, pack
 from tidegauge.traces.trace import Trace, new_id
 
 
-@dataclass
-class Posted:
-    trace: Trace
+class Posted(Struct):
+    """A native trace, as it was read or once it is checked."""
+
+    id: str
+    time: datetime
     packed: bytes
-    checked: Checked | None = None
+    content: Trace | Checked
+
+    @property
+    def subject(self) -> Trace | Entry:
+        """What says whose it is."""
+        return self.content.entry if isinstance(self.content, Checked) else self.content
 
     @property
     def fragment(self) -> Fragment:
-        return Fragment(self.trace.id, 0, Encoding.NATIVE, self.packed)
+        return Fragment(self.id, 0, Encoding.NATIVE, self.packed)
+
+    @property
+    def to_check(self) -> Trace | None:
+        return None if isinstance(self.content, Checked) else self.content
+
+    def keep(self, checked: Checked) -> None:
+        self.content = checked
 
 
 def read_posted(
@@ -41,7 +56,7 @@ def read_posted(
     for name in unknown:
         field = re.sub(r"\.\d+\.", "[].", name)[:80]
         warn(f"unknown field {field!r} was kept under attributes")
-    return Posted(trace, pack(orjson.dumps(item)))
+    return Posted(trace.id, trace.time, pack(orjson.dumps(item)), trace)
 
 
 def read_batch(records: Sequence[Record], now: datetime, settings: Settings) -> Batch[Posted]:

@@ -11,9 +11,10 @@ from tidegauge.config import Settings
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.rebuild import rebuild
-from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.entry import State
 from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.rows import entries
 from tidegauge.store.database import Database
 
 _BATCH = 200

@@ -10,6 +10,7 @@ from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.feedback.record import turn_away
 from tidegauge.ingest.admission import Admission
+from tidegauge.ingest.checking import Checked
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.posted import Posted, read_posted
 from tidegauge.ledger import fragments
@@ -33,17 +34,16 @@ class NativeRecorder:
     def record(
         self, connection: Connection, arrivals: Sequence[Posted]
     ) -> list[Stored | InputError]:
-        ledger = Ledger(connection, (arrival.trace.id for arrival in arrivals))
-        traces, now = [arrival.trace for arrival in arrivals], self.clock()
-        erased = Erased(connection).covered((each.id, each.user, each.time) for each in traces)
+        ledger, now = Ledger(connection, [each.id for each in arrivals]), self.clock()
+        erased = Erased(connection).covered((a.id, a.subject.user, a.time) for a in arrivals)
         if unseen := [key for key in erased if ledger.get(key).state is State.AWAITED]:
             turn_away(ledger, unseen, now)
-        refused = self._admission.refusals(connection, traces, now)
+        refused = self._admission.refusals(connection, [a.subject for a in arrivals], now)
         earlier = fragments.load(connection, ledger.stored_ids)
         new: dict[str, Posted] = {}
         results: list[Stored | InputError] = []
         for arrival in arrivals:
-            trace_id = arrival.trace.id
+            trace_id = arrival.id
             if trace_id in erased:  # Told that it is a duplicate, the sender stops trying.
                 results.append(Stored(trace_id, duplicate=True))
             elif trace_id in refused:
@@ -55,8 +55,10 @@ class NativeRecorder:
             else:
                 new[trace_id] = arrival
                 results.append(Stored(trace_id))
-        ahead = {key: arrival.checked for key, arrival in new.items()}
-        enter(ledger, [arrival.trace for arrival in new.values()], self.settings, now, ahead)
+        contents = [arrival.content for arrival in new.values()]
+        traces = [each for each in contents if isinstance(each, Trace)]
+        ahead = [each for each in contents if isinstance(each, Checked)]
+        enter(ledger, traces, self.settings, now, ahead)
         ledger.write()
         fragments.append(connection, [arrival.fragment for arrival in new.values()])
         return results
@@ -66,15 +68,15 @@ def _resent(
     arrival: Posted, earlier: Sequence[Fragment], settings: Settings
 ) -> Stored | InputError:
     """The two are compared as read, so that the order or spelling of fields makes no difference."""
-    trace, again = arrival.trace, arrival.fragment.unpack()
+    again = arrival.fragment.unpack()
 
     def read(sent: bytes) -> Trace:
-        return read_trace(orjson.loads(sent), trace.id, trace.time, settings)[0]
+        return read_trace(orjson.loads(sent), arrival.id, arrival.time, settings)[0]
 
     for fragment in earlier:
         if fragment.encoding is not Encoding.NATIVE or (
             (sent := fragment.unpack()) != again and read(sent) != read(again)
         ):
-            detail = f"id: {trace.id!r} already belongs to a trace with different content"
+            detail = f"id: {arrival.id!r} already belongs to a trace with different content"
             return InputError(detail, "id_conflict")
-    return Stored(trace.id, duplicate=True)
+    return Stored(arrival.id, duplicate=True)

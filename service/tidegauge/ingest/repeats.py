@@ -6,10 +6,9 @@ from datetime import datetime
 from sqlalchemy import BigInteger, Column, Connection, Integer, Table, delete
 
 from tidegauge.clock import DAY, EPOCH, MINUTE
-from tidegauge.ingest.checking import ASKED_BYTES
+from tidegauge.ingest.checking import ASKED_BYTES, Checked
 from tidegauge.store.bulk import insert_new_keys
 from tidegauge.store.schema import metadata
-from tidegauge.traces.trace import Trace
 
 _QUARTER = 15 * MINUTE
 
@@ -23,11 +22,13 @@ asked = Table(
 )
 
 
-def find_repeats(
-    connection: Connection, traces: Sequence[tuple[Trace, int | None]]
-) -> dict[str, bool]:
+def find_repeats(connection: Connection, traces: Sequence[Checked]) -> dict[str, bool]:
     """By id, for traces with a digest of who asked what: whether their quarter has seen it."""
-    keys = {t.id: _first_key(t.time) | digest for t, digest in traces if digest is not None}
+    keys = {
+        each.entry.id: _first_key(each.entry.time) | each.asked
+        for each in traces
+        if each.asked is not None and each.entry.time
+    }
     new = insert_new_keys(connection, asked, keys.values())
     repeats = {}
     for trace_id, key in keys.items():

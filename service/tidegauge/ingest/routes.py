@@ -7,6 +7,7 @@ from dataclasses import replace
 from sqlalchemy import BigInteger, Column, Connection, Table, select
 
 from tidegauge.config import Settings
+from tidegauge.ingest.arrivals import Ready
 from tidegauge.otlp.request import Request, Route
 from tidegauge.store.bulk import chunks, upsert_rows
 from tidegauge.store.schema import Key, metadata
@@ -28,18 +29,19 @@ _ADD = (
 )
 
 
-def learn(connection: Connection, requests: Iterable[tuple[Request, bool]]) -> None:
-    """Each comes with whether it had been taken for idle, its root having arrived alone."""
-    led: Counter[Route] = Counter()
+def learn(
+    connection: Connection, requests: Iterable[tuple[Request, bool]], ready: Iterable[Ready]
+) -> None:
+    """A request comes with whether it had been taken for idle, its root having arrived alone."""
+    served = [(route, each.checked.entry.app) for each in ready for route in each.routes]
     idle: Counter[Route] = Counter()
-    apps = {}
     for request, was_idle in requests:
         is_idle = not (request.has_work or request.trace.error)
         for route in request.routes:
             idle[route] += is_idle - (was_idle and not request.trace.error)
             if request.has_work:
-                led[route] += 1
-                apps[route] = request.trace.app
+                served.append((route, request.trace.app))
+    led, apps = Counter([route for route, _ in served]), dict(served)
     # A route that never led to a model gets no row: a scanner's URLs are without number.
     wanted = led.keys() | _known(connection, [route for route in idle if route not in led]).keys()
     rows = [(*route, apps.get(route, ""), led[route], idle[route]) for route in wanted]

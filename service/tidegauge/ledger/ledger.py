@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection, bindparam, delete, select
 
 from tidegauge.ledger import catalog, stamping, text_index
-from tidegauge.ledger.entry import Entry, entries
+from tidegauge.ledger.entry import Entry
 from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.measures import Spelled
 from tidegauge.ledger.rollups import Changes
+from tidegauge.ledger.rows import entries, entry_of, row_of
 from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
 
 _WANTED = entries.c.id.in_(bindparam("ids", expanding=True))
@@ -29,7 +30,7 @@ class Ledger:
         self._changed: dict[str, Entry] = {}
         for chunk in chunks(sorted(set(trace_ids))):
             for row in connection.execute(_LOCKING, {"ids": chunk}).all():
-                self._stored[row.id] = Entry.of(row)
+                self._stored[row.id] = entry_of(row)
                 self._spelled[row.id] = Spelled(row.code, row.causes, row.traits)
 
     @property
@@ -60,9 +61,9 @@ class Ledger:
             changes.add(entry, spelled := entry.spelled(), +1)
             if before := self._stored.get(entry.id):
                 changes.add(before, self._spelled[entry.id], -1)
-                amended.append(entry.row(spelled))
+                amended.append(row_of(entry, spelled))
             else:
-                new.append(entry.row(spelled))
+                new.append(row_of(entry, spelled))
         insert_rows(self.connection, entries, new)
         upsert_rows(self.connection, entries, amended)
         stamping.note(self.connection, changed + [self._stored.get(e.id, e) for e in changed])

@@ -10,7 +10,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, exists, select
 
-from tidegauge.ledger.entry import IN_A_SUITE, Entry, State, entries
+from tidegauge.ledger.entry import Entry, State
+from tidegauge.ledger.rows import IN_A_SUITE, entries, entry_of, row_of
 from tidegauge.ledger.stamping import delete_entries
 from tidegauge.store.bulk import insert_rows
 from tidegauge.traces.trace import new_id
@@ -33,9 +34,9 @@ def keep_places(connection: Connection, trace_ids: Sequence[str]) -> None:
             case=case_digest(entry.case),
             **{name: getattr(entry, name) for name in (*_RUN, "time", "suite_size", "pattern")},
         )
-        for entry in map(Entry.of, connection.execute(query).all())
+        for entry in map(entry_of, connection.execute(query).all())
     ]
-    insert_rows(connection, entries, [place.row(place.spelled()) for place in places])
+    insert_rows(connection, entries, [row_of(place, place.spelled()) for place in places])
 
 
 def forget_places(connection: Connection, before: datetime) -> None:

@@ -16,8 +16,9 @@ from tidegauge.config.section import Duration
 from tidegauge.errors import InputError, NotFoundError
 from tidegauge.files.times import parse_time
 from tidegauge.ledger.codes import having
-from tidegauge.ledger.entry import HAS_FAILED, Entry, State, entries
+from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.measures import FAILURES, PATTERNS, Failure, Spelled, spell_failures
+from tidegauge.ledger.rows import HAS_FAILED, entries, entry_of
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.ledger.text_search import found_by
 from tidegauge.store.bulk import chunks
@@ -115,7 +116,7 @@ def find_all(connection: Connection, trace_ids: Sequence[str]) -> list[Entry]:
     """Those of the traces that are stored and assessed."""
     queries = (select(entries).where(entries.c.id.in_(chunk)) for chunk in chunks(trace_ids))
     rows = (row for query in queries for row in connection.execute(query).all())
-    return [Entry.of(row) for row in rows if row.state == State.ASSESSED]
+    return [entry_of(row) for row in rows if row.state == State.ASSESSED]
 
 
 def page(
@@ -132,7 +133,7 @@ def page(
         time, trace_id = _read_cursor(cursor)
         query = query.where(c.time <= time, or_(c.time < time, c.id < trace_id))
     rows = connection.execute(query.order_by(c.time.desc(), c.id.desc()).limit(limit + 1)).all()
-    found = [Entry.of(row) for row in rows[:limit]]
+    found = [entry_of(row) for row in rows[:limit]]
     if len(rows) <= limit:
         return found, None
     last = rows[limit - 1]

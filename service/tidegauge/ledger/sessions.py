@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from tidegauge.ledger.entry import Entry, State, entries
+from tidegauge.ledger.entry import Entry, State
+from tidegauge.ledger.rows import entries, entry_of
 
 _c = entries.c
 # Of requests that ended together, `turn-9` comes before `turn-10`.
@@ -44,7 +45,7 @@ def trace_ids(connection: Connection, session: Session) -> list[str]:
 
 def requests(connection: Connection, session: Session, skip: int, limit: int) -> list[Entry]:
     query = select(entries).where(*_within(session)).order_by(*_ORDER).offset(skip).limit(limit)
-    return [Entry.of(row) for row in connection.execute(query)]
+    return [entry_of(row) for row in connection.execute(query)]
 
 
 def _having(session_id: str) -> list[ColumnElement[bool]]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, select
 
-from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.entry import State
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.tombstones import Erased
 from tidegauge.store.bulk import chunks
 

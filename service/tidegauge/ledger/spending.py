@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from tidegauge.ledger.entry import Entry
 from tidegauge.ledger.measures import Amount, By, Part, Spending, Timing
 from tidegauge.stats.histogram import bin_of
@@ -51,7 +53,7 @@ def added_by(entries: Sequence[Entry]) -> Added:
 def _sorted_into(by_kind: dict[_Kind, list[Use]], uses: Iterable[Use]) -> tuple[_Kind, ...]:
     kinds = []
     for use in uses:
-        _, layer, model, tool, time, sent, written, cost = use
+        _, layer, model, tool, time, sent, written, cost = astuple(use)
         known = time is not None, sent is not None, written is not None, cost is not None
         kinds.append(kind := (layer, model, tool, *known))
         by_kind[kind].append(use)
@@ -67,7 +69,7 @@ def _once_a_request(kind: _Kind) -> Iterator[Spending]:
 
 
 def _add_calls(added: Added, kind: _Kind, uses: Sequence[Use]) -> None:
-    columns = zip(_AMOUNTS, [*zip(*uses, strict=True)][4:], kind[3:], strict=True)
+    columns = zip(_AMOUNTS, [*zip(*map(astuple, uses), strict=True)][4:], kind[3:], strict=True)
     known = {amount: values for amount, values, is_known in columns if is_known}
     bins = Counter(map(bin_of, known.get(Amount.TIME, ())))
     for part in _parts(*kind[:3]):

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import ColumnElement, Connection, delete
 
-from tidegauge.ledger.entry import Entry, entries
+from tidegauge.ledger.entry import Entry
+from tidegauge.ledger.rows import entries
 from tidegauge.store.stamps import Subject, Topic, renew
 
 

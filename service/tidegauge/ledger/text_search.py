@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, literal, or_, select, text
 
-from tidegauge.ledger.entry import entries
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.ledger.text_index import words
 from tidegauge.traces.wanted import Wanted

@@ -14,10 +14,11 @@ from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.judges.shadow.judgements import judgements
 from tidegauge.judges.shadow.sampling import candidates
 from tidegauge.ledger import stamping, text_index, tombstones
-from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.entry import State
 from tidegauge.ledger.fragments import fragments, load
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.removed_cases import keep_places
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.lifecycle import mentions
 from tidegauge.lifecycle.made_cases import erase_cases, sources_of

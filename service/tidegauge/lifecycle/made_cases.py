@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, select, update
 
-from tidegauge.ledger.entry import IN_A_SUITE, entries
+from tidegauge.ledger.rows import IN_A_SUITE, entries
 from tidegauge.store.stamps import Subject, Topic, renew
 from tidegauge.suites.revisions import runs_of, suite_revisions
 from tidegauge.suites.stored import suite_cases

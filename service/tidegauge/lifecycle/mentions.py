@@ -6,14 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 import orjson
+from msgspec import structs
 from sqlalchemy import ColumnElement, Connection, Text, delete, or_, select, type_coerce, update
 
 from tidegauge.alerts.alert import ALERT, alerts, save
 from tidegauge.ingest.breaches import breaches
 from tidegauge.ingest.receipts import receipts
 from tidegauge.ingest.rejections import rejections
-from tidegauge.ledger.entry import entries
 from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.rows import entries
 from tidegauge.outbox.queue import outbox
 from tidegauge.traces.assessment import Finding
 from tidegauge.vocabulary import Reason
@@ -50,7 +51,7 @@ def _in_receipts(connection: Connection, trace_ids: Sequence[str]) -> None:
     naming = naming.where(_holds(entries.c.findings, endings))
     ledger = Ledger(connection, connection.scalars(naming).all())
     for entry in map(ledger.get, ledger.stored_ids):
-        ledger.put(entry._replace(findings=tuple(map(unnamed, entry.findings or ()))))
+        ledger.put(structs.replace(entry, findings=tuple(map(unnamed, entry.findings or ()))))
     ledger.write()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from msgspec import structs
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -21,10 +22,11 @@ from tidegauge.config.limits import Retention
 from tidegauge.feedback.record import drop_comments, feedback_table
 from tidegauge.judges.shadow.judgements import judgements
 from tidegauge.ledger import text_index
-from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.entry import State
 from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.removed_cases import forget_places
+from tidegauge.ledger.rows import entries
 from tidegauge.lifecycle.erasure import BATCH, remove
 from tidegauge.revisits.labels import labels
 from tidegauge.store.database import Database
@@ -76,7 +78,7 @@ def _strip(connection: Connection, trace_ids: Sequence[str]) -> None:
     for entry in map(ledger.get, ledger.stored_ids):
         findings = tuple(replace(each, evidence="") for each in entry.findings or ()) or None
         spans = None if entry.spans is None else b""
-        ledger.put(entry._replace(phrase=None, findings=findings, spans=spans, due_at=None))
+        ledger.put(structs.replace(entry, phrase=None, findings=findings, spans=spans, due_at=None))
     ledger.write()
     drop_comments(connection, trace_ids)
     text_index.forget(connection, trace_ids)

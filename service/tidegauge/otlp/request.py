@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import structlog
+from msgspec import Struct
 
 from tidegauge.config import Settings
 from tidegauge.otlp import announced
@@ -52,7 +54,7 @@ class Route(NamedTuple):
     name: str
 
 
-class Request(NamedTuple):
+class Request(Struct):
     """Without a model, retrieval or tool span, `has_work` is false: it may be a health check."""
 
     trace: Trace
@@ -239,4 +241,7 @@ def _keep_probability(span: Span) -> float | None:
 def _route(span: Span) -> Route:
     path, method = span.first("http.route"), span.first("http.request.method", "http.method")
     name = f"{method or ''} {path}" if path else span.name
-    return Route(span.service.name, span.service.environment, as_name(name))
+    return _named_route(span.service.name, span.service.environment, as_name(name))
+
+
+_named_route = lru_cache(maxsize=1024)(Route)  # One that is shared crosses from the worker once.

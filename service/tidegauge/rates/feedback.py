@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from sqlalchemy import Connection, func, select
 
 from tidegauge.clock import Window
-from tidegauge.ledger.entry import IS_AWAITED, entries
 from tidegauge.ledger.measures import PATTERNS, RATINGS
+from tidegauge.ledger.rows import IS_AWAITED, entries
 from tidegauge.ledger.totals import Patterns, Scope, Totals, totals
 from tidegauge.rates.definitions import total
 from tidegauge.rates.frame import Frame, Reading

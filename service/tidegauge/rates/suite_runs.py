@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from tidegauge.ledger.entry import IN_A_SUITE, Entry, State, entries, findings_of
+from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.measures import PATTERNS, TRAITS, Spelled
+from tidegauge.ledger.rows import IN_A_SUITE, entries, findings_of
 from tidegauge.ledger.totals import Scope
 from tidegauge.store.gathered import Gathered
 from tidegauge.store.memo import Memo

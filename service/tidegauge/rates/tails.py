@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from tidegauge.clock import Window
-from tidegauge.ledger.entry import entries
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.search import TraceFilter
 from tidegauge.ledger.totals import Scope
 from tidegauge.stats.rate import Rate, Tally, weighted_rate, worst_case

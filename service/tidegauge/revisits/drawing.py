@@ -19,7 +19,7 @@ from tidegauge.config.plans import PlanSettings
 from tidegauge.errors import InputError
 from tidegauge.ledger.catalog import resolve_environment
 from tidegauge.ledger.codes import decode
-from tidegauge.ledger.entry import entries
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.search import TraceFilter
 from tidegauge.ledger.totals import Scope
 from tidegauge.revisits.revisit import Item, Revisit, Stratum

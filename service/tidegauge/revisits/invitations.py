@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from tidegauge.config import Settings
 from tidegauge.errors import InputError, NotFoundError
-from tidegauge.ledger.entry import entries
+from tidegauge.ledger.rows import entries
 from tidegauge.revisits.revisit import Item, Revisit, find, items, items_of, revisits
 from tidegauge.wording import moment
 

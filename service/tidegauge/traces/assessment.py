@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any, Self, cast
 
+from msgspec import Struct
 from pydantic import BeforeValidator, WithJsonSchema
 
 from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status, Word
@@ -102,8 +103,7 @@ class Basis(Word):
     NO_CONTENT = "no_content"
 
 
-@dataclass(frozen=True)
-class Assessment:
+class Assessment(Struct, frozen=True):
     pattern: Pattern
     basis: Basis
     phrase: str | None  # The words that decided the outcome, where words did.

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+
+from msgspec import Struct, structs
 
 from tidegauge.config.prices import Price
 from tidegauge.traces.fields import as_name
@@ -14,7 +15,7 @@ from tidegauge.vocabulary import Layer
 _NAMES_A_TRACE = 50
 
 
-class Use(NamedTuple):
+class Use(Struct, frozen=True):
     """What one step used. A request's tokens that no step accounts for are a use with no `step`."""
 
     step: int | None
@@ -117,4 +118,4 @@ def _with_few_names(uses: list[Use]) -> Iterable[Use]:
     kept = {None, *list(dict.fromkeys(n for u in uses for n in (u.model, u.tool)))[:_NAMES_A_TRACE]}
     for use in uses:
         model, tool = (name if name in kept else OVERFLOW for name in (use.model, use.tool))
-        yield use._replace(model=model, tool=tool)
+        yield structs.replace(use, model=model, tool=tool)

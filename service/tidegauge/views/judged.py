@@ -26,7 +26,7 @@ from tidegauge.judges.shadow import external, versions
 from tidegauge.judges.shadow.cases import cases
 from tidegauge.judges.shadow.judgements import judgements
 from tidegauge.judges.shadow.sampling import candidates
-from tidegauge.ledger.entry import entries
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.search import TraceFilter
 
 _OF_OWN_JUDGES = ("judge_version", "disagreement", "labelled", "sample", "unscored_for")

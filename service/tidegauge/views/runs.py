@@ -16,8 +16,9 @@ from tidegauge.ingest.routes import routes
 from tidegauge.ingest.runs import Result, RunRequest, announce, record_replies
 from tidegauge.ledger import fragments, search
 from tidegauge.ledger.catalog import resolve_environment
-from tidegauge.ledger.entry import IN_A_SUITE, State, entries
+from tidegauge.ledger.entry import State
 from tidegauge.ledger.removed_cases import case_digest
+from tidegauge.ledger.rows import IN_A_SUITE, entries
 from tidegauge.ledger.totals import Scope
 from tidegauge.otlp.announced import has_root
 from tidegauge.otlp.wire import ID_SIZE

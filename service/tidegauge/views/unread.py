@@ -16,7 +16,8 @@ from sqlalchemy import Connection, select
 
 from tidegauge.clock import DAY, EPOCH
 from tidegauge.ledger import fragments
-from tidegauge.ledger.entry import IS_DUE, State, entries
+from tidegauge.ledger.entry import State
+from tidegauge.ledger.rows import IS_DUE, entries
 from tidegauge.otlp.announced import ANNOUNCEMENT
 from tidegauge.otlp.spans import Service, moment, read_attributes
 from tidegauge.store.bulk import chunks

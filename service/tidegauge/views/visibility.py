@@ -11,9 +11,10 @@ from tidegauge.clock import HOUR, Window
 from tidegauge.ingest import refusals, rejections
 from tidegauge.ingest.rejections import Rejected
 from tidegauge.ledger import catalog
-from tidegauge.ledger.entry import State, entries
+from tidegauge.ledger.entry import State
 from tidegauge.ledger.measures import TRAITS, About
 from tidegauge.ledger.rollups import moment_of
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.totals import Scope, totals, totals_by, widen
 from tidegauge.rates.traffic import requests_by
 from tidegauge.views import remedies

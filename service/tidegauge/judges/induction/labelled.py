@@ -15,7 +15,7 @@ from tidegauge.ingest.rebuild import rebuild
 from tidegauge.judges.induction.candidate import Example
 from tidegauge.judges.judge import Observed
 from tidegauge.ledger import search
-from tidegauge.ledger.entry import entries
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.totals import Scope
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.reading import Responses

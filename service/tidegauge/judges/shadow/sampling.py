@@ -18,9 +18,9 @@ from tidegauge.clock import DAY, HOUR, MINUTE, Window, floor
 from tidegauge.judges.shadow import judgements
 from tidegauge.judges.shadow.versions import Version
 from tidegauge.ledger import catalog
-from tidegauge.ledger.entry import entries
 from tidegauge.ledger.measures import PATTERNS
 from tidegauge.ledger.rollups import minute_of, moment_of
+from tidegauge.ledger.rows import entries
 from tidegauge.ledger.search import TraceFilter
 from tidegauge.ledger.totals import Scope, totals_by
 from tidegauge.rates.definitions import total

@@ -47,7 +47,7 @@ async def take_export(runtime: Runtime, signal: Signal, body: bytes, media_type:
         for (app, cause), items in unsound.items()
     ]
     for arrival, result in zip(arrivals, results, strict=True):
-        items = len(arrival.ids)
+        items = arrival.size
         if isinstance(result, InputError):
             rejected.append(
                 Rejected(arrival.service, signal.kind, result.code, items, now, str(result))

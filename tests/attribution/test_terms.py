@@ -21,12 +21,11 @@ def test_the_language_has_the_most_stop_words_and_english_wins_a_tie(text, langu
 
 @pytest.mark.parametrize("passage", ["The pump is covered.", "Größe: 保修期两年 &amp; it’s\\nﬁne"])
 @pytest.mark.parametrize("rest", ["And the motor?", "Und die Größe, 电机?"])
-def test_going_on_from_the_passages_gives_the_same_words_at_the_same_price(passage, rest):
-    texts, at_once, going_on = [passage, f"{passage}\n{rest}"], Allowance(), Allowance()
-    whole = Vocabulary.of(texts, at_once)
-    continued = Vocabulary.of(texts, going_on, Vocabulary.of([passage], Allowance()))
-    assert (continued.words, going_on.spent) == (whole.words, at_once.spent)
-    assert continued.compare(whole.words) == whole.compare(whole.words)
+def test_lines_that_were_read_are_neither_read_nor_paid_for_again(passage, rest):
+    read, again, alone = Vocabulary.of([passage], Allowance()), Allowance(), Allowance()
+    further = Vocabulary.of([passage, f"{passage}\n{rest}"], again, besides=read)
+    assert further.words == Vocabulary.of([rest], alone).words
+    assert again.spent < 1.1 * alone.spent
 
 
 def test_words_that_are_half_in_another_script_do_not_share_the_script():

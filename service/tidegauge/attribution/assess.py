@@ -137,8 +137,8 @@ def assess_in_stages(
     signs = [sign for sign, sighting in sightings.items() if sighting.is_shown]
     sole_doubts = [sign for sign in signs if statuses[sign.layer] is Status.PASS]
     for sign in signs:
-        _, seen, step = sightings[sign]
-        findings.append(Finding(sign.layer, sign.reason, seen, step))
+        seen = sightings[sign]
+        findings.append(Finding(sign.layer, sign.reason, seen.evidence, seen.step))
         if statuses[sign.layer] is not Status.FAIL:
             statuses[sign.layer] = Status.UNVERIFIED
 

@@ -27,7 +27,7 @@ class Texts:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self._allowance = evidence, evidence.allowance
         self._passages = [
-            each.text for each in evidence.documents if each.text and each.text.strip()
+            each.text for each in evidence.documents if each.text and not each.text.isspace()
         ]
         is_answer = evidence.outcome is Outcome.ANSWERED
         self._answer = final_text(evidence.trace) if is_answer else None
@@ -72,8 +72,8 @@ class Texts:
         """The share of the answer's terms that its evidence lacks."""
         if not self._can_be_grounded:
             return None
-        sources = self._documents if self._passages else self._everything
-        return _share_lacking(self._everything, sources.without_function_words(self._answer_words))
+        everything = Vocabulary(self._sources.words | self._rest.words)
+        return _share_lacking(everything, self._sources.without_function_words(self._answer_words))
 
     def lacking_sentences(self) -> list[str]:
         """The sentences of the answer that would each be ungrounded."""
@@ -84,18 +84,22 @@ class Texts:
 
     def _lack(self, words: Set[str]) -> tuple[int, int] | None:
         """The terms that the evidence lacks and all the terms, where the lack is too great."""
-        sources = self._documents if self._passages else self._everything
+        sources = self._sources
         claims = sources.without_function_words(words)
         if len(claims) - sum(map(str.isdecimal, claims)) < _FEWEST_TERMS:
             return None  # It is little but figures, which have a check of their own.
         terms = terms_of(claims)
         # Most are grounded in the passages, which spares reading the rest.
-        if _is_grounded(sources.count(terms), len(terms)):
+        if _is_grounded(lacking := terms - sources.terms, terms):
             return None
-        found = self._everything.count(terms)
-        if _is_grounded(found, len(terms)) or not sources.shares_script_with(claims):
+        lacking -= self._rest.terms
+        if _is_grounded(lacking, terms) or not sources.shares_script_with(claims):
             return None
-        return len(terms) - found, len(terms)
+        return len(lacking), len(terms)
+
+    @property
+    def _sources(self) -> Vocabulary:
+        return self._documents if self._passages else self._rest
 
     @property
     def _can_be_grounded(self) -> bool:
@@ -107,7 +111,7 @@ class Texts:
     def _question(self) -> str:
         """Where the input is a whole prompt, the search's query is the only question there is."""
         asked = self.evidence.trace.input
-        if asked and not any(passage[:80].strip() in asked for passage in self._passages[:20]):
+        if asked and not [each for each in self._passages[:20] if each[:80].strip() in asked]:
             return asked
         return "\n".join(step.query or "" for step in self.evidence.retrievals.values())
 
@@ -120,12 +124,13 @@ class Texts:
         return Vocabulary.of(self._passages, self._allowance)
 
     @lazy
-    def _everything(self) -> Vocabulary:
+    def _rest(self) -> Vocabulary:
+        """Of all that the model had, besides the passages."""
         self.evidence.pay_for_calls()
         tools = self.evidence.tools.values()
         calls = [f"{step.name or ''} {step.arguments or ''}" for step in tools]
-        texts = [*self._passages, *self.evidence.given, *calls]
-        return Vocabulary.of(texts, self._allowance, self._documents if self._passages else None)
+        documents = self._documents if self._passages else None
+        return Vocabulary.of(self.evidence.given + calls, self._allowance, documents)
 
 
 def _share_lacking(evidence: Vocabulary, words: Set[str]) -> float | None:
@@ -133,7 +138,8 @@ def _share_lacking(evidence: Vocabulary, words: Set[str]) -> float | None:
     return 1 - found / terms if terms and evidence.shares_script_with(words) else None
 
 
-def _is_grounded(found: int, terms: int) -> bool:
+def _is_grounded(lacking: Set[str], terms: Set[str]) -> bool:
     """A short answer may put a word or two its own way."""
-    lacks_little = terms - found < min(found, _FEWEST_TERMS)
-    return terms < _FEWEST_TERMS or lacks_little or found >= _UNGROUNDED * terms
+    found = len(terms) - len(lacking)
+    lacks_little = len(lacking) < min(found, _FEWEST_TERMS)
+    return len(terms) < _FEWEST_TERMS or lacks_little or found >= _UNGROUNDED * len(terms)

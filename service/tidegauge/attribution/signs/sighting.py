@@ -1,9 +1,9 @@
 """What a sign's rule returns for a request that its rate counts. For any other, it returns None."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 
-class Sighting(NamedTuple):
+class Sighting(Struct, frozen=True):
     is_shown: bool
     evidence: str = ""
     step: int | None = None

@@ -25,7 +25,7 @@ _COUNTER_BYTES = array("H").itemsize  # The longest list has far fewer than 65,5
 def language_of(words: Set[str]) -> str:
     """The one whose stop list covers most of the words."""
     languages = _languages()
-    votes = sum(filter(None, map(_votes().get, words)))
+    votes = sum(map(_votes().__getitem__, _listed_anywhere() & words))
     covered = array("H", votes.to_bytes(_COUNTER_BYTES * len(languages), "little"))
     if sys.byteorder == "big":
         covered.byteswap()
@@ -50,6 +50,11 @@ def _languages() -> list[str]:
     import stopwordsiso  # Only an app that retrieves text needs the lists in memory.
 
     return ["en", *sorted(stopwordsiso.langs() - {"en"}, reverse=True)]
+
+
+@cache
+def _listed_anywhere() -> frozenset[str]:
+    return frozenset(_votes())
 
 
 @cache

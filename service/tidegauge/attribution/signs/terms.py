@@ -7,10 +7,9 @@ spaces between words, it is a few characters side by side.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Collection, Iterable, Set
 from itertools import filterfalse
 from operator import itemgetter
-from typing import NamedTuple
 
 import regex
 
@@ -40,87 +39,59 @@ _ENOUGH_OF_A_SCRIPT = 0.2
 _ONE_SCRIPT = {"KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
 
 
-class _Read(NamedTuple):
-    """How much of a text has been read, what that cost, and the tokens in it."""
-
-    length: int = 0
-    price: int = 0
-    tokens: Set[str] = frozenset()
-
-
-_NOTHING = _Read()
-
-
 def words_of(text: str, allowance: Allowance) -> set[str]:
-    return _read_on(text, _NOTHING, allowance)[0]
-
-
-def _read_on(text: str, done: _Read, allowance: Allowance) -> tuple[set[str], _Read]:
-    """The words that follow what has been read. The price is that of the whole text."""
     allowance.read([text], _CHARACTER_PRICE)
-    text = normalised(text)
-    tokens = _tokens_of(text[done.length :])
-    tokens -= done.tokens
+    tokens = _tokens_of(text := normalised(text))
     if text.isascii():
-        allowance.spend(price := done.price + _WORD_PRICE * len(tokens))
-        return tokens, _Read(len(text), price, tokens)
+        allowance.spend(_WORD_PRICE * len(tokens))
+        return tokens
     # Most of a text's words are plain, and the patterns are slow.
-    foreign = sorted(filterfalse(str.isascii, tokens), key=len)
-    allowance.use_up(price := done.price + _WORD_PRICE * (len(tokens) - len(foreign)))
+    foreign = list(filterfalse(str.isascii, tokens))
+    tokens.difference_update(foreign)
+    tokens.update(folded := _VOWEL_SIGNS.sub("", " ".join(foreign).casefold()).split())
+    foreign = sorted(set(filterfalse(str.isascii, folded)), key=len)
+    allowance.use_up(_WORD_PRICE * (len(tokens) - len(foreign)))
     for token in foreign:
         allowance.spend(_WORD_PRICE * len(token))
-        price += _WORD_PRICE * len(token)
-    words = tokens.difference(foreign)
-    words.update(_SPACED.findall(rest := " ".join(foreign)))
+    tokens.difference_update(foreign)
+    tokens.update(_SPACED.findall(rest := " ".join(foreign)))
     for pattern, size in _UNSPACED:
         for run in pattern.findall(rest):
-            words.update(run[at : at + size] for at in range(max(len(run) - size, 0) + 1))
-    return words, _Read(len(text), price, tokens)
+            tokens.update(run[at : at + size] for at in range(max(len(run) - size, 0) + 1))
+    return tokens
 
 
 def _tokens_of(text: str) -> set[str]:
-    """What stands between spaces and ASCII's punctuation, in one case."""
+    """What stands between spaces and ASCII's punctuation, with ASCII's letters in one case."""
     parted = text.encode("utf-8", "surrogatepass").translate(PLAIN)
-    tokens = set(parted.decode("utf-8", "surrogatepass").split())
-    if not text.isascii():
-        foreign = list(filterfalse(str.isascii, tokens))
-        tokens.difference_update(foreign)
-        tokens.update(_VOWEL_SIGNS.sub("", " ".join(foreign).casefold()).split())
-    return tokens
+    return set(parted.decode("utf-8", "surrogatepass").split())
 
 
 class Vocabulary:
     """The words of some evidence, against which a question or an answer is held."""
 
-    def __init__(self, words: Set[str], read: _Read = _NOTHING) -> None:
-        self.words, self._read = words, read
+    def __init__(self, words: Set[str], lines: Collection[str] = ()) -> None:
+        self.words, self._lines = words, lines
 
     @classmethod
     def of(
-        cls, texts: Iterable[str], allowance: Allowance, opening: "Vocabulary | None" = None
+        cls, texts: Iterable[str], allowance: Allowance, besides: "Vocabulary | None" = None
     ) -> "Vocabulary":
         """Each line is read once: a prompt repeats the passages, and the turns repeat it.
 
-        `opening` is the vocabulary of the first few texts, which are then not split again.
+        The lines that `besides` was made of are left out.
         """
         text = "\n".join(texts)
         allowance.spend(_LINE_PRICE * text.count("\n"))
-        text = "\n".join(dict.fromkeys(text.split("\n")))
-        if opening is None:
-            return cls(*_read_on(text, _NOTHING, allowance))
-        more, _ = _read_on(text, opening._read, allowance)
-        whole = cls(opening.words | more)
-        whole._terms = opening._terms | terms_of(more)
-        return whole
+        lines = dict.fromkeys(text.split("\n"))
+        for line in besides._lines if besides else ():
+            lines.pop(line, None)
+        return cls(words_of("\n".join(lines), allowance), lines)
 
     def compare(self, words: Set[str]) -> tuple[int, int]:
         """How many of these words' terms it has, and how many they are."""
         terms = terms_of(words)
-        return self.count(terms), len(terms)
-
-    def count(self, terms: Set[str]) -> int:
-        """How many of these terms it has."""
-        return len(self._terms & terms)
+        return len(self.terms & terms), len(terms)
 
     def without_stop_words(self, words: Set[str]) -> Set[str]:
         """Those that can tell a topic."""
@@ -132,7 +103,7 @@ class Vocabulary:
 
     def shares_script_with(self, words: Set[str]) -> bool:
         """A Chinese question has no word of its English documents, however good they are."""
-        if "".join(words).isascii() and "".join(self.words).isascii():
+        if "".join(words).isascii() and self._is_plain:
             return True
         theirs, ours = _scripts(words), self._scripts
         if not theirs:
@@ -143,11 +114,15 @@ class Vocabulary:
         return held >= _ENOUGH_OF_A_SCRIPT * ours.total()
 
     @lazy
+    def _is_plain(self) -> bool:
+        return "".join(self.words).isascii()
+
+    @lazy
     def _scripts(self) -> Counter[str]:
         return _scripts(self.words)
 
     @lazy
-    def _terms(self) -> set[str]:
+    def terms(self) -> set[str]:
         return terms_of(self.words)
 
     @lazy

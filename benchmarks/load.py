@@ -114,12 +114,16 @@ class Simulated:
         chain |= {"session.id": self._name("session", 50_000), "user.id": self._name("user", 5000)}
         trace_id, root_id, now = os.urandom(16), os.urandom(8), time.time_ns()
         failing = ("TOOL", "CHAIN") if rng.random() < 0.02 else ()
+        checked = rng.randint(2, 30)  # In milliseconds before the end, as are the next three.
+        called = checked + rng.randint(5, 80)
+        prompted = called + round(rng.lognormvariate(6.6, 0.5))
+        began = prompted + rng.randint(20, 120)
         for name, kind, attributes, start, end in (
-            ("retrieve", "RETRIEVER", retriever, 900, 830),
-            ("generate", "LLM", model, 830, 60),
-            ("lookup_order", "TOOL", tool, 60, 15),
-            ("check_output", "GUARDRAIL", {"output.value": "pass"}, 15, 0),
-            ("rag_query", "CHAIN", chain, 900, 0),
+            ("retrieve", "RETRIEVER", retriever, began, prompted),
+            ("generate", "LLM", model, prompted, called),
+            ("lookup_order", "TOOL", tool, called, checked),
+            ("check_output", "GUARDRAIL", {"output.value": "pass"}, checked, 0),
+            ("rag_query", "CHAIN", chain, began, 0),
         ):
             span = spans.add(
                 trace_id=trace_id,

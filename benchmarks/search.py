@@ -20,6 +20,7 @@ from load import APP, Simulated, send
 from sqlalchemy import Connection, text
 
 from tidegauge.ledger.rows import entries
+from tidegauge.ledger.text_index import index_after
 from tidegauge.store.database import Database
 
 POSTED = 20_000
@@ -63,6 +64,7 @@ def copy(connection: Connection, number: int) -> None:
         " FROM posted_words",
     ):
         connection.exec_driver_sql(f"INSERT INTO {statement}")
+    index_after(connection, number * POSTED)
 
 
 def questions(connection: Connection, traces: int) -> dict[str, list[dict[str, str]]]:

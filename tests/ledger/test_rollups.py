@@ -1,13 +1,22 @@
 import itertools
+import zlib
 from collections import Counter
 from datetime import timedelta
 
 import pytest
+from alembic import command
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from sqlalchemy import func, select
 
 from tests.support.samples import answer, error, rag
 from tests.support.service import NOW
+from tests.support.spans import export, llm, span
+from tidegauge.clock import MINUTE, Window, ceil
+from tidegauge.ledger.measures import LATENCIES
+from tidegauge.ledger.rollups import DEFERRED, LATEST, minute_of, rollups
+from tidegauge.ledger.totals import Scope, totals
+from tidegauge.store.migrations import alembic_config
 
 KINDS = [rag(), rag("It is 12 CNY."), error(), answer(outcome="refused")]
 TRACES = st.lists(
@@ -49,3 +58,50 @@ def test_rollups_equal_a_recount_under_any_order_and_duplication(service, plan, 
     rated = [ratings[trace["id"]] for trace in traces if trace["id"] in ratings]
     satisfaction = service.rates(frame="feedback", **window)["satisfaction"]
     assert (satisfaction["numerator"], satisfaction["denominator"]) == (sum(rated), len(rated))
+
+
+def timed(app, number, age, tenths):
+    """A span of a trace that ended `age` minutes ago: its root if it took 0.9 s, else a call."""
+    end = (int(NOW.timestamp()) - 60 * age - 1) * 10**9
+    ids = {"traceId": f"{zlib.crc32(app.encode()):08x}{number + 1:024x}"}
+    times = {"startTimeUnixNano": str(end - tenths * 10**8), "endTimeUnixNano": str(end)}
+    return span(1, **ids, **times) if tenths == 9 else llm(tenths + 1, **ids, **times)
+
+
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from([0, 1, 2, 61, 1500]), min_size=1, max_size=4), st.randoms())
+def test_usage_is_the_same_whichever_minutes_were_latest_when_its_spans_came(service, ages, rng):
+    def read(app, measure, minutes):
+        end = ceil(NOW, MINUTE)
+        scope, window = Scope(app, "production"), Window(end - minutes * MINUTE, end)
+        with service.runtime.database.read() as connection:
+            found = totals(connection, scope, window, measure)
+        return {key: (tally.n, round(tally.w2, 6)) for key, tally in found.items()}
+
+    whole, piecemeal = next(_apps), next(_apps)
+    parts = [(number, age, tenths) for number, age in enumerate(ages) for tenths in (1, 2, 9)]
+    export(service, *(timed(whole, *part) for part in parts), service=whole)
+    rng.shuffle(parts)
+    for part in parts:
+        export(service, timed(piecemeal, *part), service=piecemeal)
+    for measure, minutes in itertools.product(DEFERRED, (1, 3, 120, 4000)):
+        assert read(piecemeal, measure, minutes) == read(whole, measure, minutes)
+        assert sum(n for n, _ in read(whole, LATENCIES, minutes).values()) == sum(
+            age < minutes for age in ages
+        )
+
+
+def test_only_a_streams_two_latest_minutes_wait_and_an_earlier_release_gets_them_too(service):
+    def minutes(connection, grain):
+        timed = select(rollups.c.minute).filter_by(measure=LATENCIES.name, grain=grain)
+        return sorted(minute_of(NOW) - each for each in connection.scalars(timed))
+
+    for age in (3, 2, 1, 0):
+        service.send(answer(time=(NOW - age * MINUTE).isoformat(), latency_ms=100))
+    with service.runtime.database.write() as connection:
+        assert (minutes(connection, LATEST), minutes(connection, 1)) == ([0, 1], [2, 3])
+        command.downgrade(alembic_config(connection), "0007")
+        assert (minutes(connection, LATEST), minutes(connection, 1)) == ([], [0, 1, 2, 3])
+        by_day = select(func.sum(rollups.c.n)).filter_by(measure=LATENCIES.name, grain=1440)
+        assert connection.scalar(by_day) == 4
+        command.upgrade(alembic_config(connection), "head")

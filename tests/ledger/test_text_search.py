@@ -139,7 +139,8 @@ def test_what_was_masked_erased_or_expired_is_neither_found_nor_kept(start, data
 
 def test_a_trace_that_changes_or_goes_while_it_is_being_indexed_is_left_out(service):
     service.send(*({"app": "desk", "id": key, "input": "secret"} for key in ("gone", "rated")))
-    database = service.runtime.database
+    database, now = service.runtime.database, service.clock.now
+    database.transact(lambda connection: text_index.take_back(connection, ["gone", "rated"], now))
     with database.read() as connection:
         done = {w.trace_id: (w.revision, "secret") for w in text_index.next_waiting(connection, 9)}
     service.http.delete("/api/v1/traces/gone").raise_for_status()
@@ -149,6 +150,14 @@ def test_a_trace_that_changes_or_goes_while_it_is_being_indexed_is_left_out(serv
         assert connection.execute(text_index.words.select()).all() == []
     service.run("index")
     assert found(service, "secret thanks") == {"rated"}
+
+
+def test_on_sqlite_a_new_trace_is_found_at_once_and_its_early_comment_after_the_job(lite):
+    lite.post("feedback", {"trace_id": "rated", "value": 0, "comment": "useless"})
+    lite.send(*({"app": "desk", "id": key, "input": "refund"} for key in ("plain", "rated")))
+    assert [each["id"] for each in lite.get("traces", q="refund")["traces"]] == ["plain"]
+    lite.run("index")
+    assert found(lite, "refund useless") == {"rated"}
 
 
 @pytest.mark.parametrize("name", ["user", "session"])

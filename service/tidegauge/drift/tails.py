@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 
 from tidegauge.drift.counts import Counts, Period, sums
 from tidegauge.ledger.measures import COSTS, LATENCIES, SIZES, Measure
-from tidegauge.ledger.rollups import rollups
+from tidegauge.ledger.rollups import HOLDS_ANY, LATEST, rollups
 from tidegauge.ledger.totals import Scope, Totals
 from tidegauge.rates.definitions import total
 from tidegauge.rates.tails import COSTLY, SLOW
@@ -36,9 +36,9 @@ class Histograms:
             c.app == scope.app,
             c.environment == scope.environment,
             c.measure.in_(self._names),
-            c.grain == 1,
+            c.grain.in_([LATEST, 1]),
             c.minute.between(period[0], period[1] - 1),
-            c.n > 0,
+            HOLDS_ANY,
         )
         cells: dict[tuple[int, str], int] = {}
         rows = [

@@ -16,6 +16,7 @@ from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.ledger.tombstones import Erased, place, rating
+from tidegauge.store.among import among_keys
 from tidegauge.store.bulk import chunks, insert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.intake import Stored, storable
@@ -29,6 +30,11 @@ feedback_table = Table(
     Column("user", Key),
     Column("received_at", Instant, nullable=False),
     Column("given", Json, nullable=False),
+)
+_HISTORIES = (
+    select(feedback_table.c.given, feedback_table.c.received_at)
+    .where(among_keys(feedback_table.c.trace_id))
+    .order_by(feedback_table.c.trace_id, feedback_table.c.number)
 )
 
 
@@ -163,10 +169,9 @@ def load_feedback(
     connection: Connection, trace_ids: Sequence[str]
 ) -> defaultdict[str, list[Received]]:
     """Each trace's feedback, in the order of its arrival."""
-    c, found = feedback_table.c, defaultdict(list)
+    found = defaultdict(list)
     for chunk in chunks(trace_ids):
-        query = select(c.given, c.received_at).where(c.trace_id.in_(chunk))
-        for given, at in connection.execute(query.order_by(c.trace_id, c.number)):
+        for given, at in connection.execute(_HISTORIES, {"keys": chunk}):
             kind = Score if "score_id" in given else Feedback
             found[given["trace_id"]].append(Received(kind.model_validate(given), at))
     return found

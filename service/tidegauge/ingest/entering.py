@@ -1,10 +1,11 @@
 """Entering traces in the ledger, whatever wire format they came in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from msgspec.structs import replace
 from prometheus_client import Counter
+from sqlalchemy import Connection
 
 from tidegauge.config import Settings
 from tidegauge.feedback.model import Feedback
@@ -46,7 +47,7 @@ def enter(
         old = before[each.entry.id]
         ledger.put(_merged(each.entry, old, repeats.get(old.id, old.repeat)))
     entries = [ledger.get(key) for key in before]
-    text_index.queue(connection, {each.entry.id: each.said for each in checked}, now)
+    _index(connection, checked, before, now)
     breaches.queue(connection, entries)
     ratings = {e.id: names for e in entries if (names := settings.app(e.app).feedback_scores)}
     attribute_early_scores(ledger, ratings)
@@ -63,6 +64,16 @@ def _checked(ledger: Ledger, traces: Sequence[Trace], settings: Settings) -> lis
     traces = with_expectations(ledger.connection, traces, new)
     first_receipts = receipts.register(ledger.connection, traces)
     return [check(trace, settings, first_receipts.get(trace.id)) for trace in traces]
+
+
+def _index(
+    connection: Connection, checked: Sequence[Checked], before: Mapping[str, Entry], now: datetime
+) -> None:
+    """An entry has no time until it is assessed or has feedback, and so no words or comments."""
+    said = {each.entry.id: each.said for each in checked}
+    again = {key: said.pop(key) for key, entry in before.items() if entry.time}
+    text_index.add(connection, said, now)
+    text_index.queue(connection, again, now)
 
 
 def _merged(entry: Entry, before: Entry, repeat: bool | None) -> Entry:

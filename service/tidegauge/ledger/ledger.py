@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, delete, select
 
 from tidegauge.ledger import catalog, stamping, text_index
 from tidegauge.ledger.entry import Entry
@@ -10,10 +10,10 @@ from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.measures import Spelled
 from tidegauge.ledger.rollups import Changes
 from tidegauge.ledger.rows import entries, entry_of, row_of
+from tidegauge.store.among import among_keys
 from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
 
-_WANTED = entries.c.id.in_(bindparam("ids", expanding=True))
-_LOCKING = select(entries).where(_WANTED).order_by(entries.c.id).with_for_update()
+_LOCKING = select(entries).where(among_keys(entries.c.id)).order_by(entries.c.id).with_for_update()
 
 
 class Ledger:
@@ -29,7 +29,7 @@ class Ledger:
         self._spelled: dict[str, Spelled] = {}
         self._changed: dict[str, Entry] = {}
         for chunk in chunks(sorted(set(trace_ids))):
-            for row in connection.execute(_LOCKING, {"ids": chunk}).all():
+            for row in connection.execute(_LOCKING, {"keys": chunk}).all():
                 self._stored[row.id] = entry_of(row)
                 self._spelled[row.id] = Spelled(row.code, row.causes, row.traits)
 

@@ -109,8 +109,14 @@ def _timing(key: str) -> Timing:
     return Timing(int(index), _spending(f":{part}").part)
 
 
-def _of_part(key: Spending | Timing) -> str:
-    return f"{key[0]}:{key.part.by}:{key.part.name}"
+@lru_cache(maxsize=1024)
+def _spell_spending(key: Spending) -> str:
+    return f"{key.amount}:{key.part.by}:{key.part.name}"
+
+
+@lru_cache(maxsize=2048)
+def spell_timing(index: int, part: Part) -> str:
+    return f"{index}:{part.by}:{part.name}"
 
 
 PATTERNS = Measure("pattern", codes.decode, codes.encode)
@@ -128,8 +134,9 @@ SCORES = Measure[Score](
     lambda score: f"{score.passed:d}:{score.name}",
 )
 # For tokens, cost and time, `w2` is the weighted sum. For calls, `n` and `w` count the calls.
-SPENDINGS = Measure[Spending]("spending", _spending, _of_part)
-TIMINGS = Measure[Timing]("timing", _timing, _of_part)  # Calls, by the bin of their latency.
+SPENDINGS = Measure[Spending]("spending", _spending, _spell_spending)
+# Calls, by the bin of their latency.
+TIMINGS = Measure[Timing]("timing", _timing, lambda timing: spell_timing(*timing))
 COSTS = Measure("cost", int)  # Priced requests, by the bin of their millionths of a dollar.
 SIZES = Measure("size", int)  # Unpriced requests, by the bin of their tokens.
 MEASURES: tuple[Measure[Any], ...] = (

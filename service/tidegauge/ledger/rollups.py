@@ -1,11 +1,23 @@
 """Counts by minute, hour and day, kept in step with the entries inside their transaction."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import BigInteger, Column, Connection, Double, Integer, Table, delete, select
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Double,
+    Integer,
+    Table,
+    bindparam,
+    delete,
+    literal,
+    or_,
+    select,
+)
 
 from tidegauge.clock import DAY, EPOCH, HOUR, MINUTE, floor
 from tidegauge.ledger.entry import Entry
@@ -23,19 +35,26 @@ from tidegauge.ledger.measures import (
     TIMINGS,
     TOKENS,
     TRAITS,
+    K,
     Measure,
     Score,
     Spelled,
-    Timing,
+    spell_timing,
 )
 from tidegauge.ledger.spending import MILLIONTHS, added_by
 from tidegauge.stats.histogram import bin_of
 from tidegauge.store.bulk import upsert_rows
 from tidegauge.store.schema import Key, metadata
 
+V = TypeVar("V")
+
 GRAINS = (1, 60, 1440)  # In minutes.
 MINUTES_KEPT = 14 * DAY
-
+# These have hundreds of keys, most of which every batch adds to. So a stream's two latest minutes
+# are kept once, under a grain of their own, and are spread over the others when they have passed.
+DEFERRED = (SPENDINGS, TIMINGS, LATENCIES, COSTS, SIZES)
+LATEST = 0
+_DEFERRED_NAMES = [measure.name for measure in DEFERRED]
 
 rollups = Table(
     "rollups",
@@ -54,6 +73,20 @@ rollups = Table(
     sqlite_with_rowid=False,
 )
 _ADD = ", ".join(f"{name} = rollups.{name} + excluded.{name}" for name in ("n", "w", "w2"))
+# A row whose requests were all taken back may keep a rounding error in its weights.
+# The latest minutes may hold what is yet to be taken back from the other grains.
+HOLDS_ANY = or_(rollups.c.n > 0, rollups.c.grain == LATEST)
+_TAKE_PASSED = (
+    delete(rollups)
+    .where(
+        rollups.c.app == bindparam("own_app"),
+        rollups.c.environment == bindparam("own_environment"),
+        rollups.c.measure.in_([*map(literal, _DEFERRED_NAMES)]),
+        rollups.c.grain == LATEST,
+        or_(rollups.c.minute < bindparam("first"), rollups.c.minute > bindparam("last")),
+    )
+    .returning(rollups)
+)
 
 
 def minute_of(moment: datetime) -> int:
@@ -69,17 +102,17 @@ def horizon(now: datetime) -> datetime:
     return floor(now - MINUTES_KEPT, HOUR)
 
 
-_Added = tuple[Measure[Any], str, int, float | None]
+_Added = tuple[Measure[Any], Mapping[str, int], Mapping[str, float]]
 
 
 def _added(spelled: Sequence[tuple[Entry, Spelled]]) -> Iterator[_Added]:
-    """Each key that these requests add to, as it is spelled, with a number and any sum."""
+    """For each measure, how many these requests add to each key as it is spelled, and any sums."""
     for (shape, is_repeat), n in Counter([(s, entry.repeat) for entry, s in spelled]).items():
-        yield PATTERNS, shape.code, n, None
+        yield PATTERNS, {shape.code: n}, {}
         if is_repeat:
-            yield REPEATS, shape.code, n, None
-        yield from ((FAILURES, key, n, None) for key in shape.failure_keys)
-        yield from ((TRAITS, key, n, None) for key in shape.trait_keys)
+            yield REPEATS, {shape.code: n}, {}
+        yield FAILURES, dict.fromkeys(shape.failure_keys, n), {}
+        yield TRAITS, dict.fromkeys(shape.trait_keys, n), {}
     entries = [entry for entry, _ in spelled]
     used = [each for each in entries if each.uses]
     counted: dict[Measure[Any], list[Any]] = {
@@ -90,46 +123,95 @@ def _added(spelled: Sequence[tuple[Entry, Spelled]]) -> Iterator[_Added]:
         SIZES: [bin_of(e.tokens) for e in used if e.cost is None and e.tokens is not None],
     }
     for measure, keys in counted.items():
-        yield from ((measure, measure.encode(key), n, None) for key, n in Counter(keys).items())
+        if keys:
+            yield measure, _spelled(measure, Counter(keys)), {}
     for side, tokens in (
         ("input", [e.input_tokens for e in entries if e.input_tokens is not None]),
         ("output", [e.output_tokens for e in entries if e.output_tokens is not None]),
     ):
         if tokens:
-            yield TOKENS, side, len(tokens), sum(tokens)
-    counts, sums = added_by(used)
-    for key, n in counts.items():
-        if isinstance(key, Timing):
-            yield TIMINGS, TIMINGS.encode(key), n, None
-        else:
-            yield SPENDINGS, SPENDINGS.encode(key), n, sums.get(key)
+            yield TOKENS, {side: len(tokens)}, {side: sum(tokens)}
+    counts, sums, timings = added_by(used)
+    yield SPENDINGS, _spelled(SPENDINGS, counts), _spelled(SPENDINGS, sums)
+    for part, bins in timings.items():
+        yield TIMINGS, {spell_timing(at, part): n for at, n in bins.items()}, {}
+
+
+def _spelled(measure: Measure[K], values: Mapping[K, V]) -> dict[str, V]:
+    return {measure.encode(key): value for key, value in values.items()}
+
+
+_Stream = tuple[str, str]  # An app and an environment.
+_Cell = tuple[
+    _Stream, int, str, str, float, int
+]  # With a minute, version, segment, weight and sign.
+_Tally = tuple[int, float, float]
+_Sums = defaultdict[tuple[Any, ...], dict[str, _Tally]]  # By the other columns, and then by key.
 
 
 class Changes:
     """What a transaction adds to the rollups, less what it takes back."""
 
     def __init__(self) -> None:
-        self._cells: defaultdict[tuple[Any, ...], list[tuple[Entry, Spelled]]] = defaultdict(list)
+        self._cells: defaultdict[_Cell, list[tuple[Entry, Spelled]]] = defaultdict(list)
 
     def add(self, entry: Entry, spelled: Spelled, sign: int) -> None:
         if entry.is_traffic and entry.time:
-            place = entry.app, entry.environment, entry.version, entry.segment
-            self._cells[place, minute_of(entry.time), entry.weight, sign].append((entry, spelled))
+            stream, minute = (entry.app, entry.environment), minute_of(entry.time)
+            cell = stream, minute, entry.version, entry.segment, entry.weight, sign
+            self._cells[cell].append((entry, spelled))
 
     def write(self, connection: Connection) -> None:
-        sums: defaultdict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0, 0.0])
-        for (place, minute, weight, sign), spelled in self._cells.items():
-            app, environment, version, segment = place
-            starts = [(grain, minute - minute % grain) for grain in GRAINS]
-            for measure, key, n, amount in _added(spelled):
-                w2 = weight * (n * weight if amount is None else amount)
-                for grain, start in starts:
-                    row = sums[app, environment, measure.name, grain, start, version, segment, key]
-                    row[0] += sign * n
-                    row[1] += sign * n * weight
-                    row[2] += sign * w2
-        rows = [(*key, *row) for key, row in sums.items() if any(row)]
+        """Renew the streams' stamps first: replicas then take turns to move their rows."""
+        latest = dict(sorted(cell[:2] for cell in self._cells))
+        sums: _Sums = defaultdict(dict)
+        for (stream, minute, version, segment, weight, sign), spelled in self._cells.items():
+            places = _places(minute)
+            deferred = [(LATEST, minute)] if minute >= latest[stream] - 1 else places
+            for measure, counts, amounts in _added(spelled):
+                w = sign * weight
+                tallies = {
+                    key: (sign * n, w * n, w * amounts.get(key, weight * n))
+                    for key, n in counts.items()
+                }
+                for place in deferred if measure in DEFERRED else places:
+                    _add(sums[*stream, measure.name, *place, version, segment], tallies)
+        moved = {
+            group[:2]
+            for group, tallies in sums.items()
+            if group[2] in _DEFERRED_NAMES and any(map(any, tallies.values()))
+        }
+        for stream in sorted(moved):
+            _spread_passed(connection, stream, latest[stream], sums)
+        rows = [
+            (*group, key, *tally)
+            for group, tallies in sums.items()
+            for key, tally in tallies.items()
+            if any(tally)
+        ]
         upsert_rows(connection, rollups, rows, _ADD)
+
+
+def _places(minute: int) -> list[tuple[int, int]]:
+    """Each grain, and the first minute of its row."""
+    return [(grain, minute - minute % grain) for grain in GRAINS]
+
+
+def _add(sums: dict[str, _Tally], tallies: Mapping[str, _Tally]) -> None:
+    both = {key: sums[key] for key in sums.keys() & tallies.keys()}
+    sums.update(tallies)
+    for key, (n, w, w2) in both.items():
+        more = tallies[key]
+        sums[key] = n + more[0], w + more[1], w2 + more[2]
+
+
+def _spread_passed(connection: Connection, stream: _Stream, last: int, sums: _Sums) -> None:
+    """Move to `sums` whatever is deferred, except the minute `last` and the one before."""
+    kept = {"own_app": stream[0], "own_environment": stream[1], "first": last - 1, "last": last}
+    for row in connection.execute(_TAKE_PASSED, kept).all():
+        for place in _places(row.minute):
+            group = sums[*stream, row.measure, *place, row.version, row.segment]
+            _add(group, {row.key: (row.n, row.w, row.w2)})
 
 
 def compact(connection: Connection, app: str, environment: str, now: datetime) -> bool:

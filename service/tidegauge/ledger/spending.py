@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec.structs import astuple
 
 from tidegauge.ledger.entry import Entry
-from tidegauge.ledger.measures import Amount, By, Part, Spending, Timing
+from tidegauge.ledger.measures import Amount, By, Part, Spending
 from tidegauge.stats.histogram import bin_of
 from tidegauge.traces.usage import Use
 from tidegauge.vocabulary import Layer, Status
@@ -28,12 +28,13 @@ _Kind = tuple[Layer, str | None, str | None, bool, bool, bool, bool]
 class Added(NamedTuple):
     """For a key that has a sum, the count is of the requests that add to it."""
 
-    counts: Counter[Spending | Timing]
+    counts: Counter[Spending]
     sums: defaultdict[Spending, float]
+    timings: defaultdict[Part, Counter[int]]  # Calls, by the bin of their latency.
 
 
 def added_by(entries: Sequence[Entry]) -> Added:
-    added = Added(Counter(), defaultdict(float))
+    added = Added(Counter(), defaultdict(float), defaultdict(Counter))
     by_kind: defaultdict[_Kind, list[Use]] = defaultdict(list)
     combinations = Counter([_sorted_into(by_kind, entry.uses) for entry in entries if entry.uses])
     for kinds, requests in combinations.items():
@@ -71,13 +72,13 @@ def _once_a_request(kind: _Kind) -> Iterator[Spending]:
 def _add_calls(added: Added, kind: _Kind, uses: Sequence[Use]) -> None:
     columns = zip(_AMOUNTS, [*zip(*map(astuple, uses), strict=True)][4:], kind[3:], strict=True)
     known = {amount: values for amount, values, is_known in columns if is_known}
-    bins = Counter(map(bin_of, known.get(Amount.TIME, ())))
+    bins = list(map(bin_of, known.get(Amount.TIME, ())))
     for part in _parts(*kind[:3]):
         added.counts[Spending(Amount.CALLS, part)] += len(uses)
         if uses[0].is_unpriced:
             added.counts[Spending(Amount.UNPRICED_CALLS, part)] += len(uses)
         if part is not WHOLE:
-            added.counts.update({Timing(at, part): calls for at, calls in bins.items()})
+            added.timings[part].update(bins)
             for amount, values in known.items():
                 added.sums[Spending(amount, part)] += sum(values)
 

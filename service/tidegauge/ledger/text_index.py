@@ -1,7 +1,7 @@
 """The words of each trace, in the database's own text index, and the traces that wait for it.
 
-Ingest only adds to the queue. SQLite's FTS5 table follows `words` by triggers, and PostgreSQL has a
-GIN index on it; the migration makes both. Neither keeps positions, which would double its size.
+SQLite has an FTS5 table over `words`, and PostgreSQL a GIN index; a migration makes both. Neither
+keeps positions, which would double its size.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -49,6 +49,7 @@ unindexed = Table(
     Column("revision", Integer, nullable=False),
     Column("said", LargeBinary),
 )
+_LAST_NUMBER = select(func.max(words.c.number))
 
 
 class Waiting(NamedTuple):
@@ -110,9 +111,35 @@ def store(connection: Connection, done: Mapping[str, tuple[int, str]]) -> None:
         query = delete(unindexed).where(c.trace_id.in_(ids), c.revision == revision)
         taken += connection.scalars(query.returning(c.trace_id)).all()
     connection.execute(delete(words).where(words.c.trace_id.in_(taken)))
-    last = connection.scalar(select(func.max(words.c.number))) or 0
-    rows = [(n, key, done[key][1]) for n, key in enumerate(taken, last + 1) if done[key][1]]
-    insert_rows(connection, words, rows)
+    _insert(connection, {key: done[key][1] for key in taken})
+
+
+def add(connection: Connection, said: Mapping[str, Sequence[str]], now: datetime) -> None:
+    """For traces that have neither words nor comments yet.
+
+    SQLite has one writer, so a queue would only make more work for it.
+    """
+    if connection.dialect.name == "sqlite":
+        _insert(connection, {key: spelled(texts) for key, texts in said.items()})
+    else:
+        queue(connection, said, now)
+
+
+def _insert(connection: Connection, spellings: Mapping[str, str]) -> None:
+    if worded := [each for each in spellings.items() if each[1]]:
+        last = connection.scalar(_LAST_NUMBER) or 0
+        insert_rows(connection, words, [(n, *each) for n, each in enumerate(worded, last + 1)])
+        index_after(connection, last)
+
+
+def index_after(connection: Connection, number: int) -> None:
+    """Call it when the rows of `words` past this number have been inserted.
+
+    A trigger takes rows out of FTS5. One that put them in would have SQLite copy each page aside.
+    """
+    if connection.dialect.name == "sqlite":
+        new = "SELECT number, words FROM words WHERE number > ?"
+        connection.exec_driver_sql(f"INSERT INTO words_index (rowid, words) {new}", (number,))
 
 
 def forget(connection: Connection, trace_ids: Collection[str]) -> None:

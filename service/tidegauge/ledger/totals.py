@@ -10,7 +10,15 @@ from sqlalchemy import Connection, bindparam, func, literal, select, union_all
 
 from tidegauge.clock import HOUR, MINUTE, Window, ceil, floor
 from tidegauge.ledger.measures import K, Measure
-from tidegauge.ledger.rollups import GRAINS, horizon, minute_of, rollups
+from tidegauge.ledger.rollups import (
+    DEFERRED,
+    GRAINS,
+    HOLDS_ANY,
+    LATEST,
+    horizon,
+    minute_of,
+    rollups,
+)
 from tidegauge.stats.rate import Tally
 from tidegauge.store.bulk import chunks
 from tidegauge.store.gathered import Gathered
@@ -104,10 +112,13 @@ def _totals(
     stride: int = 0,
 ) -> dict[Measure[Any], dict[tuple[Any, ...], dict[Any, Tally]]]:
     grains = tuple(grain for grain in GRAINS if stride % grain == 0)
-    tiles = list(_cover(minute_of(window.start), minute_of(window.end), grains))
+    minutes = minute_of(window.start), minute_of(window.end)
+    tiles = list(_cover(*minutes, grains))
+    if tiles and any(measure in DEFERRED for measure in measures):
+        tiles.append((LATEST, *minutes))
     parameters = {**named, "stride": stride}
     for at, (grain, start, end) in enumerate(tiles):
-        parameters |= {f"grain_{at}": grain, f"start_{at}": start, f"end_{at}": end}
+        parameters |= {f"grain_of_{at}": grain, f"start_of_{at}": start, f"end_of_{at}": end}
     by_name = {measure.name: measure for measure in measures}
     found: dict[Measure[Any], dict[tuple[Any, ...], dict[Any, Tally]]] = {m: {} for m in measures}
     if not tiles:
@@ -158,15 +169,15 @@ def _query(
         *(stepped if name == "minute" else c[name] for name in dimensions),
         c["key"],
     ]
-    # A row whose requests were all taken back may keep a rounding error in its weights.
-    rows = select(*groups, c.n, c.w, c.w2).where(*whose, c.n > 0)
+    rows = select(*groups, c.n, c.w, c.w2).where(*whose, HOLDS_ANY)
     each_tile = (
         rows.where(
-            c.grain == bindparam(f"grain_{at}"),
-            c.minute >= bindparam(f"start_{at}"),
-            c.minute < bindparam(f"end_{at}"),
+            c.grain == bindparam(f"grain_of_{at}"),
+            c.minute >= bindparam(f"start_of_{at}"),
+            c.minute < bindparam(f"end_of_{at}"),
         )
         for at in range(tiles)
     )
     *keys, n, w, w2 = union_all(*each_tile).subquery().c
-    return Gathered(select(*keys, func.sum(n), func.sum(w), func.sum(w2)).group_by(*keys))
+    sums = select(*keys, func.sum(n), func.sum(w), func.sum(w2)).group_by(*keys)
+    return Gathered(sums.having(func.sum(n) > 0))

@@ -1,8 +1,8 @@
 """Writing many rows at once, by each database's quickest means. Rows are in column order."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import chain
+from functools import cache, lru_cache
+from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -23,8 +23,9 @@ def insert_rows(connection: Connection, table: Table, rows: Rows) -> None:
         _insert_values(connection, table, rows, "")
         return
     driver: Any = connection.connection.driver_connection
-    with driver.cursor().copy(f"COPY {_target(table)} FROM STDIN") as copy:
-        for row in _bound(connection, table, rows):
+    names, bound = _bound(connection, table, rows)
+    with driver.cursor().copy(f"COPY {_target(table, names)} FROM STDIN") as copy:
+        for row in bound:
             copy.write_row(row)
 
 
@@ -51,8 +52,9 @@ def _insert_values(connection: Connection, table: Table, rows: Rows, suffix: str
         return []
     cursor, returned = _cursor(connection), list[Any]()
     # One statement of many rows: `executemany` would hand the interpreter's lock over at each.
-    for chunk in chunks(_bound(connection, table, rows), _ROWS_A_STATEMENT):
-        statement = _statement(connection.dialect.name, table, len(chunk), suffix)
+    names, bound = _bound(connection, table, rows)
+    for chunk in chunks(bound, _ROWS_A_STATEMENT):
+        statement = _statement(connection.dialect.name, table, names, len(chunk), suffix)
         cursor.execute(statement, tuple(chain.from_iterable(chunk)))
         if cursor.description:
             returned += [key for (key,) in cursor.fetchall()]
@@ -68,13 +70,13 @@ def _cursor(connection: Connection) -> Any:
     return RawCursor(driver)
 
 
-@cache
-def _statement(dialect: str, table: Table, rows: int, suffix: str) -> str:
+@lru_cache(maxsize=256)
+def _statement(dialect: str, table: Table, names: tuple[str, ...], rows: int, suffix: str) -> str:
     # An error ends the whole transaction, so SQLite need not be ready to undo one statement.
     insert, mark = ("INSERT OR FAIL", "?") if dialect == "sqlite" else ("INSERT", "${}")
-    slots = [mark.format(number + 1) for number in range(rows * len(table.columns))]
-    values = ",".join(f"({','.join(row)})" for row in chunks(slots, len(table.columns)))
-    return f"{insert} INTO {_target(table)} VALUES {values} {suffix}"
+    slots = [mark.format(number + 1) for number in range(rows * len(names))]
+    values = ",".join(f"({','.join(row)})" for row in chunks(slots, len(names)))
+    return f"{insert} INTO {_target(table, names)} VALUES {values} {suffix}"
 
 
 @cache
@@ -85,23 +87,25 @@ def _on_conflict(table: Table, merge: str) -> str:
     return f"ON CONFLICT ({keys}) DO UPDATE SET {merge}"
 
 
-def _target(table: Table) -> str:
-    names = ", ".join(f'"{column.name}"' for column in table.columns)
-    return f'"{table.name}" ({names})'
+def _target(table: Table, names: Iterable[str]) -> str:
+    quoted = ", ".join(f'"{name}"' for name in names)
+    return f'"{table.name}" ({quoted})'
 
 
-def _bound(connection: Connection, table: Table, rows: Rows) -> Rows:
-    if not (converted := _converted(table)):
-        return rows
-    bound, dialect = [list(row) for row in rows], connection.dialect
-    for index, convert in converted:
-        for row in bound:
-            if row[index] is not None:
-                row[index] = convert(row[index], dialect)
-    return bound
+def _bound(connection: Connection, table: Table, rows: Rows) -> tuple[tuple[str, ...], Rows]:
+    """The columns that any row fills, and the rows' values for them. A null is slow to bind."""
+    filled: dict[str, Sequence[Any]] = {}
+    for (name, convert), values in zip(_columns(table), zip(*rows, strict=True), strict=True):
+        if values[0] is not None or values.count(None) < len(values):
+            filled[name] = (
+                [*map(convert, values, repeat(connection.dialect))] if convert else values
+            )
+    return tuple(filled), list(zip(*filled.values(), strict=True))
 
 
 @cache
-def _converted(table: Table) -> list[tuple[int, Callable[[Any, Dialect], Any]]]:
-    types = enumerate(column.type for column in table.columns)
-    return [(at, each.process_bind_param) for at, each in types if isinstance(each, TypeDecorator)]
+def _columns(table: Table) -> list[tuple[str, Callable[[Any, Dialect], Any] | None]]:
+    return [
+        (c.name, c.type.process_bind_param if isinstance(c.type, TypeDecorator) else None)
+        for c in table.columns
+    ]

@@ -19,8 +19,7 @@ AnyReason = Annotated[
 ]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Statuses:
+class Statuses(Struct, frozen=True, kw_only=True):
     selection: Status = Status.NOT_OBSERVED
     retrieval: Status = Status.NOT_OBSERVED
     context: Status = Status.NOT_OBSERVED
@@ -33,8 +32,7 @@ class Statuses:
         return cls(**{layer.value: status for layer, status in by_layer.items()})
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Pattern:
+class Pattern(Struct, frozen=True, kw_only=True, cache_hash=True):
     """All that a rate can ask of a request. Few patterns occur, so rollups count by pattern."""
 
     outcome: Outcome = Outcome.UNDETERMINED

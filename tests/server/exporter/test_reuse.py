@@ -124,7 +124,8 @@ def test_revisits_and_judges_records_follow_another_replica(
         reader,
         lambda: other.post(path, [label(each) for each in ids[:4]]),
         lambda: other.run("judge:j"),
-        lambda: other.post(path, [label(ids[0], "unsure"), label(ids[4])]),
+        lambda: other.post(path, [label(ids[0], "unsure")]),
+        lambda: other.post(path, [label(ids[4])]),
         lambda: erase(other, ids[1]),
         lambda: (clock.advance(seconds=1), draw(other)),
     )

@@ -116,8 +116,9 @@ def test_a_mistyped_address_gets_a_page_in_a_browser_and_a_problem_elsewhere(lit
 
 
 def test_a_search_says_when_traces_are_not_indexed_yet(lite):
-    lite.send(rag())
-    assert "1 trace is still being indexed" in lite.http.get("/traces?q=hotel").text
+    lite.send(rag(id="t"))
+    lite.post("feedback", {"trace_id": "t", "value": 0, "comment": "wrong"})
+    assert "1 trace is still being indexed" in lite.http.get("/traces?q=wrong").text
     lite.run("index")
     assert "being indexed" not in lite.http.get("/traces?q=absent").text
 

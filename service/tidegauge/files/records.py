@@ -8,6 +8,7 @@ import io
 import json
 import re
 from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
 LARGEST_ITEM = 64 << 20
@@ -29,6 +30,16 @@ class Record(NamedTuple):
     line: int
     value: object
     error: str | None
+
+
+@dataclass(frozen=True)
+class Unread:
+    """The records in these bytes, which are read by whichever process goes through them."""
+
+    data: bytes
+
+    def __iter__(self) -> Iterator[Record]:
+        return read_records(io.BytesIO(self.data))
 
 
 class _Cursor:

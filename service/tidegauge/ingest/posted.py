@@ -1,7 +1,7 @@
 """All that can be made of native traces without the database."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
 
@@ -59,5 +59,5 @@ def read_posted(
     return Posted(trace.id, trace.time, pack(orjson.dumps(item)), trace)
 
 
-def read_batch(records: Sequence[Record], now: datetime, settings: Settings) -> Batch[Posted]:
+def read_batch(records: Iterable[Record], now: datetime, settings: Settings) -> Batch[Posted]:
     return Batch(records, partial(read_posted, now=now, settings=settings))

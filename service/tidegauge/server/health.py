@@ -26,8 +26,8 @@ class Health:
         self.registry.register(CHECK_CRASHES)
         for check in (*Layer, "outcome", "signs", "all"):
             CHECK_CRASHES.labels(check)
-        self._accepted = self._counter("accepted", "Items stored.", "kind")
-        self._duplicate = self._counter("duplicate", "Items that were already stored.", "kind")
+        accepted = self._counter("accepted", "Items stored.", "kind")
+        duplicate = self._counter("duplicate", "Items that were already stored.", "kind")
         self._rejected = self._counter("rejected", "Items that could not be used.", "kind", "cause")
         self.unavailable = self._counter("unavailable", "Requests answered with 503.")
         self.queue_depth = Gauge(
@@ -45,12 +45,15 @@ class Health:
             buckets=_COMMIT_BUCKETS,
             registry=self.registry,
         )
-        for kind in _KINDS:  # A counter that starts at zero shows its first increase.
-            self.count(kind, 0, 0, {"invalid_body": 0})
+        # A counter that starts at zero shows its first increase.
+        self._accepted = {kind: accepted.labels(kind) for kind in _KINDS}
+        self._duplicate = {kind: duplicate.labels(kind) for kind in _KINDS}
+        for kind in _KINDS:
+            self._rejected.labels(kind, "invalid_body")
 
     def count(self, kind: str, accepted: int, duplicates: int, rejected: Mapping[str, int]) -> None:
-        self._accepted.labels(kind).inc(accepted)
-        self._duplicate.labels(kind).inc(duplicates)
+        self._accepted[kind].inc(accepted)
+        self._duplicate[kind].inc(duplicates)
         for cause, items in rejected.items():
             self._rejected.labels(kind, cause).inc(items)
 

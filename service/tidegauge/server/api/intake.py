@@ -2,7 +2,7 @@
 
 import asyncio
 import io
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
 from itertools import islice
@@ -13,13 +13,14 @@ from fastapi import APIRouter, Request, Response
 
 from tidegauge.errors import InputError, TooLargeError
 from tidegauge.feedback.record import Received, record_feedback
-from tidegauge.files.records import Record, read_records
+from tidegauge.files.records import Record, Unread, read_records
 from tidegauge.ingest.posted import Posted, read_batch
 from tidegauge.ingest.rejections import Rejected, by_cause
 from tidegauge.server.api.bodies import RawRoute, check_json_size, read_body
 from tidegauge.server.api.context import runtime_of
 from tidegauge.server.api.openapi import FEEDBACK_BODY, TRACE_BODY
 from tidegauge.server.api.problems import problem
+from tidegauge.server.workshop import SMALL_BODY
 from tidegauge.store.writer import SLICE, Recorder
 from tidegauge.traces.intake import Batch, Intake, Stored
 
@@ -36,7 +37,7 @@ async def post_traces(request: Request) -> Response:
     """Store one trace, an array, or JSON Lines. 422 only if every item was rejected."""
     runtime = runtime_of(request)
 
-    def read(records: list[Record], body: bytes) -> Awaitable[Batch[Posted]]:
+    def read(records: Iterable[Record], body: bytes) -> Awaitable[Batch[Posted]]:
         return runtime.workshop.do(partial(read_batch, records, runtime.clock()), len(body))
 
     return await _take_in(request, "trace", read, runtime.native.record)
@@ -50,7 +51,7 @@ async def post_feedback(request: Request) -> Response:
         Received.read, masker=runtime.masker, now=runtime.clock(), scores=runtime.settings.scores
     )
 
-    def read(records: list[Record], body: bytes) -> Awaitable[Batch[Received]]:
+    def read(records: Iterable[Record], body: bytes) -> Awaitable[Batch[Received]]:
         return runtime.parse(lambda _: Batch(records, rating), body)
 
     return await _take_in(request, "feedback", read, record_feedback)
@@ -59,7 +60,7 @@ async def post_feedback(request: Request) -> Response:
 async def _take_in(
     request: Request,
     kind: str,
-    read: Callable[[list[Record], bytes], Awaitable[Batch[Item]]],
+    read: Callable[[Iterable[Record], bytes], Awaitable[Batch[Item]]],
     record: Recorder[Item, Stored | InputError],
 ) -> Response:
     runtime = runtime_of(request)
@@ -100,10 +101,12 @@ def records_in(body: bytes) -> list[Record]:
     return [record for records in _slices(body) for record in records]
 
 
-def _slices(body: bytes) -> Iterator[list[Record]]:
+def _slices(body: bytes) -> Iterator[Iterable[Record]]:
     """A body past a limit is refused here, before any of it is stored."""
     if not body or body.isspace():
         raise InputError("the body is empty; send a JSON object, array or lines", "empty_body")
+    if len(body) <= SMALL_BODY and body.count(b"{") <= SLICE:
+        return iter([Unread(body)])
     check_json_size(body)
     if len(body) >= ITEM_LIMIT and sum(map(body.count, (b"{", b",", b"\n"))) >= ITEM_LIMIT:
         past_limit = islice(read_records(io.BytesIO(body)), ITEM_LIMIT, None)

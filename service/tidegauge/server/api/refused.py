@@ -6,10 +6,10 @@ from typing import Any
 from starlette.requests import Request
 from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from tidegauge.access.keys import KeyScope
 from tidegauge.ingest.refusals import Fault, Refusal
+from tidegauge.server.replies import OneWriteProtocol
 from tidegauge.server.runtime import Runtime
 from tidegauge.server.web.guard import needed
 
@@ -54,7 +54,7 @@ def _fault(request: Request, status: int, has_keys: bool) -> Fault | None:
 def noticing_grpc(runtime: Runtime) -> Any:
     """Uvicorn's protocol. It answers HTTP/2, which gRPC speaks, before any middleware could."""
 
-    class Protocol(HttpToolsProtocol):
+    class Protocol(OneWriteProtocol):
         def data_received(self, data: bytes) -> None:
             if data.startswith(_HTTP2_PREFACE):
                 runtime.refusals.count(Refusal.of(Fault.GRPC, 400, "", ""))

@@ -1,6 +1,7 @@
 """What the user got, and what decided that."""
 
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tidegauge.attribution import stop_reasons
 from tidegauge.attribution.declining import read_reply
@@ -13,7 +14,7 @@ from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Outcome
 
 
-class Decision(NamedTuple):
+class Decision(Struct, frozen=True):
     outcome: Outcome
     basis: Basis
     phrase: str | None = None

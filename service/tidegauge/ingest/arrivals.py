@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -16,6 +17,8 @@ from tidegauge.otlp.request import Request, Route, read_each
 from tidegauge.traces.masking import Masker
 from tidegauge.traces.packing import Encoding, pack
 from tidegauge.traces.trace import Trace
+
+_IS_ENTRY, _END = attrgetter("is_entry"), attrgetter("end")
 
 
 class Ready(Struct):
@@ -82,7 +85,7 @@ def read_export(
 
 
 def _has_entry(piece: wire.Piece) -> bool:
-    return any(span.is_entry for span in piece.spans.values())
+    return any(map(_IS_ENTRY, piece.spans.values()))
 
 
 def _arrival(piece: wire.Piece, alone: Request | None = None) -> Arrival:
@@ -92,7 +95,7 @@ def _arrival(piece: wire.Piece, alone: Request | None = None) -> Arrival:
         piece.encoding,
         pack(piece.payload),
         b"".join([*piece.spans, *piece.logs]),
-        max([span.end for span in piece.spans.values()], default=0),
+        max(map(_END, piece.spans.values()), default=0),
         alone is not None or _has_entry(piece),
         tuple(piece.evaluations),
         alone,

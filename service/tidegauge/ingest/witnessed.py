@@ -49,12 +49,12 @@ def witnessed(
 
 def _is_stopped(trace: Trace, settings: Settings) -> bool:
     """By an error, a provider's filter or the app's own check. A refusal in words is an answer."""
-    outcome, basis, _ = decide(trace, settings.app(trace.app))
+    decision = decide(trace, settings.app(trace.app))
     last = [step for step in trace.steps if isinstance(step, Generation)][-1:]
     checked = [*last, *(step for step in trace.steps if isinstance(step, EndToEnd))]
     return (
         bool(trace.error)
-        or outcome is Outcome.ERROR
-        or (outcome is Outcome.REFUSED and basis is not Basis.TEXT)
+        or decision.outcome is Outcome.ERROR
+        or (decision.outcome is Outcome.REFUSED and decision.basis is not Basis.TEXT)
         or any(step.status == "fail" for step in checked)
     )

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from msgspec import structs
 from pydantic import ValidationError
 
 from tidegauge.config import Settings
@@ -37,10 +38,12 @@ def own_span(span_id: bytes, pieces: Sequence[Piece]) -> Span | None:
 def apps_own(pieces: Sequence[Piece]) -> list[Piece]:
     """The app's spans, as if the request had begun with them."""
     return [
-        replace(
+        structs.replace(
             piece,
             spans={
-                key: replace(s, parent_id=b"", is_entry=True) if s.parent_id == ANNOUNCEMENT else s
+                key: structs.replace(s, parent_id=b"", is_entry=True)
+                if s.parent_id == ANNOUNCEMENT
+                else s
                 for key, s in piece.spans.items()
                 if key not in (ANNOUNCEMENT, REPLY)
             },

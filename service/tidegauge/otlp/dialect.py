@@ -1,8 +1,9 @@
 """What every instrumentation dialect must be able to say about a span."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from tidegauge.otlp.spans import Span
 from tidegauge.traces.messages import Message
@@ -26,8 +27,7 @@ MODEL, RETRIEVAL, TOOL = Role.MODEL, Role.RETRIEVAL, Role.TOOL
 AID, JUDGE, OTHER = Role.AID, Role.JUDGE, Role.OTHER
 
 
-@dataclass(slots=True)
-class ModelCall:
+class ModelCall(Struct):
     """`reply` is None, and `prompt` empty, where content was not captured."""
 
     model: Any

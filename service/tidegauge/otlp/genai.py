@@ -1,7 +1,8 @@
 """The OpenTelemetry GenAI conventions: content in attributes or, in the older mode, in events."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from tidegauge.otlp import semantic_kernel
 from tidegauge.otlp.dialect import (

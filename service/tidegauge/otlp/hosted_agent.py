@@ -1,6 +1,6 @@
 """An agent that runs at its provider. Its `invoke_agent` span is all that shows of the model."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from tidegauge.otlp import genai
 from tidegauge.otlp.dialect import MODEL, ModelCall, Role

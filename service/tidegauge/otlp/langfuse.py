@@ -1,7 +1,8 @@
 """Langfuse's SDKs: each span is an observation of some type, with an input and an output."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from tidegauge.otlp import genai
 from tidegauge.otlp.dialect import (

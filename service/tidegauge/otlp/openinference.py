@@ -39,37 +39,39 @@ _ROLES = {
 def role(span: Span) -> Role:
     if "._prepare_" in span.name:  # LlamaIndex gives a model's every method its kind.
         return OTHER
-    if span.name == "FinalAnswerTool" and mapping(span.first("input.value")).get(_CALLED_BY_MODEL):
+    if span.name == "FinalAnswerTool" and mapping(span.attributes.get("input.value")).get(
+        _CALLED_BY_MODEL
+    ):
         return OTHER  # It only repeats the reply.
     # A span that is over its limit of attributes may have lost its kind.
     kind = span.attributes.get(KIND, "LLM")
-    return _ROLES.get(str(kind).upper()) or OTHER
+    return _ROLES.get(str(kind).upper(), OTHER)
 
 
 def model_call(span: Span) -> ModelCall:
-    attributes, raw = span.attributes, span.first("output.value")
+    attributes, raw = span.attributes, span.attributes.get("output.value")
     sent = indexed(attributes, "llm.input_messages.", "message.")
     prompt = [_message(each, "user") for each in sent]
     replies = indexed(attributes, "llm.output_messages.", "message.")
     reply = merged([_message(each, "assistant") for each in replies if each.get("role") != "tool"])
-    response = parsed(raw)
-    reply = reply or payloads.reply_in(raw, response)
-    if refusal := payloads.refusal_in(raw, response, reply):
-        reply = Message("assistant", refusal=refusal)
-    elif raw is None and reply and reply.text is None and not reply.calls:
+    stop_reason = attributes.get("llm.finish_reason") or None
+    if raw is not None:
+        response = parsed(raw)
+        reply = reply or payloads.reply_in(raw, response)
+        if refusal := payloads.refusal_in(raw, response, reply):
+            reply = Message("assistant", refusal=refusal)
+        stop_reason = (
+            payloads.cut_short(response) or stop_reason or payloads.stop_reason_in(raw, response)
+        )
+    elif reply and reply.text is None and not reply.calls:
         reply = None
     payloads.restore_results(prompt, attributes.get("input.value"))
-    parameters = mapping(span.first("llm.invocation_parameters"))
+    parameters = mapping(attributes.get("llm.invocation_parameters"))
     tools = [each.get("tool.json_schema") for each in indexed(attributes, "llm.tools.")]
-    stop_reason = (
-        payloads.cut_short(response)
-        or span.first("llm.finish_reason")
-        or payloads.stop_reason_in(raw, response)
-    )
     if answer := _final_answer(reply):
         reply, stop_reason = answer, None if stop_reason in TOOL_STOPS else stop_reason
     return ModelCall(
-        model=span.first("llm.model_name") or parameters.get("model"),
+        model=span.attributes.get("llm.model_name") or parameters.get("model"),
         prompt=prompt or read_messages(span.first("llm.prompts", "input.value")),
         reply=reply,
         stop_reason=stop_reason,
@@ -79,7 +81,10 @@ def model_call(span: Span) -> ModelCall:
 
 
 def retrieval(span: Span) -> Retrieval:
-    query, returned = span.first("input.value"), span.first("retrieval.documents", "output.value")
+    query, returned = (
+        span.attributes.get("input.value"),
+        span.first("retrieval.documents", "output.value"),
+    )
     listed = indexed(span.attributes, "retrieval.documents.", "document.")
     documents: tuple[Document, ...] | None = tuple(map(read_document, listed))
     # An empty list flattens to no attribute at all. The query shows that content is captured.
@@ -89,19 +94,19 @@ def retrieval(span: Span) -> Retrieval:
 
 
 def tool(span: Span) -> Tool:
-    result = span.first("output.value")
+    result = span.attributes.get("output.value")
     wrapper = mapping(result)
     if "raw_output" in wrapper and not wrapper.get("is_error"):  # LlamaIndex's.
         result = unblocked(wrapper.get("blocks") or wrapper["raw_output"])
     return Tool(
-        name=optional_text(span.first("tool.name")),
-        arguments=parsed(span.first("input.value")),
+        name=optional_text(span.attributes.get("tool.name")),
+        arguments=parsed(span.attributes.get("input.value")),
         result=result,
     )
 
 
 def exchange(span: Span) -> tuple[Any, Any]:
-    return span.first("input.value"), span.first("output.value")
+    return span.attributes.get("input.value"), span.attributes.get("output.value")
 
 
 def _final_answer(reply: Message | None) -> Message | None:

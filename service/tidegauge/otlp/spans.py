@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from math import isfinite
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
@@ -24,7 +25,7 @@ _PARENT_IS_REMOTE = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
 _APP_ROOT = "langfuse.internal.is_app_root"  # Langfuse exports no span above this one.
 _FAILED = trace_pb2.Status.STATUS_CODE_ERROR
 REDACTIONS = ("__REDACTED__", "[REDACTED]", "<REDACTED>", "[redacted]", "<redacted>")
-_LONGEST_REDACTION = max(map(len, REDACTIONS))
+_REDACTED_LENGTHS = frozenset(map(len, REDACTIONS))
 _ERROR_LIMIT = 2000
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -60,8 +61,7 @@ class Event(NamedTuple):
     body: Any = None
 
 
-@dataclass(slots=True, eq=False)
-class Span:
+class Span(Struct, eq=False):
     id: bytes
     parent_id: bytes
     name: str
@@ -90,7 +90,7 @@ class Span:
 
 
 def read_span(span: trace_pb2.Span, service: Service) -> Span:
-    span_id, pairs = span.span_id, span.attributes
+    span_id, pairs = span.span_id, span.attributes[:]  # A list is walked faster than a field.
     attributes = read_attributes(pairs)
     parent_id = parent if any(parent := span.parent_span_id) and parent != span_id else b""
     events = [_event(span_id, each) for each in span.events] if span.events else ()
@@ -127,10 +127,10 @@ def _hides_messages(pairs: Sequence[KeyValue]) -> bool:
 def read_attributes(pairs: Sequence[KeyValue]) -> dict[str, Any]:
     """Content that the sender hid is content that was not captured."""
     found: dict[str, Any] = {}
-    for pair in pairs[:]:  # A list is walked faster than protobuf's container.
+    for pair in pairs:
         held = pair.value
         if text := held.string_value:
-            if len(text) > _LONGEST_REDACTION or text not in REDACTIONS:
+            if len(text) not in _REDACTED_LENGTHS or text not in REDACTIONS:
                 found[pair.key] = text
         elif (value := held.int_value or read_value(held)) is not None:
             found[pair.key] = value

@@ -111,7 +111,8 @@ class Work:
         step.start_ms, step.latency_ms = _ms(start - self._start), _ms(self._end(node) - start)
         if call := self.calls.get(node):
             used = total([views.usage(self.views[each]) for each in attempts])
-            step.input_tokens, step.output_tokens, step.cached_tokens, step.cost = used
+            step.input_tokens, step.output_tokens = used.input, used.output
+            step.cached_tokens, step.cost = used.cached, used.cost
             step.model = optional_text(call.model)
 
     def _end(self, node: Node) -> int:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tidegauge.otlp import (
     adk,
@@ -45,7 +46,7 @@ _MENDS: dict[Dialect, Callable[[Span], Span]] = {
 _BY_START = attrgetter("start", "id")
 
 
-class _Marks(NamedTuple):
+class _Marks(Struct, frozen=True):
     """What a span's keys say of it."""
 
     dialect: Dialect
@@ -54,8 +55,7 @@ class _Marks(NamedTuple):
     has_trace_fields: bool
 
 
-@dataclass(slots=True, eq=False)
-class Node:
+class Node(Struct, eq=False):
     span: Span
     dialect: Dialect
     role: Role

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tidegauge.otlp.dialect import ModelCall
 from tidegauge.otlp.spans import REDACTIONS, Span

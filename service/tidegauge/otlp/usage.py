@@ -1,8 +1,10 @@
 """The tokens and money that a model call used, under whichever names its tracer gives them."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
+from msgspec.structs import astuple
 from pydantic import TypeAdapter, ValidationError
 
 from tidegauge.otlp.layouts import Keys, by_keys
@@ -61,7 +63,7 @@ _LITELLM_COST = "gen_ai.cost.total_cost"  # It is 0 for a model that LiteLLM has
 _DOLLARS: TypeAdapter[float] = TypeAdapter(Dollars)
 
 
-class Usage(NamedTuple):
+class Usage(Struct, frozen=True):
     """None where a count was not stated."""
 
     input: int | None = None  # With the tokens read from or written to a cache.
@@ -77,7 +79,7 @@ def usage_of(spans: Iterable[Span]) -> Usage:
     """One call's, from the spans that saw it. Each count is that of the first to state it."""
     if len(stated := [*map(_stated_on, spans)]) == 1:
         return stated[0]
-    counts = zip(*stated, strict=True)
+    counts = zip(*map(astuple, stated), strict=True)
     return Usage(*(next((n for n in each if n is not None), None) for each in counts))
 
 
@@ -85,7 +87,7 @@ def total(usages: Sequence[Usage]) -> Usage:
     if len(usages) == 1:
         return usages[0]
     known: Iterable[list[Any]] = (
-        [n for n in each if n is not None] for each in zip(*usages, strict=True)
+        [n for n in each if n is not None] for each in zip(*map(astuple, usages), strict=True)
     )
     return Usage(*(sum(each) if each else None for each in known))
 
@@ -129,5 +131,7 @@ def _cost(span: Span) -> float | None:
 
 
 def _tokens(value: object) -> int | None:
+    if type(value) is int:
+        return value if 0 <= value < 10**11 else None
     digits = str(value).removesuffix(".0")
     return int(digits) if digits.isdecimal() and len(digits) < 12 else None

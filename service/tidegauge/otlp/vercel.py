@@ -1,7 +1,8 @@
 """The Vercel AI SDK: `ai.generateText` and its like enclose one `do…` span for each model call."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from tidegauge.otlp.dialect import AID, MODEL, OTHER, TOOL, ModelCall, Role, unquoted
 from tidegauge.otlp.spans import Span

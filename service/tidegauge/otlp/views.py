@@ -33,10 +33,10 @@ def is_twin(node: Node, earlier: Node) -> bool:
         return bool(response == others)
     if span.error and other.error:
         return node.parent is earlier.parent and span.end <= other.end
-    usage = usage_of([span])
-    return node.dialect is not earlier.dialect and (
-        usage.input is not None and usage[:2] == usage_of([other])[:2]
-    )
+    if node.dialect is earlier.dialect:
+        return False
+    own, theirs = usage_of([span]), usage_of([other])
+    return own.input is not None and (own.input, own.output) == (theirs.input, theirs.output)
 
 
 def model_call(views: Sequence[Node]) -> ModelCall:

@@ -3,12 +3,12 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 from google.protobuf.message import Message
+from msgspec import Struct, field
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
@@ -22,6 +22,7 @@ from tidegauge.traces.fields import CLOCK_SKEW
 from tidegauge.traces.packing import Encoding
 
 ID_SIZE = 8
+_NO_TRACE, _NO_SPAN = bytes(16), bytes(ID_SIZE)
 _HELD_AT_ONCE = 2_000
 ITEM_LIMIT = 100_000
 _COPY_LIMIT = 64 * 2**20
@@ -33,14 +34,13 @@ CAUSES = {
 }
 
 
-@dataclass(slots=True)
-class Piece:
+class Piece(Struct):
     """What one request held of one trace. Each item has an id of `ID_SIZE` bytes."""
 
     trace_id: str
     encoding: Encoding
     service: Service
-    parts: list[bytes] = field(default_factory=list)  # Requests, which joined make one.
+    parts: list[bytes] = field(default_factory=list)  # Joined, they make one request.
     spans: dict[bytes, Span] = field(default_factory=dict)
     logs: dict[bytes, Event] = field(default_factory=dict)
     evaluations: list[Evaluation] = field(default_factory=list)
@@ -50,8 +50,7 @@ class Piece:
         return b"".join(self.parts)
 
 
-@dataclass(slots=True)
-class Export:
+class Export(Struct):
     pieces: dict[bytes, Piece] = field(default_factory=dict)
     rejected: Counter[tuple[str, str]] = field(default_factory=Counter)  # By service and cause.
     set_aside: Callable[[Piece], None] | None = None  # Takes the pieces of a huge request.
@@ -78,7 +77,8 @@ class Export:
         for item in items:
             fields += _head(2, len(item)), item
         scoped = b"".join(fields)
-        self.pieces[trace_id].parts.append(_field(1, _field(1, resource) + _field(2, scoped)))
+        inner = _head(1, len(resource)), resource, _head(2, len(scoped)), scoped
+        self.pieces[trace_id].parts += _head(1, sum(map(len, inner))), *inner
 
 
 def split_spans(request: ExportTraceServiceRequest, now: datetime | None, export: Export) -> Export:
@@ -88,18 +88,19 @@ def split_spans(request: ExportTraceServiceRequest, now: datetime | None, export
         service = Service.of(read_attributes(resource.resource.attributes))
         origin = resource.resource.SerializeToString()
         for tracer, some in _in_slices(resource.scope_spans):
-            sound: defaultdict[bytes, list[bytes]] = defaultdict(list)
-            for raw, span in zip(some, [read_span(raw, service) for raw in some], strict=True):
-                trace_id = raw.trace_id
+            sound: defaultdict[bytes, list[tuple[Any, Span]]] = defaultdict(list)
+            for raw in some:
+                trace_id, span = raw.trace_id, read_span(raw, service)
                 if cause := _fault(trace_id, span, latest):
                     export.rejected[service.name, cause] += 1
-                    continue
-                piece = export.piece(trace_id, Encoding.SPANS, service)
-                piece.spans.setdefault(span.id, span)
-                piece.evaluations += evaluations_on(span, piece.trace_id, raw)
-                sound[trace_id].append(raw.SerializeToString())
+                else:
+                    sound[trace_id].append((raw, span))
             for trace_id, spans in sound.items():
-                export.keep(trace_id, origin, tracer, spans)
+                piece = export.piece(trace_id, Encoding.SPANS, service)
+                for raw, span in spans:
+                    piece.spans.setdefault(span.id, span)
+                    piece.evaluations += evaluations_on(span, piece.trace_id, raw)
+                export.keep(trace_id, origin, tracer, [raw.SerializeToString() for raw, _ in spans])
             export.make_room()
     return export
 
@@ -122,7 +123,7 @@ def split_logs(request: ExportLogsServiceRequest, now: datetime | None, export: 
             event = _event(record)
             if not event.name.startswith("gen_ai."):
                 continue
-            if not _is_id(record.trace_id, 16):
+            if len(record.trace_id) != 16 or record.trace_id == _NO_TRACE:
                 if tied := [each for each in evaluations_in([event], "") if each.response_id]:
                     export.piece(b"", Encoding.LOGS, service).evaluations += tied
                 else:
@@ -155,13 +156,9 @@ def _check_count(sizes: Iterable[int]) -> None:
         raise TooLargeError(detail, "too_many_items")
 
 
-def _field(number: int, message: bytes) -> bytes:
-    """A message as a field of another. Building the outer one would copy every attribute."""
-    return _head(number, len(message)) + message
-
-
 @lru_cache(maxsize=2**14)
 def _head(number: int, size: int) -> bytes:
+    """What makes a message a field of another. Building the outer one would copy every value."""
     head = [number << 3 | 2]
     while size > 0x7F:
         head.append(size & 0x7F | 0x80)
@@ -170,15 +167,16 @@ def _head(number: int, size: int) -> bytes:
 
 
 def _fault(trace_id: bytes, span: Span, latest: int) -> str | None:
-    if not (_is_id(trace_id, 16) and _is_id(span.id, ID_SIZE)):
+    if (
+        len(trace_id) != 16
+        or len(span.id) != ID_SIZE
+        or trace_id == _NO_TRACE
+        or span.id == _NO_SPAN
+    ):
         return "invalid_id"
     if not span.end:
         return "no_time"
     return "future_time" if span.end > latest else None
-
-
-def _is_id(value: bytes, size: int) -> bool:
-    return len(value) == size and any(value)
 
 
 def _event(record: LogRecord) -> Event:

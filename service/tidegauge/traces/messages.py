@@ -1,8 +1,9 @@
 """One message of a conversation, read from any of the shapes that providers and tracers give it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.shapes import first_of, listed, mapping, optional_text, parsed
@@ -37,8 +38,7 @@ class ToolResult(NamedTuple):
     is_error: bool = False
 
 
-@dataclass(slots=True)
-class Message:
+class Message(Struct):
     """`text` is None where the message has no text at all, which is not the same as empty."""
 
     role: str

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
+
+from msgspec import Struct
 
 from tidegauge.config.prices import Price
 
@@ -22,7 +24,7 @@ _PROVIDERS = {"bedrock": "aws", "bedrock_converse": "aws", "vertex_ai": "google"
 _SELF_HOSTED = ("ollama", "ollama_chat", "hosted_vllm", "vllm", "lm_studio", "local")
 
 
-class Tokens(NamedTuple):
+class Tokens(Struct, frozen=True):
     """`cached` are among the `input`."""
 
     input: int
@@ -30,7 +32,7 @@ class Tokens(NamedTuple):
     cached: int
 
 
-class _Rates(NamedTuple):
+class _Rates(Struct, frozen=True):
     """In US dollars for a million tokens, and for the call itself."""
 
     input: float

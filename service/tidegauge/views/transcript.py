@@ -4,6 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.content import Content
 from tidegauge.traces.conversation import prompt_of
@@ -160,7 +162,7 @@ def _add_prompts(lines: list[Line], prompts: Prompts) -> None:
         prompt = prompts.of_steps.get(line.index, ()) if line.index is not None else ()
         new = [each for each in prompt if each.text and spoken(each.text).strip() not in shown]
         shown.update(spoken(each.text or "").strip() for each in new)
-        line.given = lines_of([replace(each, calls=[], results=[]) for each in new])
+        line.given = lines_of([structs.replace(each, calls=[], results=[]) for each in new])
 
 
 def _with_choices(lines: list[Line], flagged: Collection[int | None]) -> Iterator[Line]:

@@ -15,6 +15,7 @@ from tidegauge.attribution.texts import missing_texts, wrong_wording
 from tidegauge.traces.assessment import Finding
 from tidegauge.traces.fields import as_text
 from tidegauge.traces.steps import Citation, Generation
+from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason
 
 _finding = partial(Finding, Layer.GENERATION)
@@ -135,24 +136,31 @@ def _check_texts(output: str, index: int, evidence: Evidence) -> Iterator[Findin
 def _can_check_figures(evidence: Evidence) -> bool:
     """Whether the model looked something up, and the trace shows all that it had to go on."""
     trace, tools = evidence.trace, evidence.tools.values()
-    has_tool_turns = "tool" in [turn.role for turn in trace.conversation or ()]
-    results_known = has_tool_turns or all(step.result is not None or step.error for step in tools)
-    if not evidence.all_prompts_known or not results_known:
+    lacks_results = [step for step in tools if step.result is None and not step.error]
+    if not evidence.all_prompts_known or (lacks_results and not _has_tool_turns(trace)):
         return False
     if evidence.retrievals:
         return bool(evidence.prompt)
-    if not (tools or has_tool_turns) or trace.partial or any(s.incomplete for s in trace.steps):
+    if (
+        not (tools or _has_tool_turns(trace))
+        or trace.partial
+        or any(s.incomplete for s in trace.steps)
+    ):
         return False
     # A sender of steps states the input. Spans without the model's messages hide part of it.
     stated = trace.conversation is None and trace.input is not None
     return bool(evidence.prompt or trace.conversation or stated)
 
 
-def _sources(evidence: Evidence) -> list[str]:
-    sources = [*evidence.given, evidence.trace.day.isoformat()]
+def _has_tool_turns(trace: Trace) -> bool:
+    return any(turn.role == "tool" for turn in trace.conversation or ())
+
+
+def _sources(evidence: Evidence) -> Iterator[str]:
+    yield from evidence.given
+    yield evidence.trace.day.isoformat()
     for index, step in evidence.tools.items():
         if step.arguments:
-            sources.append(evidence.tool_arguments[index])
+            yield evidence.tool_arguments[index]
         if step.receipt:
-            sources.append(as_text(step.receipt))
-    return sources
+            yield as_text(step.receipt)

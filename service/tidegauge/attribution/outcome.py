@@ -1,6 +1,5 @@
 """What the user got, and what decided that."""
 
-
 from msgspec import Struct
 
 from tidegauge.attribution import stop_reasons

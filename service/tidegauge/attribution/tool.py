@@ -16,8 +16,15 @@ _finding = partial(Finding, Layer.TOOL)
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    yield from within_allowance(_check_calls(evidence), Layer.TOOL, "the calls")
-    yield from _check_receipts(evidence)
+    if evidence.settings.approval_tools or any(map(_has_more_to_check, evidence.tools.values())):
+        yield from within_allowance(_check_calls(evidence), Layer.TOOL, "the calls")
+        yield from _check_receipts(evidence)
+
+
+def _has_more_to_check(step: Tool) -> bool:
+    """Most calls just succeed."""
+    is_special = step.error or step.approval or step.side_effect or step.idempotency_key
+    return bool(is_special) or step.max_attempts is not None
 
 
 def _check_calls(evidence: Evidence) -> Iterator[Finding]:

@@ -7,10 +7,14 @@ from tidegauge.traces.verdicts import is_verdict
 
 def work_of(trace: Trace) -> dict[int, Step]:
     """By index in the trace. An app's bare verdict stands in for a layer with no other step."""
-    steps = {i: step for i, step in enumerate(trace.steps) if type(step) is not EndToEnd}
+    steps, verdicts = {}, set()
+    for index, step in enumerate(trace.steps):
+        if type(step) is not EndToEnd:
+            steps[index] = step
+            if step.status and is_bare_verdict(step):
+                verdicts.add(index)
     for index in _graders(steps, trace.output):
         del steps[index]
-    verdicts = {i for i, step in steps.items() if step.status and is_bare_verdict(step)}
     if not verdicts:
         return steps
     recorded = {step.layer for i, step in steps.items() if i not in verdicts}

@@ -36,8 +36,9 @@ def spoken(text: str) -> str:
 
 def without_reasoning(trace: Trace) -> Trace:
     """The trace with only what was said in its outputs."""
-    outputs = [trace.output, *(s.output for s in trace.steps if isinstance(s, Generation))]
-    if all(spoken(output) == output for output in outputs if output):
+    outputs = [s.output or "" for s in trace.steps if isinstance(s, Generation)]
+    outputs.append(trace.output or "")
+    if list(map(spoken, outputs)) == outputs:
         return trace
     steps = tuple(
         replace(s, output=spoken(s.output)) if isinstance(s, Generation) and s.output else s

@@ -1,7 +1,7 @@
 """The figure check, from its cheapest test to its dearest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tidegauge.attribution import numerals
@@ -40,7 +40,7 @@ class Verdict(NamedTuple):
 
 def check_figures(
     answer: str,
-    evidence: Sequence[str],
+    sources: Iterable[str],
     question: str = "",
     *,
     instructions_known: bool = True,
@@ -53,6 +53,7 @@ def check_figures(
     text = narrow(answer)
     if not count and text == written:  # Respelling can bring a numeral to light.
         return Verdict()
+    evidence = list(sources)
     doubtful = _not_copied(text, evidence, allowance)
     has_equation = ("=" in text or "≈" in text) and _EQUATION.search(text)
     if not doubtful and not has_equation:

@@ -126,7 +126,6 @@ class Texts:
     @lazy
     def _rest(self) -> Vocabulary:
         """Of all that the model had, besides the passages."""
-        self.evidence.pay_for_calls()
         tools = self.evidence.tools.values()
         calls = [f"{step.name or ''} {step.arguments or ''}" for step in tools]
         documents = self._documents if self._passages else None

@@ -103,7 +103,7 @@ class Vocabulary:
 
     def shares_script_with(self, words: Set[str]) -> bool:
         """A Chinese question has no word of its English documents, however good they are."""
-        if "".join(words).isascii() and self._is_plain:
+        if "".join(words).isascii() and "".join(self.words).isascii():
             return True
         theirs, ours = _scripts(words), self._scripts
         if not theirs:
@@ -112,10 +112,6 @@ class Vocabulary:
         most = max(theirs.values())
         held = min(ours[script] for script, count in theirs.items() if count == most)
         return held >= _ENOUGH_OF_A_SCRIPT * ours.total()
-
-    @lazy
-    def _is_plain(self) -> bool:
-        return "".join(self.words).isascii()
 
     @lazy
     def _scripts(self) -> Counter[str]:

@@ -23,8 +23,8 @@ def job(*items):
 
 @pytest.fixture(scope="module")
 def workshop():
-    with closing(Workshop(Settings(mask=["email"]), lambda: False)) as started:
-        started.warm_up(job())
+    with closing(Workshop(Settings(mask=["email"]))) as started:
+        started.warm_up()
         eventually(lambda: started._is_warm)
         yield started
 

@@ -8,9 +8,8 @@ from typing import Annotated
 import typer
 
 from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
-from tidegauge.server.jobs.schedule import scheduled_jobs
-from tidegauge.server.runtime import Runtime
 from tidegauge.server.tuning import tune
+from tidegauge.server.workshop import Workshop
 from tidegauge.store.migrations import migrating_apart, open_database
 
 commands = typer.Typer()
@@ -35,10 +34,13 @@ def serve(
     settings = settings_from(
         config, database, host=host, port=port, grpc_port=grpc_port, no_auth=no_auth or None
     )
+    workshop = Workshop(settings)
+    workshop.warm_up()  # On the other core, while this process loads the rest.
     with migrating_apart(settings.database):
         from tidegauge.server import app
-    runtime = Runtime(settings, open_database(settings.database))
-    runtime.warm_up()
+        from tidegauge.server.jobs.schedule import scheduled_jobs
+        from tidegauge.server.runtime import Runtime
+    runtime = Runtime(settings, open_database(settings.database), workshop=workshop)
     app.serve(runtime, app.listen(runtime), scheduled_jobs(runtime))
 
 
@@ -48,6 +50,7 @@ def demo(port: Annotated[int, typer.Option(min=0, max=65535)] = 4318) -> None:
     from tidegauge.cli.output import say
     from tidegauge.demo.simulation import NOTICE, Simulation, demo_settings
     from tidegauge.server import app
+    from tidegauge.server.runtime import Runtime
 
     tune()
     _exit_cleanly_when_told()

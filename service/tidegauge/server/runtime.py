@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 import structlog
@@ -16,13 +15,11 @@ from tidegauge.alerts.monitor import Monitor
 from tidegauge.clock import Clock, system_clock
 from tidegauge.config import Settings
 from tidegauge.errors import UnavailableError
-from tidegauge.ingest.arrivals import read_export
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.recorder import NativeRecorder
 from tidegauge.ingest.refusals import RefusalCounter
 from tidegauge.ingest.rejections import CAUSE_LIMIT, Rejected, by_cause, record_rejections
 from tidegauge.judges.shadow.reading import bands
-from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.revisits.labelling import Labelling
 from tidegauge.revisits.planner import Planner
 from tidegauge.server.health import Health
@@ -31,7 +28,6 @@ from tidegauge.store.database import Database
 from tidegauge.store.readiness import Readiness
 from tidegauge.store.writer import Writer
 from tidegauge.traces.masking import Masker
-from tidegauge.traces.packing import Encoding
 
 T = TypeVar("T")
 
@@ -39,7 +35,13 @@ log = structlog.get_logger(__name__)
 
 
 class Runtime:
-    def __init__(self, settings: Settings, database: Database, clock: Clock = system_clock) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        clock: Clock = system_clock,
+        workshop: Workshop | None = None,
+    ) -> None:
         self.settings, self.database, self.clock = settings, database, clock
         self.health = Health()
         self.writer = Writer(database, self.health.commit_seconds.observe, settings.limits.queue)
@@ -52,12 +54,9 @@ class Runtime:
         self.planner = Planner(database, settings, clock, bands)
         self.readiness = Readiness(database)
         self.labelling = Labelling(database, settings, clock)
-        self.workshop = Workshop(settings, lambda: database.readers > 0)
+        self.workshop = workshop or Workshop(settings)
+        self.workshop.is_being_read = lambda: database.readers > 0
         self._parsers = ThreadPoolExecutor(2, "parser")
-
-    def warm_up(self) -> None:
-        """Have the worker process ready before the first large batch."""
-        self.workshop.warm_up(partial(read_export, b"", PROTOBUF, Encoding.SPANS, self.clock()))
 
     async def parse(self, read: Callable[[bytes], T], body: bytes) -> T:
         """Large bodies are read two at a time: more would only hold more in memory."""

@@ -9,11 +9,16 @@ import pickle
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
+from tidegauge.clock import EPOCH
 from tidegauge.config import Settings
-from tidegauge.ingest.preparing import Job, R, Read, prepare
+from tidegauge.ingest.arrivals import read_export
+from tidegauge.ingest.preparing import Job, R, prepare
+from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.server.worker import Worker
+from tidegauge.traces.packing import Encoding
 
 SMALL_BODY = 2**15
 _HELPED_UP_TO = 2**21  # A larger body would keep this process from its own work for too long.
@@ -24,9 +29,9 @@ _RUSH = 0.002  # Small posts that come within so many seconds go to the worker t
 class Workshop:
     """Only the event loop calls it."""
 
-    def __init__(self, settings: Settings, is_being_read: Callable[[], bool]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._settings, self._pickled = settings, pickle.dumps(settings)
-        self._is_being_read = is_being_read
+        self.is_being_read: Callable[[], bool] = lambda: False
         self._worker = Worker()
         self._couriers = ThreadPoolExecutor(_KEPT_BUSY_BY, "courier")
         self._helper = ThreadPoolExecutor(1, "helper")
@@ -36,14 +41,15 @@ class Workshop:
         self._group: list[tuple[Job[Any], asyncio.Future[Any]]] = []
         self._carrying: asyncio.Task[None] | None = None
 
-    def warm_up(self, job: Job[Read]) -> None:
-        """Start the worker, and have it import what `job` needs."""
+    def warm_up(self) -> None:
+        """Start the worker, and have it import what reading and checking need."""
+        job = partial(read_export, b"", PROTOBUF, Encoding.SPANS, EPOCH)
         starting = self._couriers.submit(self._worker.call, prepare, [job], self._pickled)
         starting.add_done_callback(lambda _: setattr(self, "_is_warm", True))
 
     async def do(self, job: Job[R], size: int) -> R:
         if size > SMALL_BODY:
-            can_help = size <= _HELPED_UP_TO and not (self._is_helping or self._is_being_read())
+            can_help = size <= _HELPED_UP_TO and not (self._is_helping or self.is_being_read())
             is_behind = self._large_ones >= _KEPT_BUSY_BY
             return await (self._here(job) if can_help and is_behind else self._alone(job))
         before, self._last_small = self._last_small, time.monotonic()

@@ -23,7 +23,7 @@ from sqlalchemy import (
 from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
 from tidegauge.store.database import Database
 from tidegauge.store.schema import Instant, Key, metadata
-from tidegauge.traces.words import words_of
+from tidegauge.traces.words import spaced_words
 
 BYTE_LIMIT = 900_000  # Of one trace. PostgreSQL indexes at most 1 MiB of words.
 _APART = "\x1e"  # Between the texts of a trace, as they wait.
@@ -96,7 +96,7 @@ def next_waiting(connection: Connection, limit: int) -> list[Waiting]:
 
 def spelled(texts: Sequence[str]) -> str:
     """The texts as `words` holds them. A bar keeps a phrase from running on into the next."""
-    joined = " | ".join([" ".join(found) for found in map(words_of, texts) if found])
+    joined = " | ".join(filter(None, map(spaced_words, texts)))
     return joined.encode()[:BYTE_LIMIT].decode(errors="ignore").strip()
 
 

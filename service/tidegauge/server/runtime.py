@@ -44,7 +44,10 @@ class Runtime:
     ) -> None:
         self.settings, self.database, self.clock = settings, database, clock
         self.health = Health()
-        self.writer = Writer(database, self.health.commit_seconds.observe, settings.limits.queue)
+        self.workshop = workshop or Workshop(settings)
+        self.workshop.is_being_read = lambda: database.readers > 0
+        on_commit, limit = self.health.commit_seconds.observe, settings.limits.queue
+        self.writer = Writer(database, on_commit, limit, self.workshop.is_behind)
         self.keyring, self.masker = Keyring(database, clock), Masker(settings.mask)
         self.health.queue_depth.set_function(lambda: self.writer.depth)
         self.refusals = RefusalCounter(self.writer, clock)
@@ -54,8 +57,6 @@ class Runtime:
         self.planner = Planner(database, settings, clock, bands)
         self.readiness = Readiness(database)
         self.labelling = Labelling(database, settings, clock)
-        self.workshop = workshop or Workshop(settings)
-        self.workshop.is_being_read = lambda: database.readers > 0
         self._parsers = ThreadPoolExecutor(2, "parser")
 
     async def parse(self, read: Callable[[bytes], T], body: bytes) -> T:

@@ -22,7 +22,7 @@ from tidegauge.traces.packing import Encoding
 
 SMALL_BODY = 2**15
 _HELPED_UP_TO = 2**21  # A larger body would keep this process from its own work for too long.
-_KEPT_BUSY_BY = 3  # Jobs: one in its hands, and enough behind it to outlast a commit.
+_KEPT_BUSY_BY = 2  # Jobs: one in its hands, and the next.
 _RUSH = 0.002  # Small posts that come within so many seconds go to the worker together.
 
 
@@ -33,7 +33,7 @@ class Workshop:
         self._settings, self._pickled = settings, pickle.dumps(settings)
         self.is_being_read: Callable[[], bool] = lambda: False
         self._worker = Worker()
-        self._couriers = ThreadPoolExecutor(_KEPT_BUSY_BY, "courier")
+        self._couriers = ThreadPoolExecutor(_KEPT_BUSY_BY + 1, "courier")
         self._helper = ThreadPoolExecutor(1, "helper")
         self._is_warm = self._is_helping = False
         self._large_ones = 0  # At the worker, or waiting for it.
@@ -47,11 +47,15 @@ class Workshop:
         starting = self._couriers.submit(self._worker.call, prepare, [job], self._pickled)
         starting.add_done_callback(lambda _: setattr(self, "_is_warm", True))
 
+    def is_behind(self) -> bool:
+        """Whether a large body is waiting for its turn. Any thread may ask."""
+        return self._large_ones + self._is_helping > 1
+
     async def do(self, job: Job[R], size: int) -> R:
         if size > SMALL_BODY:
             can_help = size <= _HELPED_UP_TO and not (self._is_helping or self.is_being_read())
-            is_behind = self._large_ones >= _KEPT_BUSY_BY
-            return await (self._here(job) if can_help and is_behind else self._alone(job))
+            is_busy = self._large_ones >= _KEPT_BUSY_BY
+            return await (self._here(job) if can_help and is_busy else self._alone(job))
         before, self._last_small = self._last_small, time.monotonic()
         is_rush = self._carrying or self._last_small - before < _RUSH
         if is_rush and self._is_warm and not self._large_ones:

@@ -23,6 +23,9 @@ _GROUP_LIMIT = 2_000
 # A commit costs as much as twenty traces, so a small group waits for a lull in arrivals.
 _WORTH_A_COMMIT = 50
 _LULL = 0.0003
+# While batches are queuing to be checked, the cores are the limit, and two batches share a commit.
+_WORTH_WAITING_FOR = 200
+_PATIENCE = 0.05
 
 
 class _Write(NamedTuple):
@@ -34,8 +37,14 @@ class _Write(NamedTuple):
 class Writer:
     """The thread that writes what was ingested. A future resolves once its items are on disk."""
 
-    def __init__(self, database: Database, on_commit: Callable[[float], None], limit: int) -> None:
-        self.depth = 0
+    def __init__(
+        self,
+        database: Database,
+        on_commit: Callable[[float], None],
+        limit: int,
+        is_more_coming: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.depth, self._is_more_coming = 0, is_more_coming
         self._database, self._on_commit, self._limit = database, on_commit, limit
         self._queue: deque[_Write] = deque()
         self._changed = threading.Condition()
@@ -81,6 +90,7 @@ class Writer:
         while was_idle and seen < (seen := self.depth) < _WORTH_A_COMMIT:
             time.sleep(_LULL)
         with self._changed:
+            self._changed.wait_for(self._is_due, _PATIENCE)
             group: list[_Write] = []
             size = 0
             while self._queue and size < _GROUP_LIMIT:
@@ -88,6 +98,9 @@ class Writer:
                 size += len(group[-1].items)
             self.depth -= size
             return group
+
+    def _is_due(self) -> bool:
+        return self._closed or self.depth >= _WORTH_WAITING_FOR or not self._is_more_coming()
 
     def _commit(self, group: list[_Write]) -> None:
         started = time.perf_counter()

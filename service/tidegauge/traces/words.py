@@ -27,6 +27,8 @@ _IGNORED = regex.compile(
 # For UTF-8: capitals are lowered, the rest of ASCII parts words, and other bytes stay.
 PLAIN = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128)))
 PLAIN += bytes(range(128, 256))
+_AS_X = bytes(byte if byte == ord(" ") else ord("x") for byte in range(256))
+_TOO_LONG = b"x" * (_LONGEST + 1)
 
 
 class Placed(NamedTuple):
@@ -43,6 +45,16 @@ def words_of(text: str) -> list[str]:
     words = plain.split()
     is_long = max(map(len, words), default=0) > _LONGEST
     return [word[:_LONGEST] for word in words] if is_long else words
+
+
+def spaced_words(text: str) -> str:
+    """Its words, with one space between them. Those of a plain text need not be taken apart."""
+    plain = text.encode().translate(PLAIN) if text.isascii() else None
+    if plain is None or _TOO_LONG in plain.translate(_AS_X):
+        return " ".join(words_of(text))
+    while b"  " in plain:
+        plain = plain.replace(b"  ", b" ")
+    return plain.strip().decode()
 
 
 def placed_words(text: str) -> Iterator[Placed]:

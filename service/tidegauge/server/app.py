@@ -7,8 +7,10 @@ from functools import partial
 
 import structlog
 import uvicorn
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
+from starlette.routing import Route
 
 from tidegauge import __version__
 from tidegauge.config.section import secret
@@ -77,6 +79,7 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.runtime, app.state.notice = runtime, notice
+    app.router.routes += _shortcuts(intake.router, otlp.router)
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, suites, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
     pages = on_call, trace_pages, revisit_pages, reviewing, responding, judge_pages, signing_in
@@ -100,6 +103,12 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     app.add_middleware(RefusalWatch, runtime=runtime)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     return app
+
+
+def _shortcuts(*routers: APIRouter) -> list[Route]:
+    """The busiest routes read their own requests, so they can go past FastAPI's work for each."""
+    busiest = [each for router in routers for each in router.routes if isinstance(each, APIRoute)]
+    return [Route(each.path, each.endpoint, methods=each.methods) for each in busiest]
 
 
 def _grpc_port(runtime: Runtime) -> AbstractAsyncContextManager[None]:

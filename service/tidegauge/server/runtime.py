@@ -75,7 +75,7 @@ class Runtime:
             apart = by_cause(rejected)[:CAUSE_LIMIT]
             kept = [replace(each, detail=self.masker.value(each.detail)) for each in apart]
             with suppress(UnavailableError):  # The sender is told the cause in any case.
-                await asyncio.wrap_future(self.writer.submit(record_rejections, kept))
+                await self.writer.write(record_rejections, kept)
 
     def note_outage(self, error: UnavailableError) -> None:
         self.health.unavailable.inc()

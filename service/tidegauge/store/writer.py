@@ -1,10 +1,13 @@
 """Group commit: concurrent requests share one transaction, and each is answered after it."""
 
+import asyncio
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
@@ -31,11 +34,11 @@ _PATIENCE = 0.05
 class _Write(NamedTuple):
     record: Recorder[Any, Any]
     items: Sequence[Any]
-    done: Future[list[Any]]
+    finish: Callable[[list[Any] | Exception], None]
 
 
 class Writer:
-    """The thread that writes what was ingested. A future resolves once its items are on disk."""
+    """The thread that writes what was ingested. A caller is answered once its items are on disk."""
 
     def __init__(
         self,
@@ -52,24 +55,38 @@ class Writer:
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self._thread.start()
 
-    def submit(
-        self, record: Recorder[Item, Result], items: Sequence[Item], *, is_under_way: bool = False
-    ) -> Future[list[Result]]:
-        """A request of which a part is stored already is not turned away by a full queue."""
+    def submit(self, record: Recorder[Item, Result], items: Sequence[Item]) -> Future[list[Result]]:
+        """For a thread."""
         done: Future[list[Result]] = Future()
-        done.set_running_or_notify_cancel()  # A caller that hangs up cannot cancel the group.
-        if not items:
-            done.set_result([])
-            return done
+        self._enqueue(_Write(record, items, partial(_resolve, done)), is_under_way=False)
+        return done
+
+    async def write(
+        self, record: Recorder[Item, Result], items: Sequence[Item], *, is_under_way: bool = False
+    ) -> list[Result]:
+        """A request of which a part is stored already is not turned away by a full queue."""
+        loop = asyncio.get_running_loop()
+        done: asyncio.Future[list[Result]] = loop.create_future()
+
+        def finish(outcome: list[Result] | Exception) -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(_resolve, done, outcome)
+
+        self._enqueue(_Write(record, items, finish), is_under_way)
+        return await done
+
+    def _enqueue(self, write: _Write, is_under_way: bool) -> None:
+        if not write.items:
+            write.finish([])
+            return
         with self._changed:
             if self._closed:
                 raise UnavailableError("the service is shutting down")
-            if self.depth and self.depth + len(items) > self._limit and not is_under_way:
+            if self.depth and self.depth + len(write.items) > self._limit and not is_under_way:
                 raise UnavailableError(f"the write queue is full ({self._limit} items)")
-            self._queue.append(_Write(record, items, done))
-            self.depth += len(items)
+            self._queue.append(write)
+            self.depth += len(write.items)
             self._changed.notify()
-        return done
 
     def close(self) -> None:
         """Write what is queued, then stop."""
@@ -109,13 +126,23 @@ class Writer:
         except Exception as error:
             for write in group:
                 if len(group) == 1 or isinstance(error, UnavailableError):
-                    write.done.set_exception(error)
+                    write.finish(error)
                 else:  # Whatever one request broke, the others are not to pay for it.
                     self._commit([write])
         else:
             self._on_commit(time.perf_counter() - started)
             for write, result in zip(group, results, strict=True):
-                write.done.set_result(result)
+                write.finish(result)
+
+
+def _resolve(done: Future[Any] | asyncio.Future[Any], outcome: list[Any] | Exception) -> None:
+    """A caller that has hung up is not told, and its items are written all the same."""
+    if done.cancelled():
+        return
+    if isinstance(outcome, Exception):
+        done.set_exception(outcome)
+    else:
+        done.set_result(outcome)
 
 
 def _record(connection: Connection, group: list[_Write]) -> list[list[Any]]:

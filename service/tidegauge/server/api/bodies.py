@@ -29,13 +29,6 @@ class UnsupportedBodyError(InputError):
     status = 415
 
 
-class RawRoute(APIRoute):
-    """A route that reads its own request and makes its own reply, so FastAPI need do neither."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
-
-
 class JsonRoute(APIRoute):
     """A route whose declared body is JSON whatever its content type, as `curl -d` sends it."""
 

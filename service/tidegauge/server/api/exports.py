@@ -1,6 +1,5 @@
 """Taking in one OTLP export request, by HTTP or gRPC. The reply follows the commit."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -39,8 +38,8 @@ async def take_export(runtime: Runtime, signal: Signal, body: bytes, media_type:
     arrivals, unsound = await runtime.workshop.do(read, len(body))
     results: list[int | InputError] = []
     for some in _slices(arrivals):  # So that other senders get their turn.
-        writing = runtime.writer.submit(runtime.assembler.record, some, is_under_way=bool(results))
-        results += await asyncio.wrap_future(writing)
+        writing = runtime.writer.write(runtime.assembler.record, some, is_under_way=bool(results))
+        results += await writing
     counts: Counter[str] = Counter()
     rejected = [
         Rejected(app, signal.kind, cause, items, now, wire.CAUSES[cause])

@@ -1,6 +1,5 @@
 """`POST /api/v1/traces` and `/api/v1/feedback`. The reply follows the commit."""
 
-import asyncio
 import io
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import asdict
@@ -16,7 +15,7 @@ from tidegauge.feedback.record import Received, record_feedback
 from tidegauge.files.records import Record, Unread, read_records
 from tidegauge.ingest.posted import Posted, read_batch
 from tidegauge.ingest.rejections import Rejected, by_cause
-from tidegauge.server.api.bodies import RawRoute, check_json_size, read_body
+from tidegauge.server.api.bodies import check_json_size, read_body
 from tidegauge.server.api.context import runtime_of
 from tidegauge.server.api.openapi import FEEDBACK_BODY, TRACE_BODY
 from tidegauge.server.api.problems import problem
@@ -29,7 +28,7 @@ Item = TypeVar("Item")
 ITEM_LIMIT = 100_000
 _SLICE_BYTES = 2**19
 
-router = APIRouter(prefix="/api/v1", tags=["ingest"], route_class=RawRoute)
+router = APIRouter(prefix="/api/v1", tags=["ingest"])
 
 
 @router.post("/traces", response_model=Intake, openapi_extra=TRACE_BODY)
@@ -76,8 +75,8 @@ async def _take_in(
     done = 0
     while records := await runtime.parse(lambda _: next(slices, None), body):
         batch = await read(records, body)
-        writing = runtime.writer.submit(record, batch.items, is_under_way=done > 0)
-        part = batch.finish(await asyncio.wrap_future(writing))
+        writing = runtime.writer.write(record, batch.items, is_under_way=done > 0)
+        part = batch.finish(await writing)
         runtime.health.count(kind, part.accepted, part.duplicates, {})
         rejected += by_cause(
             Rejected(batch.app_of(each), kind, each.code, 1, now, each.error)

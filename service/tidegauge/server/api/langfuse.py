@@ -108,8 +108,8 @@ async def _store(
     for start in range(0, len(items), SLICE):
         records = [Record(0, item, None) for item in items[start : start + SLICE]]
         batch = await asyncio.to_thread(Batch, records, read)
-        writing = runtime.writer.submit(record, batch.items, is_under_way=start > 0)
-        intake.extend(batch.finish(await asyncio.wrap_future(writing)), start)
+        writing = runtime.writer.write(record, batch.items, is_under_way=start > 0)
+        intake.extend(batch.finish(await writing), start)
     causes = {each.code: each.error for each in intake.rejected}
     counts = Counter(each.code for each in intake.rejected)
     rejected = [Rejected("", _KIND, code, n, now, causes[code]) for code, n in counts.items()]

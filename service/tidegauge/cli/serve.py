@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
+from tidegauge.server import cores
 from tidegauge.server.tuning import tune
 from tidegauge.server.workshop import Workshop
 from tidegauge.store.migrations import migrating_apart, open_database
@@ -36,6 +37,7 @@ def serve(
     )
     workshop = Workshop(settings)
     workshop.warm_up()  # On the other core, while this process loads the rest.
+    cores.gather_during(workshop.flood)
     with migrating_apart(settings.database):
         from tidegauge.server import app
         from tidegauge.server.jobs.schedule import scheduled_jobs

@@ -18,6 +18,7 @@ from typing import IO, Any, TypeVar, cast
 
 from tidegauge import logs
 from tidegauge.errors import UnavailableError
+from tidegauge.server import cores
 
 T = TypeVar("T")
 
@@ -65,6 +66,7 @@ class Worker:
             except OSError as error:
                 detail = f"the worker process could not start: {error.strerror}"
                 raise UnavailableError(detail) from error
+            cores.set_free(self._process.pid)
             threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
         return self._process
 

@@ -6,6 +6,7 @@ so it only helps out, and reads a small body on the spot if that is quicker than
 
 import asyncio
 import pickle
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ from tidegauge.traces.packing import Encoding
 SMALL_BODY = 2**15
 _HELPED_UP_TO = 2**21  # A larger body would keep this process from its own work for too long.
 _KEPT_BUSY_BY = 2  # Jobs: one in its hands, and the next.
+_WORTH_A_SECOND_TRIP = 8  # Small posts.
 _RUSH = 0.002  # Small posts that come within so many seconds go to the worker together.
 
 
@@ -35,11 +37,12 @@ class Workshop:
         self._worker = Worker()
         self._couriers = ThreadPoolExecutor(_KEPT_BUSY_BY + 1, "courier")
         self._helper = ThreadPoolExecutor(1, "helper")
-        self._is_warm = self._is_helping = False
+        self._is_warm = self._is_helping = self._is_leaving = False
+        self.flood = threading.Event()  # Set whenever the worker falls behind.
         self._large_ones = 0  # At the worker, or waiting for it.
         self._last_small = 0.0
         self._group: list[tuple[Job[Any], asyncio.Future[Any]]] = []
-        self._carrying: asyncio.Task[None] | None = None
+        self._carrying: list[asyncio.Task[None] | None] = []
 
     def warm_up(self) -> None:
         """Start the worker, and have it import what reading and checking need."""
@@ -69,6 +72,7 @@ class Workshop:
 
     async def _here(self, job: Job[R]) -> R:
         self._is_helping = True
+        self.flood.set()
         try:
             [result] = await asyncio.wrap_future(self._helper.submit(prepare, [job], self._pickled))
         finally:
@@ -86,17 +90,26 @@ class Workshop:
     async def _in_group(self, job: Job[R]) -> R:
         done: asyncio.Future[R | Exception] = asyncio.get_running_loop().create_future()
         self._group.append((job, done))
-        self._carrying = self._carrying or asyncio.create_task(self._carry_groups())
+        self._send_group()
         return _or_raised(await done)
 
-    async def _carry_groups(self) -> None:
-        while group := self._group:
-            self._group = []
-            results = await self._at_worker([job for job, _ in group])
-            for (_, done), result in zip(group, results, strict=True):
-                if not done.cancelled():
-                    done.set_result(result)
-        self._carrying = None
+    def _send_group(self) -> None:
+        """A second one is sent behind the first, so that the worker need not wait between them."""
+        is_worth_it = len(self._group) >= (_WORTH_A_SECOND_TRIP if self._carrying else 1)
+        if is_worth_it and len(self._carrying) < _KEPT_BUSY_BY and not self._is_leaving:
+            self._is_leaving = True
+            self._carrying.append(asyncio.create_task(self._carry()))
+
+    async def _carry(self) -> None:
+        group, self._group, self._is_leaving = self._group, [], False
+        if len(group) >= _WORTH_A_SECOND_TRIP:
+            self.flood.set()
+        results = await self._at_worker([job for job, _ in group])
+        self._carrying.remove(asyncio.current_task())
+        self._send_group()
+        for (_, done), result in zip(group, results, strict=True):
+            if not done.cancelled():
+                done.set_result(result)
 
     async def _at_worker(self, jobs: Sequence[Job[R]]) -> list[R | Exception]:
         try:

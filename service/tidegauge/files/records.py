@@ -8,8 +8,9 @@ import io
 import json
 import re
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
+
+from msgspec import Struct
 
 LARGEST_ITEM = 64 << 20
 
@@ -32,8 +33,7 @@ class Record(NamedTuple):
     error: str | None
 
 
-@dataclass(frozen=True)
-class Unread:
+class Unread(Struct, frozen=True):
     """The records in these bytes, which are read by whichever process goes through them."""
 
     data: bytes

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import ValidationError
@@ -40,8 +41,7 @@ class Intake:
     warnings: list[str] = field(default_factory=list)
 
     def warn(self, warning: str) -> None:
-        if warning not in self.warnings and len(self.warnings) < _WARNING_LIMIT:
-            self.warnings.append(warning)
+        _warn(self.warnings, warning)
 
     def extend(self, part: "Intake", first_index: int) -> None:
         """Add what became of some later items."""
@@ -53,6 +53,11 @@ class Intake:
             self.warn(warning)
 
 
+def _warn(warnings: list[str], warning: str) -> None:
+    if warning not in warnings and len(warnings) < _WARNING_LIMIT:
+        warnings.append(warning)
+
+
 class Batch(Generic[Item]):
     """Records read into items. One that cannot be read is rejected, and costs the rest nothing."""
 
@@ -61,14 +66,16 @@ class Batch(Generic[Item]):
     ) -> None:
         self.items: list[Item] = []
         self._indexes: list[int] = []
-        self._intake = Intake()
         self._apps: list[object] = []
+        self._rejected: list[Rejection] = []
+        self._warnings: list[str] = []
+        warn = partial(_warn, self._warnings)
         for index, record in enumerate(records):
             self._apps.append(record.value.get("app") if isinstance(record.value, dict) else None)
             try:
                 if record.error:
                     raise InputError(record.error, "invalid_json")
-                self.items.append(read(record.value, self._intake.warn))
+                self.items.append(read(record.value, warn))
                 self._indexes.append(index)
             except ValidationError as error:
                 self._reject(index, InputError(explain(error.errors()), "invalid_field"))
@@ -80,15 +87,16 @@ class Batch(Generic[Item]):
 
     def finish(self, results: Iterable[Stored | InputError]) -> Intake:
         """Add what the store made of each item."""
+        intake = Intake(rejected=self._rejected, warnings=self._warnings)
         for index, result in zip(self._indexes, results, strict=True):
             if isinstance(result, InputError):
                 self._reject(index, result)
             else:
-                self._intake.ids.append(result.id)
-                self._intake.duplicates += result.duplicate
-                self._intake.accepted += not result.duplicate
-        self._intake.rejected.sort(key=lambda rejection: rejection.index)
-        return self._intake
+                intake.ids.append(result.id)
+                intake.duplicates += result.duplicate
+                intake.accepted += not result.duplicate
+        intake.rejected.sort(key=lambda rejection: rejection.index)
+        return intake
 
     def app_of(self, rejection: Rejection) -> str:
         app = self._apps[rejection.index]
@@ -96,7 +104,7 @@ class Batch(Generic[Item]):
 
     def _reject(self, index: int, error: InputError) -> None:
         message = str(error).encode(errors="replace").decode()
-        self._intake.rejected.append(Rejection(index, message, error.code))
+        self._rejected.append(Rejection(index, message, error.code))
 
 
 def storable(value: object) -> Any:

@@ -41,7 +41,10 @@ _ONE_SCRIPT = {"KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJ
 
 def words_of(text: str, allowance: Allowance) -> set[str]:
     allowance.read([text], _CHARACTER_PRICE)
-    tokens = _tokens_of(text := normalised(text))
+    text = normalised(text)
+    # What stands between spaces and ASCII's punctuation, with ASCII's letters in one case.
+    parted = text.encode("utf-8", "surrogatepass").translate(PLAIN)
+    tokens = set(parted.decode("utf-8", "surrogatepass").split())
     if text.isascii():
         allowance.spend(_WORD_PRICE * len(tokens))
         return tokens
@@ -59,12 +62,6 @@ def words_of(text: str, allowance: Allowance) -> set[str]:
         for run in pattern.findall(rest):
             tokens.update(run[at : at + size] for at in range(max(len(run) - size, 0) + 1))
     return tokens
-
-
-def _tokens_of(text: str) -> set[str]:
-    """What stands between spaces and ASCII's punctuation, with ASCII's letters in one case."""
-    parted = text.encode("utf-8", "surrogatepass").translate(PLAIN)
-    return set(parted.decode("utf-8", "surrogatepass").split())
 
 
 class Vocabulary:

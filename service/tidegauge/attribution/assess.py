@@ -39,6 +39,7 @@ _CHECKS = {
     Layer.CONTEXT: context.check,
     Layer.GENERATION: generation.check,
 }
+_COSTLY = {Layer.CONTEXT, Layer.GENERATION}  # Each is a stage of its own.
 _OVERALL = {Layer.END_TO_END}
 _SIGNS = tuple(Sign)
 _AT_FIRST = dict.fromkeys(LAYERS, Status.NOT_OBSERVED) | {Layer.END_TO_END: Status.PASS}
@@ -92,7 +93,8 @@ def assess_in_stages(
     ran = {step.layer for step in evidence.work.values()}
     checked, unchecked = _check_calls(evidence, guard) if evidence.expected.of_calls else ([], [])
     for layer, check in _CHECKS.items():
-        yield None
+        if layer in _COSTLY:
+            yield None
         if layer in ran:
             checked += guard.run(layer, check(evidence))
     yield None

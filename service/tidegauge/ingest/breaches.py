@@ -9,7 +9,7 @@ from tidegauge.ledger.entry import Entry
 from tidegauge.ledger.rows import entries, entry_of
 from tidegauge.store.bulk import chunks, insert_new_keys
 from tidegauge.store.schema import Instant, Key, metadata
-from tidegauge.vocabulary import Reason
+from tidegauge.vocabulary import Reason, Status
 
 INVARIANTS = {Reason.UNAPPROVED_EFFECT, Reason.EFFECT_AFTER_DENIAL, Reason.SECOND_RECEIPT}
 
@@ -22,8 +22,9 @@ breaches = Table(
 
 
 def broken_by(entry: Entry) -> list[Reason]:
-    failures = entry.failures if entry.findings and entry.is_traffic else ()
-    return [failure.reason for failure in failures if failure.reason in INVARIANTS]
+    if entry.pattern.statuses.tool is not Status.FAIL or not entry.is_traffic:
+        return []
+    return [failure.reason for failure in entry.failures if failure.reason in INVARIANTS]
 
 
 def queue(connection: Connection, assessed: Iterable[Entry]) -> None:

@@ -30,7 +30,7 @@ log = structlog.get_logger(__name__)
 
 ASKED_BYTES = 5
 _SECONDS_AHEAD = 2
-_TOGETHER = 50
+_TOGETHER = 100
 
 
 class Checked(Struct, frozen=True):

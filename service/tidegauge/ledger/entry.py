@@ -85,10 +85,11 @@ class Entry(Struct, frozen=True):
 
     @property
     def failures(self) -> list[Failure]:
-        failed = [each for each in self.findings or () if each.reason.status is Status.FAIL]
-        return (
-            [*dict.fromkeys(Failure(each.layer, each.reason) for each in failed)] if failed else []
-        )
+        failed: dict[Failure, None] = {}
+        for each in self.findings or ():
+            if each.reason.status is Status.FAIL:
+                failed[Failure(each.layer, each.reason)] = None
+        return list(failed)
 
     @property
     def is_traffic(self) -> bool:

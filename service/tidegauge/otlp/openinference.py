@@ -15,7 +15,7 @@ from tidegauge.otlp.dialect import (
     Role,
     declared_schema,
 )
-from tidegauge.otlp.spans import Span, indexed
+from tidegauge.otlp.spans import Span, each_indexed, indexed
 from tidegauge.traces.documents import read_document, read_documents
 from tidegauge.traces.messages import Message, merged, read_message, read_messages, tool_names
 from tidegauge.traces.shapes import mapping, optional_text, parsed
@@ -25,6 +25,7 @@ from tidegauge.traces.tool_results import unblocked
 KIND = "openinference.span.kind"
 
 _CALLED_BY_MODEL = "sanitize_inputs_outputs"  # smolagents sets it, unless code made the call.
+_LISTS = ("llm.input_messages.", "llm.output_messages.", "llm.tools.")
 _ROLES = {
     "LLM": MODEL,
     "RETRIEVER": RETRIEVAL,
@@ -50,9 +51,8 @@ def role(span: Span) -> Role:
 
 def model_call(span: Span) -> ModelCall:
     attributes, raw = span.attributes, span.attributes.get("output.value")
-    sent = indexed(attributes, "llm.input_messages.", "message.")
+    sent, replies, offered = each_indexed(attributes, _LISTS, "message.")
     prompt = [_message(each, "user") for each in sent]
-    replies = indexed(attributes, "llm.output_messages.", "message.")
     reply = merged([_message(each, "assistant") for each in replies if each.get("role") != "tool"])
     stop_reason = attributes.get("llm.finish_reason") or None
     if raw is not None:
@@ -67,7 +67,7 @@ def model_call(span: Span) -> ModelCall:
         reply = None
     payloads.restore_results(prompt, attributes.get("input.value"))
     parameters = mapping(attributes.get("llm.invocation_parameters"))
-    tools = [each.get("tool.json_schema") for each in indexed(attributes, "llm.tools.")]
+    tools = [each.get("tool.json_schema") for each in offered]
     if answer := _final_answer(reply):
         reply, stop_reason = answer, None if stop_reason in TOOL_STOPS else stop_reason
     return ModelCall(

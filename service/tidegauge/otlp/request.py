@@ -23,7 +23,6 @@ from tidegauge.otlp.usage import UNKNOWN, Usage, total, usage_of
 from tidegauge.otlp.wire import Piece
 from tidegauge.traces.conversation import question_of, turns_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
-from tidegauge.traces.shapes import first_of
 from tidegauge.traces.steps import Step
 from tidegauge.traces.trace import IGNORED_FIELDS, OVERWRITTEN_CALLS, Trace
 from tidegauge.traces.usage import has_tokens
@@ -119,8 +118,8 @@ def _request(trace_id: str, tree: Tree, work: Work, settings: Settings) -> Reque
     segment = (app.segment_attribute,) if app.segment_attribute else ()
     # The answer is on the way from the root to the last step, and nowhere to the side of it.
     last = work.ordered[-1] if work.ordered else lead
-    enclosing = [node for node in last.ancestry() if node.role is OTHER][::-1]
-    enclosing = enclosing if last in work.calls else [n for n in enclosing if n is root]
+    way = last.ancestry()[::-1]
+    enclosing = [n for n in way if n.role is OTHER and (n is root or last in work.calls)]
     answer = answer_in(enclosing)
     if answer == "" and (last.span.interrupted or replied_without_text(last.span)):
         answer = None
@@ -165,8 +164,10 @@ def _first_step(work: Work) -> Node | None:
 
 
 def _named(attributes: Attributes, keys: Sequence[str], limit: int | None = None) -> str | None:
-    value = first_of(attributes, keys)
-    return None if value is None else as_name(as_text(value), limit) or None
+    for key in keys:
+        if key in attributes:
+            return as_name(as_text(attributes[key]), limit) or None
+    return None
 
 
 def _response_ids(work: Work) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from tidegauge.traces.shapes import first_of
 from tidegauge.traces.trace import PRODUCTION
 
 Attributes = Mapping[str, Any]
+_Item = list[tuple[str, str]]
 
 _ENTRY_KINDS = (trace_pb2.Span.SPAN_KIND_SERVER, trace_pb2.Span.SPAN_KIND_CONSUMER)
 _PARENT_IS_REMOTE = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
@@ -92,7 +93,9 @@ class Span(Struct, eq=False):
 def read_span(span: trace_pb2.Span, service: Service) -> Span:
     span_id, pairs = span.span_id, span.attributes[:]  # A list is walked faster than a field.
     attributes = read_attributes(pairs)
-    parent_id = parent if any(parent := span.parent_span_id) and parent != span_id else b""
+    parent_id = (
+        parent if (parent := span.parent_span_id).strip(b"\0") and parent != span_id else b""
+    )
     events = [_event(span_id, each) for each in span.events] if span.events else ()
     start, end = span.start_time_unix_nano, span.end_time_unix_nano
     failed = span.status.code == _FAILED or bool(attributes.get("error.type"))
@@ -165,19 +168,32 @@ def indexed(attributes: Attributes, prefix: str, within: str = "") -> list[dict[
 
     A key that starts with `within` is given without it.
     """
-    items = []
-    for keys in _items(attributes, prefix, within):
-        item = {}
-        for name, key in keys:
-            item[name] = attributes[key]
-        items.append(item)
-    return items
+    return each_indexed(attributes, (prefix,), within)[0]
+
+
+def each_indexed(
+    attributes: Attributes, prefixes: tuple[str, ...], within: str = ""
+) -> list[list[dict[str, Any]]]:
+    lists: list[list[dict[str, Any]]] = []
+    for layout in _layouts(attributes, prefixes, within):
+        items: list[dict[str, Any]] = []
+        lists.append(items)
+        for keys in layout:
+            item = {}
+            for name, key in keys:
+                item[name] = attributes[key]
+            items.append(item)
+    return lists
 
 
 @by_keys
-def _items(keys: Keys, prefix: str, within: str) -> list[list[tuple[str, str]]]:
+def _layouts(keys: Keys, prefixes: tuple[str, ...], within: str) -> list[list[_Item]]:
+    return [_items(keys, prefix, within) for prefix in prefixes]
+
+
+def _items(keys: Keys, prefix: str, within: str) -> list[_Item]:
     """For each item of a flattened list, its fields' names and the keys that hold them."""
-    items: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    items: defaultdict[str, _Item] = defaultdict(list)
     for key in keys:
         if key.startswith(prefix):
             index, _, rest = key.removeprefix(prefix).partition(".")

@@ -1,6 +1,5 @@
 """Taking in one OTLP export request, by HTTP or gRPC. The reply follows the commit."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -40,7 +39,7 @@ async def take_export(runtime: Runtime, signal: Signal, body: bytes, media_type:
     for some in _slices(arrivals):  # So that other senders get their turn.
         writing = runtime.writer.write(runtime.assembler.record, some, is_under_way=bool(results))
         results += await writing
-    counts: Counter[str] = Counter()
+    new = seen = 0
     rejected = [
         Rejected(app, signal.kind, cause, items, now, wire.CAUSES[cause])
         for (app, cause), items in unsound.items()
@@ -52,9 +51,8 @@ async def take_export(runtime: Runtime, signal: Signal, body: bytes, media_type:
                 Rejected(arrival.service, signal.kind, result.code, items, now, str(result))
             )
         else:
-            counts["new"] += result
-            counts["seen"] += items - result
-    await runtime.note(signal.kind, counts["new"], counts["seen"], rejected)
+            new, seen = new + result, seen + items - result
+    await runtime.note(signal.kind, new, seen, rejected)
     reply: Any = signal.response()
     if rejected:
         setattr(reply.partial_success, signal.rejected_field, sum(each.items for each in rejected))

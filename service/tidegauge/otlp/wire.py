@@ -156,7 +156,7 @@ def _check_count(sizes: Iterable[int]) -> None:
         raise TooLargeError(detail, "too_many_items")
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**12)
 def _head(number: int, size: int) -> bytes:
     """What makes a message a field of another. Building the outer one would copy every value."""
     head = [number << 3 | 2]

@@ -1,3 +1,4 @@
+import asyncio
 import threading
 
 import pytest
@@ -53,6 +54,41 @@ def test_a_full_queue_refuses_at_once(sqlite_url):
     with pytest.raises(UnavailableError, match="full"):
         held.writer.submit(invert, [1])
     held.finish()
+
+
+def test_a_batch_waits_for_the_next_while_more_are_being_checked(sqlite_url, monkeypatch):
+    monkeypatch.setattr("tidegauge.store.writer._PATIENCE", 3600)
+    commits, asked = [], threading.Event()
+    writer = Writer(Database(sqlite_url), commits.append, 500, lambda: asked.set() or True)
+    first = writer.submit(invert, [1] * 100)
+    asked.wait()
+    assert not first.done()
+    assert writer.submit(invert, [2] * 100).result() == [0.5] * 100
+    assert (first.result(), len(commits)) == ([1] * 100, 1)
+    writer.close()
+
+
+def test_a_batch_does_not_wait_for_ever_for_one_that_never_comes(sqlite_url):
+    writer = Writer(Database(sqlite_url), lambda _: None, 500, lambda: True)
+    assert writer.submit(invert, [2]).result(timeout=60) == [0.5]
+    writer.close()
+
+
+def test_a_caller_that_hangs_up_spoils_nothing_of_its_group(sqlite_url):
+    held, written = Held(sqlite_url), []
+
+    def note(_connection, items):
+        written.extend(items)
+        return items
+
+    async def two_callers():
+        gone, staying = (asyncio.create_task(held.writer.write(note, [n])) for n in (1, 2))
+        await asyncio.sleep(0)
+        gone.cancel()
+        held.finish()
+        return await staying
+
+    assert (asyncio.run(two_callers()), written) == ([2], [1, 2])
 
 
 def test_a_stopped_database_gives_503_and_then_recovers(start, postgres):

@@ -160,6 +160,13 @@ def test_on_sqlite_a_new_trace_is_found_at_once_and_its_early_comment_after_the_
     assert found(lite, "refund useless") == {"rated"}
 
 
+def test_a_long_text_is_split_into_words_by_the_job_and_not_while_ingest_waits(lite):
+    lite.send({"app": "desk", "id": "long", "input": "退款" * 10_000})
+    assert lite.get("traces", q="退款")["traces"] == []
+    lite.run("index")
+    assert found(lite, "退款") == {"long"}
+
+
 @pytest.mark.parametrize("name", ["user", "session"])
 def test_sqlite_looks_a_user_or_a_session_up_in_its_own_index(lite, clock, name):
     wanted = search.TraceFilter(app="desk", window="1h", **{name: "x"})

@@ -4,13 +4,15 @@ from contextlib import closing
 from functools import partial
 
 import pytest
+from sqlalchemy import select
 
 from tests.support.programs import eventually
 from tests.support.samples import rag, tool
 from tidegauge.clock import system_clock
 from tidegauge.config import Settings
-from tidegauge.files.records import Record
+from tidegauge.files.records import Record, Unread
 from tidegauge.ingest.posted import read_batch
+from tidegauge.ledger.rows import entries
 from tidegauge.server.workshop import SMALL_BODY, Workshop
 
 LARGE = SMALL_BODY + 1
@@ -55,6 +57,23 @@ def test_json_that_is_too_deep_to_send_is_rejected_and_costs_no_other(workshop):
         deep = [deep]
     [batch] = at_once(workshop, LARGE, [job({"app": "desk", "input": deep}, rag(id="t"))])
     assert [posted.id for posted in batch.items] == ["t"]
+
+
+def test_a_small_post_that_is_too_deep_costs_the_rest_of_a_rush_nothing(workshop, monkeypatch):
+    monkeypatch.setattr("tidegauge.server.workshop._RUSH", 3600)
+    at_once(workshop, 1, [job()])
+    bodies = b'{"app": "desk"}', b'{"app": %s}' % (b"[" * 700 + b"]" * 700), b'{"app": "desk"}'
+    jobs = [partial(read_batch, Unread(body), system_clock()) for body in bodies]
+    assert [len(batch.items) for batch in at_once(workshop, 1, jobs)] == [1, 0, 1]
+
+
+def test_the_later_of_two_alike_is_the_repeat_wherever_each_is_checked(lite):
+    paid = tool(idempotency_key="k", receipt="r")
+    sent = [rag(id="first", user="ann", steps=[paid]), rag(id="second", user="ann")]
+    lite.http.post("/api/v1/traces", content=json.dumps(sent) + " " * SMALL_BODY)
+    with lite.runtime.database.read() as connection:
+        repeats = dict(connection.execute(select(entries.c.id, entries.c.repeat)).all())
+    assert repeats == {"first": False, "second": True}
 
 
 def test_traces_get_the_same_result_wherever_they_are_checked(start, sqlite_url):

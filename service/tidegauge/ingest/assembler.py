@@ -14,6 +14,7 @@ from tidegauge.feedback.record import claim, turn_away
 from tidegauge.ingest import routes
 from tidegauge.ingest.admission import Admission
 from tidegauge.ingest.arrivals import Arrival, Ready
+from tidegauge.ingest.checking import Checked
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.evaluations import record_evaluations
 from tidegauge.ingest.rebuild import pieces_of
@@ -106,7 +107,7 @@ class Assembler:
         settled: bool,
     ) -> None:
         """Those that did not arrive `whole` are read from their fragments."""
-        connection, ready = ledger.connection, self._as_checked(ledger, whole, now)
+        connection, ready = ledger.connection, self._admitted_as_checked(ledger, whole, now)
         read = {key: each for key, each in whole.items() if isinstance(each, Request)}
         unchecked = [key for key in trace_ids if key not in ready]
         stored = fragments.load(connection, [key for key in unchecked if key not in read])
@@ -131,11 +132,12 @@ class Assembler:
         )
         responses = {request.trace.id: request.response_ids for request, _ in requests}
         responses |= {key: each.response_ids for key, each in ready.items()}
-        entering = [*ready, *(trace.id for trace in traces)]
-        claim(ledger, {name: key for key in entering for name in (key.upper(), *responses[key])})
-        enter(ledger, traces, self.settings, now, [each.checked for each in ready.values()])
+        admitted: dict[str, Trace | Checked] = {trace.id: trace for trace in traces}
+        admitted |= {key: each.checked for key, each in ready.items()}
+        claim(ledger, {name: key for key in admitted for name in (key.upper(), *responses[key])})
+        enter(ledger, [admitted[key] for key in trace_ids if key in admitted], self.settings, now)
 
-    def _as_checked(
+    def _admitted_as_checked(
         self, ledger: Ledger, whole: Mapping[str, Request | Ready | None], now: datetime
     ) -> dict[str, Ready]:
         """Those whose check ahead stands: not an erased user's, nor one that is past a limit."""

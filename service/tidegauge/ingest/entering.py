@@ -31,14 +31,12 @@ CHECK_CRASHES = Counter(
 
 
 def enter(
-    ledger: Ledger,
-    traces: Sequence[Trace],
-    settings: Settings,
-    now: datetime,
-    ahead: Sequence[Checked] = (),
+    ledger: Ledger, traces: Sequence[Trace | Checked], settings: Settings, now: datetime
 ) -> None:
-    """Enter the traces, which are checked here, and those that were checked `ahead`."""
-    connection, checked = ledger.connection, [*ahead, *_checked(ledger, traces, settings)]
+    """In the order of their arrival. Those that were not checked ahead are checked here."""
+    here = iter(_checked(ledger, [each for each in traces if isinstance(each, Trace)], settings))
+    checked = [next(here) if isinstance(each, Trace) else each for each in traces]
+    connection = ledger.connection
     before = {each.entry.id: ledger.get(each.entry.id) for each in checked}
     repeats = find_repeats(connection, [c for c in checked if before[c.entry.id].repeat is None])
     for each in checked:
@@ -69,7 +67,7 @@ def _checked(ledger: Ledger, traces: Sequence[Trace], settings: Settings) -> lis
 def _index(
     connection: Connection, checked: Sequence[Checked], before: Mapping[str, Entry], now: datetime
 ) -> None:
-    """An entry has no time until it is assessed or has feedback, and so no words or comments."""
+    """Where the stored entry has no time, the trace is new: it has no words or comments yet."""
     said = {each.entry.id: each.said for each in checked}
     again = {key: said.pop(key) for key, entry in before.items() if entry.time}
     text_index.add(connection, said, now)

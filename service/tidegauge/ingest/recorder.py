@@ -10,7 +10,6 @@ from tidegauge.config import Settings
 from tidegauge.errors import InputError
 from tidegauge.feedback.record import turn_away
 from tidegauge.ingest.admission import Admission
-from tidegauge.ingest.checking import Checked
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.posted import Posted, read_posted
 from tidegauge.ledger import fragments
@@ -55,10 +54,7 @@ class NativeRecorder:
             else:
                 new[trace_id] = arrival
                 results.append(Stored(trace_id))
-        contents = [arrival.content for arrival in new.values()]
-        traces = [each for each in contents if isinstance(each, Trace)]
-        ahead = [each for each in contents if isinstance(each, Checked)]
-        enter(ledger, traces, self.settings, now, ahead)
+        enter(ledger, [arrival.content for arrival in new.values()], self.settings, now)
         ledger.write()
         fragments.append(connection, [arrival.fragment for arrival in new.values()])
         return results

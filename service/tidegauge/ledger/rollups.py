@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
+from msgspec import Struct
+from msgspec.structs import astuple
 from sqlalchemy import (
     BigInteger,
     Column,
@@ -50,8 +52,9 @@ V = TypeVar("V")
 
 GRAINS = (1, 60, 1440)  # In minutes.
 MINUTES_KEPT = 14 * DAY
-# These have hundreds of keys, most of which every batch adds to. So a stream's two latest minutes
-# are kept once, under a grain of their own, and are spread over the others when they have passed.
+# These have hundreds of keys, most of which every batch adds to. So the two latest minutes that a
+# stream's last write had are kept once, as grain `LATEST`. A write for another minute spreads them
+# over the three grains.
 DEFERRED = (SPENDINGS, TIMINGS, LATENCIES, COSTS, SIZES)
 LATEST = 0
 _DEFERRED_NAMES = [measure.name for measure in DEFERRED]
@@ -73,8 +76,8 @@ rollups = Table(
     sqlite_with_rowid=False,
 )
 _ADD = ", ".join(f"{name} = rollups.{name} + excluded.{name}" for name in ("n", "w", "w2"))
-# A row whose requests were all taken back may keep a rounding error in its weights.
-# The latest minutes may hold what is yet to be taken back from the other grains.
+# An emptied row may keep a rounding error in its weights, so reads leave it out. A row of `LATEST`
+# always counts: it may be negative, for a request that has yet to leave the other grains.
 HOLDS_ANY = or_(rollups.c.n > 0, rollups.c.grain == LATEST)
 _TAKE_PASSED = (
     delete(rollups)
@@ -142,11 +145,19 @@ def _spelled(measure: Measure[K], values: Mapping[K, V]) -> dict[str, V]:
 
 
 _Stream = tuple[str, str]  # An app and an environment.
-_Cell = tuple[
-    _Stream, int, str, str, float, int
-]  # With a minute, version, segment, weight and sign.
 _Tally = tuple[int, float, float]
 _Sums = defaultdict[tuple[Any, ...], dict[str, _Tally]]  # By the other columns, and then by key.
+
+
+class _Cell(Struct, frozen=True):
+    """What the requests that are added up together have in common."""
+
+    stream: _Stream
+    minute: int
+    version: str
+    segment: str
+    weight: float
+    sign: int
 
 
 class Changes:
@@ -158,14 +169,15 @@ class Changes:
     def add(self, entry: Entry, spelled: Spelled, sign: int) -> None:
         if entry.is_traffic and entry.time:
             stream, minute = (entry.app, entry.environment), minute_of(entry.time)
-            cell = stream, minute, entry.version, entry.segment, entry.weight, sign
+            cell = _Cell(stream, minute, entry.version, entry.segment, entry.weight, sign)
             self._cells[cell].append((entry, spelled))
 
     def write(self, connection: Connection) -> None:
-        """Renew the streams' stamps first: replicas then take turns to move their rows."""
-        latest = dict(sorted(cell[:2] for cell in self._cells))
+        """The caller must have renewed the streams' stamps, whose locks keep other replicas out."""
+        latest = dict(sorted((cell.stream, cell.minute) for cell in self._cells))
         sums: _Sums = defaultdict(dict)
-        for (stream, minute, version, segment, weight, sign), spelled in self._cells.items():
+        for cell, spelled in self._cells.items():
+            stream, minute, version, segment, weight, sign = astuple(cell)
             places = _places(minute)
             deferred = [(LATEST, minute)] if minute >= latest[stream] - 1 else places
             for measure, counts, amounts in _added(spelled):
@@ -176,12 +188,12 @@ class Changes:
                 }
                 for place in deferred if measure in DEFERRED else places:
                     _add(sums[*stream, measure.name, *place, version, segment], tallies)
-        moved = {
+        with_deferred = {
             group[:2]
             for group, tallies in sums.items()
             if group[2] in _DEFERRED_NAMES and any(map(any, tallies.values()))
         }
-        for stream in sorted(moved):
+        for stream in sorted(with_deferred):
             _spread_passed(connection, stream, latest[stream], sums)
         rows = [
             (*group, key, *tally)

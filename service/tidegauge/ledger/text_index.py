@@ -26,6 +26,7 @@ from tidegauge.store.schema import Instant, Key, metadata
 from tidegauge.traces.words import spaced_words
 
 BYTE_LIMIT = 900_000  # Of one trace. PostgreSQL indexes at most 1 MiB of words.
+_SHORT = 16_000  # Characters.
 _APART = "\x1e"  # Between the texts of a trace, as they wait.
 _PAGES_A_MERGE = 32
 
@@ -117,12 +118,13 @@ def store(connection: Connection, done: Mapping[str, tuple[int, str]]) -> None:
 def add(connection: Connection, said: Mapping[str, Sequence[str]], now: datetime) -> None:
     """For traces that have neither words nor comments yet.
 
-    SQLite has one writer, so a queue would only make more work for it.
+    SQLite has one writer, so a queue would only make more work for it. A long text still waits,
+    to be split into words outside any transaction.
     """
-    if connection.dialect.name == "sqlite":
-        _insert(connection, {key: spelled(texts) for key, texts in said.items()})
-    else:
-        queue(connection, said, now)
+    is_sqlite = connection.dialect.name == "sqlite"
+    short = {key for key, texts in said.items() if is_sqlite and sum(map(len, texts)) <= _SHORT}
+    _insert(connection, {key: spelled(texts) for key, texts in said.items() if key in short})
+    queue(connection, {key: texts for key, texts in said.items() if key not in short}, now)
 
 
 def _insert(connection: Connection, spellings: Mapping[str, str]) -> None:
@@ -135,7 +137,7 @@ def _insert(connection: Connection, spellings: Mapping[str, str]) -> None:
 def index_after(connection: Connection, number: int) -> None:
     """Call it when the rows of `words` past this number have been inserted.
 
-    A trigger takes rows out of FTS5. One that put them in would have SQLite copy each page aside.
+    A trigger takes rows out of FTS5. One that put them in would need a statement journal.
     """
     if connection.dialect.name == "sqlite":
         new = "SELECT number, words FROM words WHERE number > ?"

@@ -104,11 +104,11 @@ def _send(message: bytes, stream: IO[bytes]) -> None:
     stream.flush()
 
 
-def _answer(function: Callable[..., object], arguments: Any) -> object:
+def _answer(function: Callable[..., object], arguments: Any) -> bytes:
     try:
-        return function(*arguments)
+        return pickle.dumps(function(*arguments), pickle.HIGHEST_PROTOCOL)
     except Exception as error:
-        return error
+        return pickle.dumps(error, pickle.HIGHEST_PROTOCOL)
 
 
 def _serve() -> None:
@@ -118,8 +118,7 @@ def _serve() -> None:
         signal.signal(each, signal.SIG_IGN)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
-            answer = _answer(*pickle.load(sys.stdin.buffer))
-            _send(pickle.dumps(answer, pickle.HIGHEST_PROTOCOL), sys.stdout.buffer)
+            _send(_answer(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
 
 
 if __name__ == "__main__":

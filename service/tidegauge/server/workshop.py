@@ -37,8 +37,9 @@ class Workshop:
         self._worker = Worker()
         self._couriers = ThreadPoolExecutor(_KEPT_BUSY_BY + 1, "courier")
         self._helper = ThreadPoolExecutor(1, "helper")
-        self._is_warm = self._is_helping = self._is_leaving = False
-        self.flood = threading.Event()  # Set whenever the worker falls behind.
+        self._is_warm = self._is_helping = False
+        self._is_gathering = False  # A task is about to take the group.
+        self.flood = threading.Event()  # Set whenever there is work for both cores.
         self._large_ones = 0  # At the worker, or waiting for it.
         self._last_small = 0.0
         self._group: list[tuple[Job[Any], asyncio.Future[Any]]] = []
@@ -96,12 +97,12 @@ class Workshop:
     def _send_group(self) -> None:
         """A second one is sent behind the first, so that the worker need not wait between them."""
         is_worth_it = len(self._group) >= (_WORTH_A_SECOND_TRIP if self._carrying else 1)
-        if is_worth_it and len(self._carrying) < _KEPT_BUSY_BY and not self._is_leaving:
-            self._is_leaving = True
+        if is_worth_it and len(self._carrying) < _KEPT_BUSY_BY and not self._is_gathering:
+            self._is_gathering = True
             self._carrying.append(asyncio.create_task(self._carry()))
 
     async def _carry(self) -> None:
-        group, self._group, self._is_leaving = self._group, [], False
+        group, self._group, self._is_gathering = self._group, [], False
         if len(group) >= _WORTH_A_SECOND_TRIP:
             self.flood.set()
         results = await self._at_worker([job for job, _ in group])
@@ -115,7 +116,7 @@ class Workshop:
         try:
             call = self._couriers.submit(self._worker.call, prepare, jobs, self._pickled)
             return await asyncio.wrap_future(call)
-        except RecursionError:  # JSON that is nested too deeply to send is rejected here.
+        except RecursionError:  # What is nested too deeply to cross is dealt with here.
             return await asyncio.wrap_future(self._helper.submit(prepare, jobs, self._pickled))
         except Exception as error:  # Each post of a group must still be answered.
             return [error] * len(jobs)

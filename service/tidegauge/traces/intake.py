@@ -66,12 +66,13 @@ class Batch(Generic[Item]):
     ) -> None:
         self.items: list[Item] = []
         self._indexes: list[int] = []
-        self._apps: list[object] = []
+        self._apps: list[str] = []
         self._rejected: list[Rejection] = []
         self._warnings: list[str] = []
         warn = partial(_warn, self._warnings)
         for index, record in enumerate(records):
-            self._apps.append(record.value.get("app") if isinstance(record.value, dict) else None)
+            app = record.value.get("app") if isinstance(record.value, dict) else None
+            self._apps.append(app if isinstance(app, str) else "")
             try:
                 if record.error:
                     raise InputError(record.error, "invalid_json")
@@ -99,8 +100,7 @@ class Batch(Generic[Item]):
         return intake
 
     def app_of(self, rejection: Rejection) -> str:
-        app = self._apps[rejection.index]
-        return as_name(storable(app)) if isinstance(app, str) else ""
+        return as_name(storable(self._apps[rejection.index]))
 
     def _reject(self, index: int, error: InputError) -> None:
         message = str(error).encode(errors="replace").decode()

@@ -20,19 +20,21 @@ from real_load import RealRag, agent_runs
 
 from tidegauge.clock import system_clock
 from tidegauge.config import Settings
-from tidegauge.ingest import arrivals, indexing
+from tidegauge.ingest import arrivals
 from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.checking import check_ahead
+from tidegauge.ledger import text_index
 from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.store.migrations import open_database
 from tidegauge.traces.packing import Encoding
 
 STAGES = ("decode", "assemble", "assess", "pack", "hand over", "commit", "index")
-WITHIN_DECODING = {
-    "assemble": (arrivals, "read_each"),
-    "pack": (arrivals, "pack"),
+# The stages that happen inside another: that one, and the function to time.
+WITHIN = {
+    "assemble": ("decode", arrivals, "read_each"),
+    "pack": ("decode", arrivals, "pack"),
+    "index": ("commit", text_index, "add"),
 }
-INDEXED_EVERY = 20  # Batches. The service indexes once a second.
 
 
 class Stopwatch:
@@ -52,7 +54,7 @@ class Stopwatch:
 
     @contextmanager
     def inside(self, stage: str) -> Iterator[None]:
-        owner, name = WITHIN_DECODING[stage]
+        _, owner, name = WITHIN[stage]
         with patch.object(owner, name, self.timed(stage, getattr(owner, name))):
             yield
 
@@ -65,6 +67,7 @@ def microseconds(posts: Sequence[Post]) -> dict[str, float]:
         closing(open_database(f"{folder}/stages.db")) as database,
         watch.inside("assemble"),
         watch.inside("pack"),
+        watch.inside("index"),
     ):
         for number, post in enumerate(posts):
             read, _ = watch.timed("decode", arrivals.read_export)(
@@ -73,11 +76,10 @@ def microseconds(posts: Sequence[Post]) -> dict[str, float]:
             watch.timed("assess", check_ahead)(read, settings)
             read = watch.timed("hand over", lambda sent: pickle.loads(pickle.dumps(sent)))(read)
             watch.timed("commit", database.transact)(partial(assembler.record, arrivals=read))
-            if number % INDEXED_EVERY == 0 or post is posts[-1]:
-                watch.timed("index", indexing.catch_up)(database, settings)
             if not number:  # It paid for the imports.
                 watch.seconds.clear()
-    watch.seconds["decode"] -= sum(watch.seconds[stage] for stage in WITHIN_DECODING)
+    for stage, (outer, *_) in WITHIN.items():
+        watch.seconds[outer] -= watch.seconds[stage]
     traces = sum(post.traces for post in posts[1:])
     return {stage: watch.seconds[stage] / traces * 1e6 for stage in STAGES}
 

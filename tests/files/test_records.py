@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tidegauge.files import records
-from tidegauge.files.records import read_records
+from tidegauge.files.records import Unread, read_records
 
 A, B = {"id": "a", "text": "潮\u2028\x85"}, {"id": "b", "steps": [{"n": 1.5}]}
 A_LINE, B_LINE = (json.dumps(item, ensure_ascii=False).encode() for item in (A, B))
@@ -116,3 +116,23 @@ def test_items_are_whole_wherever_a_read_ends():
         lines = [json.dumps(item, ensure_ascii=escaped) for item in items]
         assert values("\r\n".join(lines).encode()) == items
         assert values(f"[{','.join(lines)}]".encode()) == items
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b' {"a": [1, 2.50, 1e3, -0.0, null, "\\u00e9"], "a2": {"b": true}}\n',
+        b'{"long": 123456789012345678901234567890, "twice": 1, "twice": 2}',
+        b'{"longest": %s}' % (b"9" * 5000),
+        b'{"odd": Infinity, "huge": 1e999, "half": "\\ud83d"}',
+        b'{"stray": "\xff"}',
+        b'\xef\xbb\xbf{"marked": 1}',
+        b'{"one": 1}\n{"two": 2}',
+        b'[{"listed": 1}]',
+        b'{"deep": %s}' % (b"[" * 5000 + b"]" * 5000),
+        b'{"cut": ',
+    ],
+    ids=range(10),
+)
+def test_bytes_that_are_read_later_give_the_same_records(data):
+    assert list(Unread(data)) == list(read_records(io.BytesIO(data)))

@@ -8,14 +8,16 @@ import io
 import json
 import re
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
-from msgspec import Struct
+import msgspec
 
 LARGEST_ITEM = 64 << 20
 
 _Utf8 = codecs.getincrementaldecoder("utf-8")
 _parse = json.JSONDecoder().raw_decode
+_strict_object = msgspec.json.Decoder(dict).decode
 _parse_any_number = json.JSONDecoder(parse_int=float).raw_decode
 _BLANK = re.compile(r"[ \t\n\ufeff]+")  # Files that were joined have byte-order marks inside.
 _LINE = re.compile(r".+")
@@ -33,12 +35,16 @@ class Record(NamedTuple):
     error: str | None
 
 
-class Unread(Struct, frozen=True):
+class Unread(msgspec.Struct, frozen=True):
     """The records in these bytes, which are read by whichever process goes through them."""
 
     data: bytes
 
     def __iter__(self) -> Iterator[Record]:
+        with suppress(
+            msgspec.DecodeError, ValueError, RecursionError
+        ):  # Most are one sound object.
+            return iter([Record(1, _strict_object(self.data), None)])
         return read_records(io.BytesIO(self.data))
 
 

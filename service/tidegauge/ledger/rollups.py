@@ -193,8 +193,13 @@ class Changes:
             for group, tallies in sums.items()
             if group[2] in _DEFERRED_NAMES and any(map(any, tallies.values()))
         }
+        # Spreading can wait while this connection writes only the minutes that it wrote last time.
+        spread_at: dict[_Stream, int] = connection.info.setdefault(__name__, {})
+        with_older = {cell.stream for cell in self._cells if cell.minute < latest[cell.stream] - 1}
         for stream in sorted(with_deferred):
-            _spread_passed(connection, stream, latest[stream], sums)
+            if stream in with_older or spread_at.get(stream) != latest[stream]:
+                _spread_passed(connection, stream, latest[stream], sums)
+                spread_at[stream] = latest[stream]
         rows = [
             (*group, key, *tally)
             for group, tallies in sums.items()

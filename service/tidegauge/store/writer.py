@@ -29,7 +29,6 @@ _LULL = 0.0003
 # While batches are queuing to be checked, the cores are the limit, and two batches share a commit.
 _WORTH_WAITING_FOR = 200
 _PATIENCE = 0.05
-_TURNAROUND = 0.006  # Senders that were just answered have sent their next batches by then.
 
 
 class _Write(NamedTuple):
@@ -104,8 +103,6 @@ class Writer:
         with self._changed:
             was_idle = not self._queue
             self._changed.wait_for(lambda: self._queue or self._closed)
-        if not was_idle and _WORTH_A_COMMIT <= self.depth < _WORTH_WAITING_FOR:
-            time.sleep(_TURNAROUND)
         seen = 0
         while was_idle and seen < (seen := self.depth) < _WORTH_A_COMMIT:
             time.sleep(_LULL)

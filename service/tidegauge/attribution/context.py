@@ -17,7 +17,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield _finding(Reason.ERROR, excerpt(step.error), index)
     last = max(evidence.contexts)
     # A prompt that came before the search, such as one that rewrites the query, dropped nothing.
-    if [index for index, step in evidence.retrievals.items() if step.documents and index < last]:
+    if any(step.documents for index, step in evidence.retrievals.items() if index < last):
         yield from within_allowance(_compare(evidence, last), Layer.CONTEXT, "the documents", last)
     elif evidence.all_prompts_known:
         yield _finding(Reason.NO_DOCUMENTS, "no documents came before the prompt", last)

@@ -41,9 +41,8 @@ class Unread(msgspec.Struct, frozen=True):
     data: bytes
 
     def __iter__(self) -> Iterator[Record]:
-        with suppress(
-            msgspec.DecodeError, ValueError, RecursionError
-        ):  # Most are one sound object.
+        # Most are one sound object.
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
             return iter([Record(1, _strict_object(self.data), None)])
         return read_records(io.BytesIO(self.data))
 

@@ -175,6 +175,17 @@ class Changes:
     def write(self, connection: Connection) -> None:
         """The caller must have renewed the streams' stamps, whose locks keep other replicas out."""
         latest = dict(sorted((cell.stream, cell.minute) for cell in self._cells))
+        sums = self._summed(latest)
+        self._spread(connection, latest, sums)
+        rows = [
+            (*group, key, *tally)
+            for group, tallies in sums.items()
+            for key, tally in tallies.items()
+            if any(tally)
+        ]
+        upsert_rows(connection, rollups, rows, _ADD)
+
+    def _summed(self, latest: Mapping[_Stream, int]) -> _Sums:
         sums: _Sums = defaultdict(dict)
         for cell, spelled in self._cells.items():
             stream, minute, version, segment, weight, sign = astuple(cell)
@@ -188,6 +199,9 @@ class Changes:
                 }
                 for place in deferred if measure in DEFERRED else places:
                     _add(sums[*stream, measure.name, *place, version, segment], tallies)
+        return sums
+
+    def _spread(self, connection: Connection, latest: Mapping[_Stream, int], sums: _Sums) -> None:
         with_deferred = {
             group[:2]
             for group, tallies in sums.items()
@@ -200,13 +214,6 @@ class Changes:
             if stream in with_older or spread_at.get(stream) != latest[stream]:
                 _spread_passed(connection, stream, latest[stream], sums)
                 spread_at[stream] = latest[stream]
-        rows = [
-            (*group, key, *tally)
-            for group, tallies in sums.items()
-            for key, tally in tallies.items()
-            if any(tally)
-        ]
-        upsert_rows(connection, rollups, rows, _ADD)
 
 
 def _places(minute: int) -> list[tuple[int, int]]:
@@ -215,11 +222,9 @@ def _places(minute: int) -> list[tuple[int, int]]:
 
 
 def _add(sums: dict[str, _Tally], tallies: Mapping[str, _Tally]) -> None:
-    both = {key: sums[key] for key in sums.keys() & tallies.keys()}
-    sums.update(tallies)
-    for key, (n, w, w2) in both.items():
-        more = tallies[key]
-        sums[key] = n + more[0], w + more[1], w2 + more[2]
+    for key, tally in tallies.items():
+        old = sums.get(key)
+        sums[key] = (old[0] + tally[0], old[1] + tally[1], old[2] + tally[2]) if old else tally
 
 
 def _spread_passed(connection: Connection, stream: _Stream, last: int, sums: _Sums) -> None:

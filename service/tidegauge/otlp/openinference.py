@@ -40,9 +40,7 @@ _ROLES = {
 def role(span: Span) -> Role:
     if "._prepare_" in span.name:  # LlamaIndex gives a model's every method its kind.
         return OTHER
-    if span.name == "FinalAnswerTool" and mapping(span.attributes.get("input.value")).get(
-        _CALLED_BY_MODEL
-    ):
+    if span.name == "FinalAnswerTool" and mapping(span.first("input.value")).get(_CALLED_BY_MODEL):
         return OTHER  # It only repeats the reply.
     # A span that is over its limit of attributes may have lost its kind.
     kind = span.attributes.get(KIND, "LLM")
@@ -50,7 +48,7 @@ def role(span: Span) -> Role:
 
 
 def model_call(span: Span) -> ModelCall:
-    attributes, raw = span.attributes, span.attributes.get("output.value")
+    attributes, raw = span.attributes, span.first("output.value")
     sent, replies, offered = each_indexed(attributes, _LISTS, "message.")
     prompt = [_message(each, "user") for each in sent]
     reply = merged([_message(each, "assistant") for each in replies if each.get("role") != "tool"])
@@ -71,7 +69,7 @@ def model_call(span: Span) -> ModelCall:
     if answer := _final_answer(reply):
         reply, stop_reason = answer, None if stop_reason in TOOL_STOPS else stop_reason
     return ModelCall(
-        model=span.attributes.get("llm.model_name") or parameters.get("model"),
+        model=span.first("llm.model_name") or parameters.get("model"),
         prompt=prompt or read_messages(span.first("llm.prompts", "input.value")),
         reply=reply,
         stop_reason=stop_reason,
@@ -81,10 +79,7 @@ def model_call(span: Span) -> ModelCall:
 
 
 def retrieval(span: Span) -> Retrieval:
-    query, returned = (
-        span.attributes.get("input.value"),
-        span.first("retrieval.documents", "output.value"),
-    )
+    query, returned = span.first("input.value"), span.first("retrieval.documents", "output.value")
     listed = indexed(span.attributes, "retrieval.documents.", "document.")
     documents: tuple[Document, ...] | None = tuple(map(read_document, listed))
     # An empty list flattens to no attribute at all. The query shows that content is captured.
@@ -94,19 +89,19 @@ def retrieval(span: Span) -> Retrieval:
 
 
 def tool(span: Span) -> Tool:
-    result = span.attributes.get("output.value")
+    result = span.first("output.value")
     wrapper = mapping(result)
     if "raw_output" in wrapper and not wrapper.get("is_error"):  # LlamaIndex's.
         result = unblocked(wrapper.get("blocks") or wrapper["raw_output"])
     return Tool(
-        name=optional_text(span.attributes.get("tool.name")),
-        arguments=parsed(span.attributes.get("input.value")),
+        name=optional_text(span.first("tool.name")),
+        arguments=parsed(span.first("input.value")),
         result=result,
     )
 
 
 def exchange(span: Span) -> tuple[Any, Any]:
-    return span.attributes.get("input.value"), span.attributes.get("output.value")
+    return span.first("input.value"), span.first("output.value")
 
 
 def _final_answer(reply: Message | None) -> Message | None:

@@ -23,6 +23,7 @@ from tidegauge.otlp.usage import UNKNOWN, Usage, total, usage_of
 from tidegauge.otlp.wire import Piece
 from tidegauge.traces.conversation import question_of, turns_of
 from tidegauge.traces.fields import ID_LIMIT, as_name, as_text
+from tidegauge.traces.shapes import first_of
 from tidegauge.traces.steps import Step
 from tidegauge.traces.trace import IGNORED_FIELDS, OVERWRITTEN_CALLS, Trace
 from tidegauge.traces.usage import has_tokens
@@ -164,10 +165,8 @@ def _first_step(work: Work) -> Node | None:
 
 
 def _named(attributes: Attributes, keys: Sequence[str], limit: int | None = None) -> str | None:
-    for key in keys:
-        if key in attributes:
-            return as_name(as_text(attributes[key]), limit) or None
-    return None
+    value = first_of(attributes, keys)
+    return None if value is None else as_name(as_text(value), limit) or None
 
 
 def _response_ids(work: Work) -> tuple[str, ...]:

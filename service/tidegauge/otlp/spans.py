@@ -93,9 +93,7 @@ class Span(Struct, eq=False):
 def read_span(span: trace_pb2.Span, service: Service) -> Span:
     span_id, pairs = span.span_id, span.attributes[:]  # A list is walked faster than a field.
     attributes = read_attributes(pairs)
-    parent_id = (
-        parent if (parent := span.parent_span_id).strip(b"\0") and parent != span_id else b""
-    )
+    parent_id = parent if any(parent := span.parent_span_id) and parent != span_id else b""
     events = [_event(span_id, each) for each in span.events] if span.events else ()
     start, end = span.start_time_unix_nano, span.end_time_unix_nano
     failed = span.status.code == _FAILED or bool(attributes.get("error.type"))

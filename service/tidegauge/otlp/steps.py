@@ -108,17 +108,19 @@ class Work:
     def _measure(self, step: Step, attempts: Sequence[Node]) -> None:
         """Give it the time and usage of all its attempts."""
         node, start = attempts[-1], attempts[0].span.start
-        end = node.span.end if node.span.open_until is None else self._end_of_open(node.span)
-        step.start_ms, step.latency_ms = _ms(start - self._start), _ms(end - start)
+        step.start_ms, step.latency_ms = _ms(start - self._start), _ms(self._end(node) - start)
         if call := self.calls.get(node):
             used = total([views.usage(self.views[each]) for each in attempts])
             step.input_tokens, step.output_tokens = used.input, used.output
             step.cached_tokens, step.cost = used.cached, used.cost
             step.model = optional_text(call.model)
 
-    def _end_of_open(self, span: Span) -> int:
+    def _end(self, node: Node) -> int:
+        span = node.span
+        if span.open_until is None:
+            return span.end
         following = bisect_right(self._starts, span.start)
-        return min([span.open_until or span.end, *self._starts[following : following + 1]])
+        return min([span.open_until, *self._starts[following : following + 1]])
 
     @cached_property
     def _starts(self) -> list[int]:

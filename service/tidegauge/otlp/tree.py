@@ -117,8 +117,6 @@ class Tree:
 
 def _spans(pieces: Sequence[Piece]) -> list[Span]:
     """Each once, in order of starting, with its log records among its events."""
-    if len(pieces) == 1 and not pieces[0].logs:
-        return sorted(pieces[0].spans.values(), key=_BY_START)
     spans: dict[bytes, Span] = {}
     logs: dict[bytes, Event] = {}
     for piece in reversed(pieces):

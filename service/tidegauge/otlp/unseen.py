@@ -71,7 +71,7 @@ def _uncut(span: Span, longest: dict[str, str]) -> Span:
 def _shows_a_cut(span: Span, key: str, value: str) -> bool:
     if "truncated" in value[-60:].lower() and _CUT_MARK.search(value[-60:]):
         return True
-    if "{" not in value or not _JSON.match(value):
+    if not _JSON.match(value):
         return False
     is_closed = value.rstrip()[-1:] == ("]" if value[0] == "[" else "}")
     return not is_closed and _is_tracers_json(span, key)

@@ -131,7 +131,5 @@ def _cost(span: Span) -> float | None:
 
 
 def _tokens(value: object) -> int | None:
-    if type(value) is int:
-        return value if 0 <= value < 10**11 else None
     digits = str(value).removesuffix(".0")
     return int(digits) if digits.isdecimal() and len(digits) < 12 else None

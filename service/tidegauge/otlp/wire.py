@@ -22,7 +22,6 @@ from tidegauge.traces.fields import CLOCK_SKEW
 from tidegauge.traces.packing import Encoding
 
 ID_SIZE = 8
-_NO_TRACE, _NO_SPAN = bytes(16), bytes(ID_SIZE)
 _HELD_AT_ONCE = 2_000
 ITEM_LIMIT = 100_000
 _COPY_LIMIT = 64 * 2**20
@@ -123,7 +122,7 @@ def split_logs(request: ExportLogsServiceRequest, now: datetime | None, export: 
             event = _event(record)
             if not event.name.startswith("gen_ai."):
                 continue
-            if len(record.trace_id) != 16 or record.trace_id == _NO_TRACE:
+            if not _is_id(record.trace_id, 16):
                 if tied := [each for each in evaluations_in([event], "") if each.response_id]:
                     export.piece(b"", Encoding.LOGS, service).evaluations += tied
                 else:
@@ -167,16 +166,15 @@ def _head(number: int, size: int) -> bytes:
 
 
 def _fault(trace_id: bytes, span: Span, latest: int) -> str | None:
-    if (
-        len(trace_id) != 16
-        or len(span.id) != ID_SIZE
-        or trace_id == _NO_TRACE
-        or span.id == _NO_SPAN
-    ):
+    if not (_is_id(trace_id, 16) and _is_id(span.id, ID_SIZE)):
         return "invalid_id"
     if not span.end:
         return "no_time"
     return "future_time" if span.end > latest else None
+
+
+def _is_id(value: bytes, size: int) -> bool:
+    return len(value) == size and any(value)
 
 
 def _event(record: LogRecord) -> Event:

@@ -111,7 +111,7 @@ class Texts:
     def _question(self) -> str:
         """Where the input is a whole prompt, the search's query is the only question there is."""
         asked = self.evidence.trace.input
-        if asked and not [each for each in self._passages[:20] if each[:80].strip() in asked]:
+        if asked and not any(passage[:80].strip() in asked for passage in self._passages[:20]):
             return asked
         return "\n".join(step.query or "" for step in self.evidence.retrievals.values())
 

@@ -1,10 +1,12 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.programs import eventually
+from tidegauge.server import cores
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs two cores on Linux"
@@ -36,3 +38,10 @@ def test_threads_share_a_core_only_during_a_flood_and_a_new_worker_never_does():
         service.stdin.write("flood\nworker\n")
         assert os.sched_getaffinity(int(service.stdout.readline())) == allowed
         eventually(lambda: os.sched_getaffinity(service.pid) == allowed)
+
+
+def test_only_the_thread_that_gives_way_loses_priority():
+    before = os.nice(0)
+    with ThreadPoolExecutor(1, initializer=cores.give_way) as helper:
+        assert helper.submit(os.nice, 0).result() > before or before == 19
+    assert os.nice(0) == before

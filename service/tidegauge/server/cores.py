@@ -1,7 +1,7 @@
-"""Keeping the service's threads on one core while traces flood in. Only Linux can.
+"""How the service's threads share the cores while traces flood in. Only Linux can be told.
 
 They take turns with the interpreter's lock in any case. Spread over cores, each turn must wake a
-core, and they crowd the worker off its own.
+core, and they crowd the worker off its own. So they are kept on one.
 """
 
 import ctypes
@@ -14,6 +14,8 @@ from pathlib import Path
 
 _HELD_SECONDS = 1.0
 _FREE_SECONDS = 0.02  # In which the system may move them to a quieter core.
+# Not the lowest priority: on a busy machine, a starved thread would sit on the interpreter's lock.
+_NICENESS = 5
 _ALLOWED = os.sched_getaffinity(0) if sys.platform == "linux" else set[int]()
 
 
@@ -27,6 +29,13 @@ def set_free(process_id: int) -> None:
     """A process that began during a flood would stay on that one core."""
     if _ALLOWED:
         _confine(process_id, _ALLOWED)
+
+
+def give_way() -> None:
+    """Let the other threads go before this one. Elsewhere, the whole process would slow down."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # A sandbox forbids this.
+            os.nice(_NICENESS)
 
 
 def _gather(flood: threading.Event) -> None:

@@ -18,6 +18,7 @@ from tidegauge.config import Settings
 from tidegauge.ingest.arrivals import read_export
 from tidegauge.ingest.preparing import Job, R, prepare
 from tidegauge.otlp.encodings import PROTOBUF
+from tidegauge.server import cores
 from tidegauge.server.worker import Worker
 from tidegauge.traces.packing import Encoding
 
@@ -36,7 +37,8 @@ class Workshop:
         self.is_being_read: Callable[[], bool] = lambda: False
         self._worker = Worker()
         self._couriers = ThreadPoolExecutor(_KEPT_BUSY_BY + 1, "courier")
-        self._helper = ThreadPoolExecutor(1, "helper")
+        # A commit comes first: the senders that it answers bring the worker its next batches.
+        self._helper = ThreadPoolExecutor(1, "helper", cores.give_way)
         self._is_warm = self._is_helping = False
         self._is_gathering = False  # A task is about to take the group.
         self.flood = threading.Event()  # Set whenever there is work for both cores.

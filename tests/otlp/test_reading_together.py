@@ -23,9 +23,9 @@ def test_traces_read_together_are_as_if_each_were_read_alone():
 
 
 def test_a_fault_in_reading_one_trace_costs_the_others_nothing(monkeypatch):
-    some, tree = PIECES[:3], request.Tree
+    some, tree = PIECES[:3], request.tree_of
     first, _, last = read_each(some, SETTINGS)
-    monkeypatch.setattr(request, "Tree", lambda p: 1 / 0 if p[0] is some[1] else tree(p))
+    monkeypatch.setattr(request, "tree_of", lambda p: 1 / 0 if p[0] is some[1] else tree(p))
     before, spoiled, after = read_each(some, SETTINGS)
     assert (before, after) == (first, last)
     assert IGNORED_FIELDS in spoiled.trace.attributes

@@ -20,13 +20,13 @@ from tidegauge.attribution.crashes import Guard
 from tidegauge.attribution.evidence import Evidence, Receipt, excerpt
 from tidegauge.attribution.expectations import unchecked_expectations
 from tidegauge.attribution.outcome import Decision, decide
-from tidegauge.attribution.signs import look_for
-from tidegauge.attribution.signs.overlap import Texts
+from tidegauge.attribution.signs import look_for_signs
 from tidegauge.config import AppSettings
+from tidegauge.lockstep import Staged, alone
 from tidegauge.traces.assessment import LAYERS, Assessment, Basis, Finding, pattern_of
 from tidegauge.traces.reasoning import without_reasoning
 from tidegauge.traces.trace import Trace
-from tidegauge.vocabulary import Layer, Outcome, Reason, Sign, Status
+from tidegauge.vocabulary import Layer, Outcome, Reason, Status
 
 # Raise this with any change that can alter an assessment.
 CHECKS_VERSION = 2
@@ -39,9 +39,7 @@ _CHECKS = {
     Layer.CONTEXT: context.check,
     Layer.GENERATION: generation.check,
 }
-_COSTLY = {Layer.CONTEXT, Layer.GENERATION}  # Each is a stage of its own.
 _OVERALL = {Layer.END_TO_END}
-_SIGNS = tuple(Sign)
 _AT_FIRST = dict.fromkeys(LAYERS, Status.NOT_OBSERVED) | {Layer.END_TO_END: Status.PASS}
 # These failures rest on something being absent, from the step itself or from any other.
 _ABSENT_HERE = {
@@ -70,16 +68,12 @@ def assess(
     trace: Trace, settings: AppSettings, receipts: Mapping[str, Receipt] | None = None
 ) -> Assessment:
     """`receipts` are those that this trace's idempotency keys were first seen with."""
-    return next(filter(None, assess_in_stages(trace, settings, receipts)))
+    return alone(assess_in_stages(trace, settings, receipts))
 
 
 def assess_in_stages(
     trace: Trace, settings: AppSettings, receipts: Mapping[str, Receipt] | None = None
-) -> Iterator[Assessment | None]:
-    """None after each stage, and then the assessment. The stages are the same for every trace.
-
-    Many that take each stage together are faster, as its code stays in the processor's cache.
-    """
+) -> Staged[Assessment]:
     trace = without_reasoning(trace)
     guard = Guard(trace.id)
     try:
@@ -87,17 +81,16 @@ def assess_in_stages(
     except Exception:
         guard.note("outcome")
         decision = Decision(Outcome.UNDETERMINED, Basis.NO_CONTENT)
-    yield None
+    yield
 
     evidence = Evidence(trace, settings, decision.outcome, receipts or {})
     ran = {step.layer for step in evidence.work.values()}
     checked, unchecked = _check_calls(evidence, guard) if evidence.expected.of_calls else ([], [])
     for layer, check in _CHECKS.items():
-        if layer in _COSTLY:
-            yield None
+        yield
         if layer in ran:
             checked += guard.run(layer, check(evidence))
-    yield None
+    yield
 
     findings = _settle(evidence, checked, _CHECKS)
     idle = _idle_layers(evidence, findings)
@@ -125,16 +118,9 @@ def assess_in_stages(
         if statuses[finding.layer] is not Status.FAIL:
             statuses[finding.layer] = finding.reason.status
     first = next(iter(failures or _failures(findings)), None)
-    yield None
 
-    texts, sightings = Texts(evidence), {}
-    for sign in _SIGNS:
-        try:
-            if sighting := look_for(sign, texts):
-                sightings[sign] = sighting
-        except Exception:
-            guard.note("signs")
-        yield None
+    sightings = yield from look_for_signs(evidence, guard)
+    yield
 
     signs = [sign for sign, sighting in sightings.items() if sighting.is_shown]
     sole_doubts = [sign for sign in signs if statuses[sign.layer] is Status.PASS]
@@ -154,7 +140,7 @@ def assess_in_stages(
         frozenset(sole_doubts),
     )
     version = checks_version(settings)
-    yield Assessment(
+    return Assessment(
         pattern, decision.basis, decision.phrase, tuple(findings), version, tuple(guard.crashed)
     )
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import cycle
 from typing import Protocol
 
 import structlog
@@ -20,6 +19,7 @@ from tidegauge.config import AppSettings, Settings
 from tidegauge.ingest.said import parts_of
 from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.measures import About, Trait
+from tidegauge.lockstep import together
 from tidegauge.traces.assessment import Assessment
 from tidegauge.traces.fields import as_name
 from tidegauge.traces.steps import Generation, Selection
@@ -74,26 +74,14 @@ def check_ahead(items: Iterable[Checkable], settings: Settings) -> None:
     with suppress(Exception):
         for start in range(0, len(able), at_once):
             some, traces = zip(*able[start : start + at_once], strict=True)
-            checked = _checked(traces, _together(traces, settings, deadline), settings)
+            runs = [assess_in_stages(trace, settings.app(trace.app)) for trace in traces]
+            checked = _checked(traces, together(runs, deadline), settings)
             for item, found in zip(some, checked, strict=True):
                 item.keep(found)
 
 
 def _needs_store(trace: Trace) -> bool:
     return bool(trace.suite) or any(receipts_in(trace.steps))
-
-
-def _together(traces: Sequence[Trace], settings: Settings, deadline: float) -> list[Assessment]:
-    runs = [assess_in_stages(trace, settings.app(trace.app)) for trace in traces]
-    assessments: list[Assessment] = []
-    for run in cycle(runs):
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        if assessment := next(run):
-            assessments.append(assessment)
-            if run is runs[-1]:
-                break
-    return assessments
 
 
 def _assessed(

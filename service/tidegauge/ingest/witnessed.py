@@ -11,11 +11,12 @@ from tidegauge.attribution.outcome import decide
 from tidegauge.config import Settings
 from tidegauge.ingest.rebuild import pieces_of, traces_by_id
 from tidegauge.ledger import fragments
+from tidegauge.lockstep import alone
 from tidegauge.otlp.exchange import at_entry, is_stopped_by_guard
 from tidegauge.otlp.request import stated_of_request
 from tidegauge.otlp.stated import overlay
 from tidegauge.otlp.steps import Work
-from tidegauge.otlp.tree import Tree
+from tidegauge.otlp.tree import tree_of
 from tidegauge.traces.assessment import Basis
 from tidegauge.traces.content import Content
 from tidegauge.traces.native import read_fields
@@ -38,7 +39,7 @@ def witnessed(
     if kept[0].encoding is Encoding.NATIVE:
         stated, _ = read_fields(orjson.loads(kept[0].unpack()))
     else:
-        tree = Tree(pieces_of(kept))
+        tree = alone(tree_of(pieces_of(kept)))
         question, answer = at_entry(tree)
         recorded = Trace(app=trace.app, input=question, output=answer)
         stated = overlay(recorded, stated_of_request(tree, Work(tree)), [])

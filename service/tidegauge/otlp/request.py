@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,13 +10,14 @@ import structlog
 from msgspec import Struct
 
 from tidegauge.config import Settings
+from tidegauge.lockstep import Staged, alone, together
 from tidegauge.otlp import announced
 from tidegauge.otlp.dialect import MODEL, OTHER
 from tidegauge.otlp.exchange import answer_in, question_in
 from tidegauge.otlp.spans import Attributes, Span, moment
 from tidegauge.otlp.stated import overlay, stated_on
 from tidegauge.otlp.steps import STEP_ROLES, Work
-from tidegauge.otlp.tree import Node, Tree
+from tidegauge.otlp.tree import Node, Tree, tree_of
 from tidegauge.otlp.unseen import replied_without_text
 from tidegauge.otlp.usage import UNKNOWN, Usage, total, usage_of
 from tidegauge.otlp.wire import Piece
@@ -65,32 +65,32 @@ class Request(Struct):
 
 def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> Request | None:
     """None where no span has come, or none but an evaluator's."""
+    return alone(_reading(trace_id, pieces, settings))
+
+
+def read_each(pieces: Sequence[Piece], settings: Settings) -> Iterator[Request | None]:
+    """What `read_request` makes of each piece, as the whole of its trace."""
+    for start in range(0, len(pieces), _TOGETHER):
+        some = pieces[start : start + _TOGETHER]
+        yield from together(_reading(piece.trace_id, [piece], settings) for piece in some)
+
+
+def _reading(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> Staged[Request | None]:
     if announcement := announced.own_span(announced.ANNOUNCEMENT, pieces):
         traced = read_request(trace_id, announced.apps_own(pieces), settings)
         reply, own = announced.own_span(announced.REPLY, pieces), traced.trace if traced else None
         case = announced.as_case(trace_id, announcement, reply, own, settings)
         return Request(case, reply is not None, [])
     try:
-        tree = Tree(pieces)
-        return _request(trace_id, tree, Work(tree), settings) if tree.nodes else None
+        tree = yield from tree_of(pieces)
+        if not tree.nodes:
+            return None
+        work = Work(tree)
+        yield
+        return (yield from _request(trace_id, tree, work, settings))
     except Exception:  # A fault of ours must cost neither the rest of a batch, nor the count.
         log.exception("could not read a trace", trace_id=trace_id)
         return _unread(trace_id, [span for piece in pieces for span in piece.spans.values()])
-
-
-def read_each(pieces: Sequence[Piece], settings: Settings) -> Iterator[Request | None]:
-    """What `read_request` makes of each piece, as the whole of its trace.
-
-    Many go through a stage together, which is faster as its code stays in the processor's cache.
-    """
-    for start in range(0, len(pieces), _TOGETHER):
-        some, read = dict(enumerate(pieces[start : start + _TOGETHER])), {}
-        with suppress(Exception):  # Read one by one, a fault is logged and costs only its trace.
-            trees = {n: Tree([p]) for n, p in some.items() if announced.ANNOUNCEMENT not in p.spans}
-            works = {n: Work(tree) for n, tree in trees.items() if tree.nodes}
-            read = {n: _request(some[n].trace_id, trees[n], works[n], settings) for n in works}
-        for n, piece in some.items():
-            yield read.get(n) or read_request(piece.trace_id, [piece], settings)
 
 
 def _unread(trace_id: str, spans: Sequence[Span]) -> Request:
@@ -105,18 +105,15 @@ def _unread(trace_id: str, spans: Sequence[Span]) -> Request:
     return Request(trace, True, [])
 
 
-def _request(trace_id: str, tree: Tree, work: Work, settings: Settings) -> Request:
+def _request(trace_id: str, tree: Tree, work: Work, settings: Settings) -> Staged[Request]:
     root, top = tree.root, _first_step(work)
     faults: list[str] = []
     lead = top or root or tree.nodes[0]
     service = lead.span.service
     stated = stated_on(service.attributes) | stated_of_request(tree, work)
     app = settings.app(as_name(as_text(stated["app"])) if "app" in stated else service.name)
-    steps = work.steps(app.retriever_tools, faults)
-    start, end = (root.span.start, root.span.end) if root else _extent(tree)
-    attributes, usage = _attributes(tree), _usage(steps, tree)
+    steps = yield from work.steps(app.retriever_tools, faults)
 
-    segment = (app.segment_attribute,) if app.segment_attribute else ()
     # The answer is on the way from the root to the last step, and nowhere to the side of it.
     last = work.ordered[-1] if work.ordered else lead
     way = last.ancestry()[::-1]
@@ -124,6 +121,12 @@ def _request(trace_id: str, tree: Tree, work: Work, settings: Settings) -> Reque
     answer = answer_in(enclosing)
     if answer == "" and (last.span.interrupted or replied_without_text(last.span)):
         answer = None
+    question = question_in(enclosing) or _first_question(work)
+    yield
+
+    start, end = (root.span.start, root.span.end) if root else _extent(tree)
+    attributes, usage = _attributes(tree), _usage(steps, tree)
+    segment = (app.segment_attribute,) if app.segment_attribute else ()
     trace = Trace(
         id=trace_id,
         app=service.name,
@@ -135,7 +138,7 @@ def _request(trace_id: str, tree: Tree, work: Work, settings: Settings) -> Reque
         segment=_named(attributes, segment),
         user=_named(attributes, _USER, ID_LIMIT),
         session=_named(attributes, _SESSION, ID_LIMIT),
-        input=question_in(enclosing) or _first_question(work),
+        input=question,
         output=answer,
         error=_error(tree) or (_unreported_error(root, last) if answer is None else None),
         input_tokens=usage.input,
@@ -144,6 +147,8 @@ def _request(trace_id: str, tree: Tree, work: Work, settings: Settings) -> Reque
         conversation=turns_of(work.last_prompt) or (),  # Empty says that it was not captured.
         partial=root is None,
     )
+    yield
+
     trace = overlay(trace, stated, faults)
     if (kept := _keep_probability(lead.span)) or (root and (kept := _keep_probability(root.span))):
         trace.sample_rate, trace.sampled_by = kept, "tracestate"

@@ -7,6 +7,7 @@ from itertools import dropwhile, takewhile, zip_longest
 from operator import attrgetter
 
 from tidegauge.errors import InputError
+from tidegauge.lockstep import Staged
 from tidegauge.otlp import hosted_agent, views
 from tidegauge.otlp.dialect import AID, JUDGE, MODEL, OTHER, RETRIEVAL, TOOL, ModelCall
 from tidegauge.otlp.exchange import answer_in
@@ -73,7 +74,7 @@ class Work:
                 return self.calls[node].prompt
         return []
 
-    def steps(self, retrievers: Collection[str], faults: list[str]) -> list[Step]:
+    def steps(self, retrievers: Collection[str], faults: list[str]) -> Staged[list[Step]]:
         ordered = self.ordered
         has_tool_spans = has_context = False
         for node in ordered:
@@ -100,6 +101,7 @@ class Work:
                 steps.append(overlay(step, node.stated, faults) if node.stated else step)
                 searched |= isinstance(step, Retrieval)
             attempts = []
+            yield
         for node in self.graders:
             steps.append(verdict := self._verdict(node))
             self._measure(verdict, [node])

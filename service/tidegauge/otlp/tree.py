@@ -7,6 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tidegauge.lockstep import Staged
 from tidegauge.otlp import (
     adk,
     genai,
@@ -74,8 +75,7 @@ class Node(Struct, eq=False):
 class Tree:
     """The same for any order of arrival. `nodes` has parents first, and nothing of a judge's."""
 
-    def __init__(self, pieces: Sequence[Piece]) -> None:
-        nodes = _nodes(without_cut_values(_spans(pieces)))
+    def __init__(self, nodes: dict[bytes, Node]) -> None:
         # Not on the nodes, where it would make cycles that only the garbage collector can free.
         self._children: defaultdict[Node | None, list[Node]] = defaultdict(list)
         for node, parent in _parents(nodes).items():
@@ -113,6 +113,16 @@ class Tree:
             if is_call and litellm.is_apps_own(node.span, [c.span for c in self.children(node)]):
                 return True
         return False
+
+
+def tree_of(pieces: Sequence[Piece]) -> Staged[Tree]:
+    spans = without_cut_values(_spans(pieces))
+    yield
+    nodes = _nodes(spans)
+    yield
+    tree = Tree(nodes)
+    yield
+    return tree
 
 
 def _spans(pieces: Sequence[Piece]) -> list[Span]:

@@ -12,10 +12,11 @@ from sqlalchemy import Connection
 
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.ledger import fragments
+from tidegauge.lockstep import alone
 from tidegauge.otlp import announced
 from tidegauge.otlp.dialect import ModelCall
 from tidegauge.otlp.steps import Work
-from tidegauge.otlp.tree import Tree
+from tidegauge.otlp.tree import tree_of
 from tidegauge.otlp.wire import Piece
 from tidegauge.traces.messages import Message, read_messages
 from tidegauge.traces.packing import Encoding
@@ -54,7 +55,7 @@ def _in_fields(trace: Trace) -> Prompts:
 
 def _in_spans(trace: Trace, pieces: Sequence[Piece]) -> Prompts | None:
     try:
-        tree = Tree(announced.apps_own(pieces))
+        tree = alone(tree_of(announced.apps_own(pieces)))
         work = Work(tree) if tree.nodes else None
     except Exception:  # Ingest counts a trace that it cannot read, so its page must open too.
         log.exception("could not read a trace", trace_id=trace.id)

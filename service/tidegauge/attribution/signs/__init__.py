@@ -1,16 +1,18 @@
-"""Signs: rules that are too weak to fail one request, and strong as a rate."""
+"""Signs: rules that are too weak to fail one request, and strong as a rate.
+
+A sign that would cost too much is not sought, and its rate leaves the request out.
+"""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from tidegauge.attribution.allowance import ExhaustedError
+from tidegauge.attribution.crashes import Guard
 from tidegauge.attribution.evidence import Evidence
 from tidegauge.attribution.signs import repetition
 from tidegauge.attribution.signs.overlap import Texts
 from tidegauge.attribution.signs.sighting import Sighting
+from tidegauge.lockstep import Staged
 from tidegauge.vocabulary import Sign
-
-T = TypeVar("T")
 
 _RULES: dict[Sign, Callable[[Texts], Sighting | None]] = {
     Sign.OFF_TOPIC: Texts.off_topic,
@@ -26,21 +28,24 @@ _LEVELS: dict[Sign, Callable[[Texts], float | None]] = {
 }
 
 
-def look_for(sign: Sign, texts: Texts) -> Sighting | None:
-    """None if its rate does not count this request. A suite's case has expectations instead."""
-    evidence = texts.evidence
-    is_sought = not evidence.trace.suite and evidence.checks_for(sign.reason)
-    return _look(_RULES[sign], texts) if is_sought else None
+def look_for_signs(evidence: Evidence, guard: Guard) -> Staged[dict[Sign, Sighting]]:
+    """Those whose rates count this request. A suite's case has expectations instead."""
+    texts, sightings = Texts(evidence), {}
+    for sign, rule in () if evidence.trace.suite else _RULES.items():
+        yield
+        try:
+            if evidence.checks_for(sign.reason) and (sighting := rule(texts)):
+                sightings[sign] = sighting
+        except ExhaustedError:
+            continue
+        except Exception:
+            guard.note("signs")
+    return sightings
 
 
 def level_of(sign: Sign, evidence: Evidence) -> float | None:
     """The number that the sign's rule cuts at a threshold. Higher is nearer to showing it."""
-    return _look(_LEVELS[sign], Texts(evidence))
-
-
-def _look(rule: Callable[[Texts], T | None], texts: Texts) -> T | None:
-    """A sign that would cost too much is not sought, and its rate leaves the request out."""
     try:
-        return rule(texts)
+        return _LEVELS[sign](Texts(evidence))
     except ExhaustedError:
         return None

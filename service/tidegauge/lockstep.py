@@ -1,0 +1,39 @@
+"""Taking many traces through the same work, a stage at a time.
+
+A processor is quickest at code that it has just run. Reading and checking one trace takes more
+code than its caches hold, so a hundred traces are done sooner if all take one stage before any
+takes the next. Such work is a generator with a bare `yield` between stages, of 5 to 20 µs each.
+"""
+
+import math
+import time
+from collections.abc import Generator, Iterable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Staged = Generator[None, None, T]
+
+
+def alone(work: Staged[T]) -> T:
+    try:
+        while True:
+            next(work)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+
+
+def together(works: Iterable[Staged[T]], deadline: float = math.inf) -> list[T]:
+    """Their results, in order. `TimeoutError` once the monotonic clock is past the deadline."""
+    unfinished = dict(enumerate(works))
+    results: list[Any] = [None] * len(unfinished)
+    while unfinished:
+        for place, work in list(unfinished.items()):
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            try:
+                next(work)
+            except StopIteration as end:
+                results[place] = end.value
+                del unfinished[place]
+    return results

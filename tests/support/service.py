@@ -104,7 +104,10 @@ class Service(Api):
                 for row in connection.execute(table.select())
             ]
         return repr(
-            [(*row, Fragment(*row).unpack()) if "packed" in row._fields else row for row in rows]
+            [
+                (*row, Fragment(*row[1:]).unpack()) if "packed" in row._fields else row
+                for row in rows
+            ]
         )
 
     def watch(self, traces=()):

@@ -18,7 +18,6 @@ from tidegauge.ingest.checking import Checked
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.evaluations import record_evaluations
 from tidegauge.ingest.rebuild import pieces_of
-from tidegauge.ledger import fragments
 from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.rows import IS_DUE, entries
@@ -46,7 +45,6 @@ class Assembler:
         ledger = Ledger(connection, ids)
         erased = _erased(connection, ids)
         results: list[int | InputError] = []
-        new: list[Fragment] = []
         fresh: dict[str, list[Arrival]] = {}
         for each in arrivals:
             entry = ledger.get(each.trace_id)
@@ -54,10 +52,9 @@ class Assembler:
             unseen = b"" if entry.id in erased else self._too_old(each, now) or _unseen(entry, each)
             results.append(len(unseen) // ID_SIZE if isinstance(unseen, bytes) else unseen)
             if isinstance(unseen, bytes) and unseen:
-                new.append(Fragment(entry.id, len(seen) // ID_SIZE, each.encoding, each.packed))
+                ledger.keep(Fragment(entry.id, len(seen) // ID_SIZE, each.encoding, each.packed))
                 fresh.setdefault(entry.id, []).append(each)
                 ledger.put(structs.replace(entry, spans=seen + unseen))
-        fragments.append(connection, new)
         due = [key for key, came in fresh.items() if self._is_due(ledger, key, came, now)]
         whole = {k: came[0].alone for k, came in fresh.items() if _is_all(ledger.get(k), came)}
         self._assess(ledger, due, whole, now, settled=False)
@@ -110,7 +107,7 @@ class Assembler:
         connection, ready = ledger.connection, self._admitted_as_checked(ledger, whole, now)
         read = {key: each for key, each in whole.items() if isinstance(each, Request)}
         unchecked = [key for key in trace_ids if key not in ready]
-        stored = fragments.load(connection, [key for key in unchecked if key not in read])
+        stored = ledger.sent([key for key in unchecked if key not in read])
         requests: list[tuple[Request, State]] = []
         for key in unchecked:
             entry = ledger.get(key)

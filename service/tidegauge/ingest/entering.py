@@ -5,7 +5,6 @@ from datetime import datetime
 
 from msgspec.structs import replace
 from prometheus_client import Counter
-from sqlalchemy import Connection
 
 from tidegauge.config import Settings
 from tidegauge.feedback.model import Feedback
@@ -45,7 +44,7 @@ def enter(
         old = before[each.entry.id]
         ledger.put(_merged(each.entry, old, repeats.get(old.id, old.repeat)))
     entries = [ledger.get(key) for key in before]
-    _index(connection, checked, before, now)
+    _index(ledger, checked, before, now)
     breaches.queue(connection, entries)
     ratings = {e.id: names for e in entries if (names := settings.app(e.app).feedback_scores)}
     attribute_early_scores(ledger, ratings)
@@ -65,13 +64,13 @@ def _checked(ledger: Ledger, traces: Sequence[Trace], settings: Settings) -> lis
 
 
 def _index(
-    connection: Connection, checked: Sequence[Checked], before: Mapping[str, Entry], now: datetime
+    ledger: Ledger, checked: Sequence[Checked], before: Mapping[str, Entry], now: datetime
 ) -> None:
     """Where the stored entry has no time, the trace is new: it has no words or comments yet."""
     said = {each.entry.id: each.said for each in checked}
     again = {key: said.pop(key) for key, entry in before.items() if entry.time}
-    text_index.add(connection, said, now)
-    text_index.queue(connection, again, now)
+    text_index.add(ledger.connection, said, ledger.shelf_of, now)
+    text_index.queue(ledger.connection, again, now)
 
 
 def _merged(entry: Entry, before: Entry, repeat: bool | None) -> Entry:

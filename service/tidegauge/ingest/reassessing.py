@@ -12,7 +12,7 @@ from tidegauge.ingest.assembler import Assembler
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.rebuild import rebuild
 from tidegauge.ledger.entry import State
-from tidegauge.ledger.fragments import fragments
+from tidegauge.ledger.fragments import kept_among
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.rows import entries
 from tidegauge.store.database import Database
@@ -55,9 +55,7 @@ def reassess(
 
 def _batch(connection: Connection, ids: list[str], settings: Settings, clock: Clock) -> Reassessed:
     ledger = Ledger(connection, ids)
-    kept = set(
-        connection.scalars(select(fragments.c.trace_id).where(fragments.c.trace_id.in_(ids)))
-    )
+    kept = kept_among(connection, ids)
     before = [ledger.get(trace_id) for trace_id in ids if trace_id in kept]
     native = rebuild(connection, [entry for entry in before if entry.spans is None], settings)
     enter(ledger, list(native.values()), settings, clock())

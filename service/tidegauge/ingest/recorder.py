@@ -12,7 +12,6 @@ from tidegauge.feedback.record import turn_away
 from tidegauge.ingest.admission import Admission
 from tidegauge.ingest.entering import enter
 from tidegauge.ingest.posted import Posted, read_posted
-from tidegauge.ledger import fragments
 from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.tombstones import Erased
@@ -38,7 +37,7 @@ class NativeRecorder:
         if unseen := [key for key in erased if ledger.get(key).state is State.AWAITED]:
             turn_away(ledger, unseen, now)
         refused = self._admission.refusals(connection, [a.subject for a in arrivals], now)
-        earlier = fragments.load(connection, ledger.stored_ids)
+        earlier = ledger.sent(ledger.stored_ids)
         new: dict[str, Posted] = {}
         results: list[Stored | InputError] = []
         for arrival in arrivals:
@@ -53,10 +52,10 @@ class NativeRecorder:
                 results.append(_resent(arrival, earlier[trace_id], self.settings))
             else:
                 new[trace_id] = arrival
+                ledger.keep(arrival.fragment)
                 results.append(Stored(trace_id))
         enter(ledger, [arrival.content for arrival in new.values()], self.settings, now)
         ledger.write()
-        fragments.append(connection, [arrival.fragment for arrival in new.values()])
         return results
 
 

@@ -1,17 +1,19 @@
 """The only way in which entries change, so that the rollups always equal a recount of them."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, select
 
-from tidegauge.ledger import catalog, stamping, text_index
+from tidegauge.ledger import catalog, fragments, stamping, text_index
 from tidegauge.ledger.entry import Entry
-from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.measures import Spelled
 from tidegauge.ledger.rollups import Changes
 from tidegauge.ledger.rows import entries, entry_of, row_of
 from tidegauge.store.among import among_keys
 from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
+from tidegauge.traces.packing import Fragment
 
 _LOCKING = select(entries).where(among_keys(entries.c.id)).order_by(entries.c.id).with_for_update()
 
@@ -27,11 +29,14 @@ class Ledger:
         self.connection = connection
         self._stored: dict[str, Entry] = {}
         self._spelled: dict[str, Spelled] = {}
+        self._shelves: dict[str, int] = {}
         self._changed: dict[str, Entry] = {}
+        self._sent: list[Fragment] = []
         for chunk in chunks(sorted(set(trace_ids))):
             for row in connection.execute(_LOCKING, {"keys": chunk}).all():
                 self._stored[row.id] = entry_of(row)
                 self._spelled[row.id] = Spelled(row.code, row.causes, row.traits)
+                self._shelves[row.id] = row.shelf
 
     @property
     def stored_ids(self) -> list[str]:
@@ -44,14 +49,35 @@ class Ledger:
     def put(self, entry: Entry) -> None:
         self._changed[entry.id] = entry
 
+    def keep(self, fragment: Fragment) -> None:
+        """Of a trace whose entry is stored, or is put before the ledger is written."""
+        self._sent.append(fragment)
+
+    def sent(self, trace_ids: Sequence[str]) -> defaultdict[str, list[Fragment]]:
+        """Each trace's fragments as they now stand, in the order of their arrival."""
+        found = fragments.load(self.connection, [key for key in trace_ids if key in self._stored])
+        if wanted := set(trace_ids):
+            for fragment in self._sent:
+                if fragment.trace_id in wanted:
+                    found[fragment.trace_id].append(fragment)
+        return found
+
+    def shelf_of(self, trace_id: str) -> int:
+        return self._shelves[trace_id] if trace_id in self._stored else self._new_shelf
+
+    @cached_property
+    def _new_shelf(self) -> int:
+        return fragments.next_shelf(self.connection)
+
     def discard(self, trace_ids: Collection[str]) -> None:
         """Drop traces, with what was sent of them. Whatever they added to the rollups stays."""
         for trace_id in trace_ids:
             self._stored.pop(trace_id, None)
             self._changed.pop(trace_id, None)
-        stamping.delete_entries(self.connection, entries.c.id.in_(trace_ids))
-        self.connection.execute(delete(fragments).where(fragments.c.trace_id.in_(trace_ids)))
+        self._sent = [each for each in self._sent if each.trace_id not in trace_ids]
+        fragments.forget(self.connection, trace_ids)
         text_index.forget(self.connection, trace_ids)
+        stamping.delete_entries(self.connection, entries.c.id.in_(trace_ids))  # It leads to those.
 
     def write(self) -> None:
         """Write the changed entries. Each takes its old contribution back from the rollups."""
@@ -59,13 +85,15 @@ class Ledger:
         changes, new, amended = Changes(), [], []
         for entry in changed:
             changes.add(entry, spelled := entry.spelled(), +1)
+            row = row_of(entry, spelled, self.shelf_of(entry.id))
             if before := self._stored.get(entry.id):
                 changes.add(before, self._spelled[entry.id], -1)
-                amended.append(row_of(entry, spelled))
+                amended.append(row)
             else:
-                new.append(row_of(entry, spelled))
+                new.append(row)
         insert_rows(self.connection, entries, new)
         upsert_rows(self.connection, entries, amended)
+        fragments.append(self.connection, [(self.shelf_of(f.trace_id), f) for f in self._sent])
         stamping.note(self.connection, changed + [self._stored.get(e.id, e) for e in changed])
         catalog.note(self.connection, changed)
         changes.write(self.connection)

@@ -73,6 +73,7 @@ entries = Table(
     Column("cost", Double),
     Column("unpriced_calls", Integer),
     Column("uses", Json),
+    Column("shelf", BigInteger, nullable=False, server_default="0"),  # It never changes.
     _partial("traces_due", "due_at", where=IS_DUE),
     Index("traces_by_time", "time"),
     Index("traces_by_app", "app", "time"),
@@ -82,21 +83,22 @@ entries = Table(
     _partial("traces_failed", "app", "environment", "time", where=HAS_FAILED),
     _partial("ratings_unmatched", "rated_at", where=IS_AWAITED),
 )
-_FIELDS = (*Entry.__struct_fields__, *Spelled._fields, "findings", "uses")
+_FIELDS = (*Entry.__struct_fields__, *Spelled._fields, "findings", "uses", "shelf")
 _PLACES = {name: at for at, name in enumerate(_FIELDS)}
 _COLUMNS: Callable[[Any], tuple[Any, ...]] = itemgetter(*[_PLACES[c.name] for c in entries.columns])
 _UNCOUNTED = (None, None, None)  # The tokens and cost of most steps, which a row leaves out.
 
 
-def row_of(entry: Entry, spelled: Spelled) -> tuple[Any, ...]:
+def row_of(entry: Entry, spelled: Spelled, shelf: int = 0) -> tuple[Any, ...]:
     """The values of the columns of `entries`, in order."""
     findings = entry.findings and [(f.layer, f.reason, f.evidence, f.step) for f in entry.findings]
     uses = entry.uses and [u[:5] if u[5:] == _UNCOUNTED else u for u in map(astuple, entry.uses)]
-    return _COLUMNS((*astuple(entry), *spelled, findings, uses))
+    return _COLUMNS((*astuple(entry), *spelled, findings, uses, shelf))
 
 
 def entry_of(row: Row[Any]) -> Entry:
     stored = row._asdict()
+    del stored["shelf"]
     spelled = Spelled(*map(stored.pop, Spelled._fields))
     stored |= {
         "state": State(row.state),

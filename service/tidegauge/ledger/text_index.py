@@ -4,7 +4,7 @@ SQLite has an FTS5 table over `words`, and PostgreSQL a GIN index; a migration m
 keeps positions, which would double its size.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from sqlalchemy import (
     BigInteger,
     Column,
     Connection,
+    Index,
     Integer,
     LargeBinary,
     Table,
@@ -20,6 +21,7 @@ from sqlalchemy import (
     select,
 )
 
+from tidegauge.ledger.shelves import clear, shelves_of
 from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
 from tidegauge.store.database import Database
 from tidegauge.store.schema import Instant, Key, metadata
@@ -39,8 +41,10 @@ words = Table(
         primary_key=True,
         autoincrement=False,
     ),
-    Column("trace_id", Key, nullable=False, index=True, unique=True),
+    Column("trace_id", Key, nullable=False),
     Column("words", Key, nullable=False),
+    Column("shelf", BigInteger, nullable=False, server_default="0"),
+    Index("words_by_shelf", "shelf", "trace_id", unique=True),
 )
 unindexed = Table(
     "unindexed",
@@ -111,11 +115,16 @@ def store(connection: Connection, done: Mapping[str, tuple[int, str]]) -> None:
         ids = [key for key, (own, _) in done.items() if own == revision]
         query = delete(unindexed).where(c.trace_id.in_(ids), c.revision == revision)
         taken += connection.scalars(query.returning(c.trace_id)).all()
-    connection.execute(delete(words).where(words.c.trace_id.in_(taken)))
-    _insert(connection, {key: done[key][1] for key in taken})
+    clear(connection, words, shelves := shelves_of(connection, taken))
+    _insert(connection, [(key, done[key][1], shelf) for key, shelf in shelves.items()])
 
 
-def add(connection: Connection, said: Mapping[str, Sequence[str]], now: datetime) -> None:
+def add(
+    connection: Connection,
+    said: Mapping[str, Sequence[str]],
+    shelf_of: Callable[[str], int],
+    now: datetime,
+) -> None:
     """For traces that have neither words nor comments yet.
 
     SQLite has one writer, so a queue would only make more work for it. A long text still waits,
@@ -123,12 +132,13 @@ def add(connection: Connection, said: Mapping[str, Sequence[str]], now: datetime
     """
     is_sqlite = connection.dialect.name == "sqlite"
     short = {key for key, texts in said.items() if is_sqlite and sum(map(len, texts)) <= _SHORT}
-    _insert(connection, {key: spelled(texts) for key, texts in said.items() if key in short})
+    _insert(connection, [(key, spelled(said[key]), shelf_of(key)) for key in sorted(short)])
     queue(connection, {key: texts for key, texts in said.items() if key not in short}, now)
 
 
-def _insert(connection: Connection, spellings: Mapping[str, str]) -> None:
-    if worded := [each for each in spellings.items() if each[1]]:
+def _insert(connection: Connection, rows: Sequence[tuple[str, str, int]]) -> None:
+    """Each row is a trace's id, its words and its shelf."""
+    if worded := [each for each in rows if each[1]]:
         last = connection.scalar(_LAST_NUMBER) or 0
         insert_rows(connection, words, [(n, *each) for n, each in enumerate(worded, last + 1)])
         index_after(connection, last)
@@ -146,14 +156,15 @@ def index_after(connection: Connection, number: int) -> None:
 
 def forget(connection: Connection, trace_ids: Collection[str]) -> None:
     for chunk in chunks(sorted(trace_ids)):
-        for table in (unindexed, words):  # In this order, it waits for a `store` under way.
-            connection.execute(delete(table).where(table.c.trace_id.in_(chunk)))
+        # In this order, it waits for a `store` under way.
+        connection.execute(delete(unindexed).where(unindexed.c.trace_id.in_(chunk)))
+        clear(connection, words, shelves_of(connection, chunk))
 
 
 def take_back(connection: Connection, trace_ids: Collection[str], now: datetime) -> None:
     """Some of their words must go at once. The rest are indexed again."""
     queue(connection, dict.fromkeys(trace_ids), now)
-    connection.execute(delete(words).where(words.c.trace_id.in_(trace_ids)))
+    clear(connection, words, shelves_of(connection, trace_ids))
 
 
 def purge(database: Database) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, and_, literal, or_, select, text
 
 from tidegauge.ledger.rows import entries
+from tidegauge.ledger.shelves import of_entry
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.ledger.text_index import words
 from tidegauge.traces.wanted import Wanted
@@ -32,7 +33,7 @@ def found_by(connection: Connection, query: str) -> Found:
     if wanted.phrases:
         ids += _looked_up(connection, wanted)
         # Not EXISTS, for which PostgreSQL would first read the words of every trace.
-        own = select(and_(*_having(wanted.phrases))).where(words.c.trace_id == c.id)
+        own = select(and_(*_having(wanted.phrases))).where(of_entry(words))
         ways.append(own.scalar_subquery())
     return Found(c.id.in_(ids), True) if len(ids) <= FEW else Found(or_(*ways), False)
 

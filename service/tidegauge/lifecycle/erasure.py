@@ -13,9 +13,9 @@ from tidegauge.ingest.breaches import breaches
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.judges.shadow.judgements import judgements
 from tidegauge.judges.shadow.sampling import candidates
-from tidegauge.ledger import stamping, text_index, tombstones
+from tidegauge.ledger import text_index, tombstones
 from tidegauge.ledger.entry import State
-from tidegauge.ledger.fragments import fragments, load
+from tidegauge.ledger.fragments import WITH_ENTRIES, load
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.removed_cases import keep_places
 from tidegauge.ledger.rows import entries
@@ -77,12 +77,12 @@ def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> E
 
 def remove(connection: Connection, trace_ids: Sequence[str]) -> None:
     """The traces' own rows."""
+    ledger = Ledger(connection, trace_ids)
     keep_places(connection, trace_ids)
-    stamping.delete_entries(connection, entries.c.id.in_(trace_ids))
-    for table in (fragments, feedback_table, breaches, judgements, candidates):
+    ledger.discard(trace_ids)
+    for table in (feedback_table, breaches, judgements, candidates):
         connection.execute(delete(table).where(table.c.trace_id.in_(trace_ids)))
     connection.execute(delete(outbox).where(outbox.c.subject.in_(trace_ids)))
-    text_index.forget(connection, trace_ids)
     note_drawn_changed(connection, trace_ids)
 
 
@@ -113,8 +113,7 @@ def _erase_cases(connection: Connection, trace_ids: Sequence[str], now: datetime
 
 def _unassessed(connection: Connection, spellings: Sequence[str]) -> Iterator[str]:
     """Their spans that are no request, or not yet one. Only a request's entry names its user."""
-    waiting = select(fragments).join(entries, entries.c.id == fragments.c.trace_id)
-    waiting = waiting.where(entries.c.state.in_([State.OPEN, State.IGNORED]))
+    waiting = WITH_ENTRIES.where(entries.c.state.in_([State.OPEN, State.IGNORED]))
     names = [each.encode() for each in spellings]
     # A number is not spelled out in protobuf, so then every trace has to be read.
     is_number = any(each.isdecimal() for each in spellings)

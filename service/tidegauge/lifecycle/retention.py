@@ -9,7 +9,6 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Text,
-    delete,
     exists,
     or_,
     select,
@@ -21,19 +20,19 @@ from tidegauge.clock import EPOCH
 from tidegauge.config.limits import Retention
 from tidegauge.feedback.record import drop_comments, feedback_table
 from tidegauge.judges.shadow.judgements import judgements
-from tidegauge.ledger import text_index
+from tidegauge.ledger import fragments, text_index
 from tidegauge.ledger.entry import State
-from tidegauge.ledger.fragments import fragments
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.removed_cases import forget_places
 from tidegauge.ledger.rows import entries
+from tidegauge.ledger.shelves import of_entry
 from tidegauge.lifecycle.erasure import BATCH, remove
 from tidegauge.revisits.labels import labels
 from tidegauge.store.database import Database
 
 # A comment may come after its trace's content has expired, or for a trace that never does.
 _HAS_CONTENT = or_(
-    exists().where(fragments.c.trace_id == entries.c.id),
+    exists().where(of_entry(fragments.fragments)),
     exists().where(labels.c.trace_id == entries.c.id, labels.c.comment.is_not(None)),
     exists().where(
         feedback_table.c.trace_id == entries.c.id,
@@ -82,7 +81,7 @@ def _strip(connection: Connection, trace_ids: Sequence[str]) -> None:
     ledger.write()
     drop_comments(connection, trace_ids)
     text_index.forget(connection, trace_ids)
-    connection.execute(delete(fragments).where(fragments.c.trace_id.in_(trace_ids)))
+    fragments.forget(connection, trace_ids)
     for table, column in ((labels, "comment"), (judgements, "judgement")):
         connection.execute(
             update(table).where(table.c.trace_id.in_(trace_ids)).values({column: None})

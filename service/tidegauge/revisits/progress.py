@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from tidegauge.ledger.fragments import fragments
+from tidegauge.ledger.fragments import kept_among
 from tidegauge.revisits import labels
 from tidegauge.revisits import revisit as revisits
 from tidegauge.revisits.labels import Label
@@ -27,8 +27,7 @@ class Progress:
     @classmethod
     def load(cls, connection: Connection, revisit_id: str, name: str) -> "Progress":
         drawn = select(revisits.items.c.trace_id).filter_by(revisit=revisit_id)
-        stored = select(fragments.c.trace_id).where(fragments.c.trace_id.in_(drawn))
-        kept = set(connection.scalars(stored))
+        kept = kept_among(connection, drawn)
         items = [item for item in items_of(connection, revisit_id) if item.trace_id in kept]
         return cls(name, items, labels.load(connection, revisit=revisit_id))
 

@@ -15,7 +15,7 @@ from pathlib import Path
 _HELD_SECONDS = 1.0
 _FREE_SECONDS = 0.02  # In which the system may move them to a quieter core.
 # Not the lowest priority: on a busy machine, a starved thread would sit on the interpreter's lock.
-_NICENESS = 5
+_NICENESS = 10
 _ALLOWED = os.sched_getaffinity(0) if sys.platform == "linux" else set[int]()
 
 

@@ -118,8 +118,9 @@ def assess_in_stages(
         if statuses[finding.layer] is not Status.FAIL:
             statuses[finding.layer] = finding.reason.status
     first = next(iter(failures or _failures(findings)), None)
+    yield
 
-    sightings = yield from look_for_signs(evidence, guard)
+    sightings = look_for_signs(evidence, guard)
     yield
 
     signs = [sign for sign, sighting in sightings.items() if sighting.is_shown]

@@ -30,9 +30,7 @@ log = structlog.get_logger(__name__)
 
 ASKED_BYTES = 5
 _SECONDS_AHEAD = 2
-# The words of all the traces that are checked together are held at once, so large ones go in few.
-_TOGETHER, _FEW_TOGETHER = 100, 20
-_LARGE = 1_500  # Packed bytes.
+_TOGETHER = 100
 
 
 class Checked(Struct, frozen=True):
@@ -69,11 +67,9 @@ def check_ahead(items: Iterable[Checkable], settings: Settings) -> None:
     """
     deadline = time.monotonic() + _SECONDS_AHEAD
     able = [(each, t) for each in items if (t := each.to_check) and not _needs_store(t)]
-    are_large = sum([len(each.packed) for each, _ in able]) > _LARGE * len(able)
-    at_once = _FEW_TOGETHER if are_large else _TOGETHER
     with suppress(Exception):
-        for start in range(0, len(able), at_once):
-            some, traces = zip(*able[start : start + at_once], strict=True)
+        for start in range(0, len(able), _TOGETHER):
+            some, traces = zip(*able[start : start + _TOGETHER], strict=True)
             runs = [assess_in_stages(trace, settings.app(trace.app)) for trace in traces]
             checked = _checked(traces, together(runs, deadline), settings)
             for item, found in zip(some, checked, strict=True):

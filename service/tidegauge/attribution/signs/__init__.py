@@ -11,7 +11,6 @@ from tidegauge.attribution.evidence import Evidence
 from tidegauge.attribution.signs import repetition
 from tidegauge.attribution.signs.overlap import Texts
 from tidegauge.attribution.signs.sighting import Sighting
-from tidegauge.lockstep import Staged
 from tidegauge.vocabulary import Sign
 
 _RULES: dict[Sign, Callable[[Texts], Sighting | None]] = {
@@ -28,11 +27,10 @@ _LEVELS: dict[Sign, Callable[[Texts], float | None]] = {
 }
 
 
-def look_for_signs(evidence: Evidence, guard: Guard) -> Staged[dict[Sign, Sighting]]:
+def look_for_signs(evidence: Evidence, guard: Guard) -> dict[Sign, Sighting]:
     """Those whose rates count this request. A suite's case has expectations instead."""
     texts, sightings = Texts(evidence), {}
     for sign, rule in () if evidence.trace.suite else _RULES.items():
-        yield
         try:
             if evidence.checks_for(sign.reason) and (sighting := rule(texts)):
                 sightings[sign] = sighting

@@ -68,7 +68,7 @@ class Vocabulary:
     """The words of some evidence, against which a question or an answer is held."""
 
     def __init__(self, words: Set[str], lines: Collection[str] = ()) -> None:
-        self.words, self._lines = words, lines
+        self.words, self.terms, self._lines = words, terms_of(words), lines
 
     @classmethod
     def of(
@@ -113,10 +113,6 @@ class Vocabulary:
     @lazy
     def _scripts(self) -> Counter[str]:
         return _scripts(self.words)
-
-    @lazy
-    def terms(self) -> set[str]:
-        return terms_of(self.words)
 
     @lazy
     def _language(self) -> str:

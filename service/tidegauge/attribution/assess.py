@@ -76,6 +76,8 @@ def assess_in_stages(
 ) -> Staged[Assessment]:
     trace = without_reasoning(trace)
     guard = Guard(trace.id)
+    yield
+
     try:
         decision = decide(trace, settings)
     except Exception:
@@ -104,6 +106,8 @@ def assess_in_stages(
         failures = [f for f in _failures(findings) if f.layer is not Layer.END_TO_END]
         if trace.suite:  # Every case is expected to meet them.
             unchecked += [_as_unchecked(f) for f in own if f.reason.status is not Status.FAIL]
+    yield
+
     overall = list(guard.run(Layer.END_TO_END, end_to_end.check(evidence, failures)))
     findings += _settle(evidence, overall, _OVERALL)
     if (trace.expected or trace.suite) and not failures:

@@ -11,7 +11,7 @@ from tidegauge.traces.fields import Count, Day, Dollars, Message, Milliseconds, 
 from tidegauge.vocabulary import Layer
 
 
-@dataclass
+@dataclass(slots=True)
 class Document:
     id: Text | None = None
     text: Text | None = None
@@ -24,19 +24,19 @@ class Document:
         return (self.valid_from or day) <= day <= (self.valid_to or day)
 
 
-@dataclass
+@dataclass(slots=True)
 class Citation:
     source: Text
     quote: Text | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Approval:
     id: Text | None = None
     granted: bool | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class _Step:
     name: Text | None = None
     error: Message = None
@@ -53,7 +53,7 @@ class _Step:
     cost: Dollars | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Selection(_Step):
     """A model picks among routes or tools. `choice` is a list where it made several calls."""
 
@@ -70,14 +70,14 @@ class Selection(_Step):
         return tuple(choice for choice in named if choice.strip())
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Retrieval(_Step):
     layer: Literal[Layer.RETRIEVAL] = Layer.RETRIEVAL
     query: Text | None = None
     documents: tuple[Document, ...] | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Context(_Step):
     """`text` is all that the model was given."""
 
@@ -85,7 +85,7 @@ class Context(_Step):
     text: Text | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Generation(_Step):
     """`output` is the model's candidate, before any guard."""
 
@@ -96,7 +96,7 @@ class Generation(_Step):
     citations: tuple[Citation, ...] = ()
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Tool(_Step):
     """One attempt at a call. `receipt` is present when a side effect happened."""
 
@@ -111,7 +111,7 @@ class Tool(_Step):
     receipt: Any = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class EndToEnd(_Step):
     """The app's own verdict on the whole request."""
 

@@ -54,7 +54,7 @@ def new_id() -> str:
 
 
 @with_config(ConfigDict(extra="forbid"))
-@dataclass
+@dataclass(slots=True)
 class ExpectedCall:
     """The call may have more arguments than these."""
 
@@ -81,7 +81,7 @@ _Pattern = Annotated[Regex, BeforeValidator(as_text)]
 _Call = Annotated[ExpectedCall, BeforeValidator(_as_call)]
 
 
-@dataclass
+@dataclass(slots=True)
 class Expected:
     """What a fixed case must produce."""
 
@@ -104,7 +104,7 @@ class Expected:
         return bool(self.tools or self.not_tools) or self.max_calls is not None
 
 
-@dataclass
+@dataclass(slots=True)
 class Turn:
     """`role` is `system`, `user`, `assistant` or `tool`."""
 
@@ -112,7 +112,7 @@ class Turn:
     text: str
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Trace:
     """One request. Only `app` is required, and a null field is an absent one."""
 

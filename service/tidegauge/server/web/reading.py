@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from typing import NamedTuple
 
 from tidegauge.attribution.allowance import ExhaustedError
@@ -132,6 +132,6 @@ def _texts(value: object) -> Iterator[str]:
         for each in value:
             yield from _texts(each)
     elif is_dataclass(value):
-        yield from _texts(list(vars(value).values()))
+        yield from _texts([getattr(value, each.name) for each in fields(value)])
     elif value is not None:
         yield str(value)

@@ -53,14 +53,16 @@ def copy(connection: Connection, number: int) -> None:
         "user": f"\"user\" || '-{number}'",
         "session": f"session || '-{number}'",
         "time": f"time + {number * 60 * 10**6}",
+        "shelf": (shelf := f"shelf + {number * POSTED}"),
     }
     names = [f'"{name}"' for name in entries.columns.keys()]  # noqa: SIM118
     values = [changed.get(name.strip('"'), name) for name in names]
     serial = f"(number + {number * POSTED})"
     for statement in (
         f"traces ({', '.join(names)}) SELECT {', '.join(values)} FROM posted_traces ORDER BY time",
-        f"fragments SELECT {renamed('trace_id')}, number, encoding, packed FROM posted_fragments",
-        f"words SELECT {serial}, {renamed('trace_id')}, words || ' ab ' || {serial}"
+        f"fragments (shelf, trace_id, number, encoding, packed)"
+        f" SELECT {shelf}, {renamed('trace_id')}, number, encoding, packed FROM posted_fragments",
+        f"words SELECT {serial}, {renamed('trace_id')}, words || ' ab ' || {serial}, {shelf}"
         " FROM posted_words",
     ):
         connection.exec_driver_sql(f"INSERT INTO {statement}")

@@ -50,7 +50,7 @@ def _move_fragments() -> None:
         sa.Column("packed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("shelf", *OLD_KEY, name=op.f("pk_fragments")),
     )
-    first = "FROM unshelved WHERE rowid IN (SELECT rowid FROM unshelved ORDER BY rowid LIMIT 1000)"
+    first = "FROM unshelved WHERE rowid IN (SELECT rowid FROM unshelved ORDER BY rowid LIMIT 500)"
     run = op.get_bind().exec_driver_sql
     while run(f"INSERT INTO fragments ({OLD_COLUMNS}) SELECT {OLD_COLUMNS} {first}").rowcount:
         run(f"DELETE {first}")

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import pytest
 
@@ -13,7 +14,7 @@ def _alike_traces_are_assessed_once(monkeypatch):
     def once(trace, settings, receipts=None):
         if receipts:  # These name the trace that was first with a key.
             return assess(trace, settings, receipts)
-        key = settings.for_checks, pickle.dumps(vars(trace) | {"id": None, "time": trace.day})
+        key = settings.for_checks, pickle.dumps(replace(trace, id=None, time=trace.day))
         if key not in known:
             known[key] = assess(trace, settings)
         return known[key]

@@ -49,6 +49,22 @@ def test_a_trace_that_came_in_parts_is_read_found_and_erased_whole(service, is_u
         assert [trace_id for _, trace_id in shelved(service, table)] == ["before", "between"]
 
 
+def test_a_trace_that_another_replica_stores_as_it_is_erased_leaves_no_content(start, postgres):
+    url = postgres.new_database()
+    erasing, storing = start(url), start(url)
+
+    def store_first(_connection, _cursor, statement, *_):
+        if statement.startswith("DELETE FROM traces"):
+            storing.send(rag(id="x"))
+            storing.run("index")
+            assert shelved(storing, fragments.fragments) == shelved(storing, text_index.words) != []
+
+    event.listen(erasing.runtime.database.engine, "before_cursor_execute", store_first)
+    erasing.http.delete("/api/v1/traces/x")
+    assert storing.rates()["answer"]["denominator"] == 1
+    assert shelved(storing, fragments.fragments) == shelved(storing, text_index.words) == []
+
+
 @pytest.mark.parametrize(
     "work", [fragments.load, fragments.kept_among, fragments.forget, text_index.forget]
 )
@@ -64,6 +80,6 @@ def test_sqlite_never_reads_a_whole_shelf_which_after_an_upgrade_is_all_it_has(l
 
     with lite.runtime.database.write() as connection:
         event.listen(connection, "before_cursor_execute", explain)
-        work(connection, ["a", "b"])
+        work(connection, {"a": 1, "b": 2} if "forget" in work.__name__ else ["a", "b"])
     [of_content] = [each for each in plans if each.split()[1] in ("fragments", "words")]
     assert "(shelf=? AND trace_id=?)" in of_content

@@ -50,8 +50,6 @@ def check(
 
 
 class Checkable(Protocol):
-    packed: bytes
-
     @property
     def to_check(self) -> Trace | None: ...
 

@@ -1,7 +1,7 @@
 """The table of what was sent. Fragments are added and deleted, and never changed."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sqlalchemy import (
     BigInteger,
@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 
 from tidegauge.ledger.rows import entries
-from tidegauge.ledger.shelves import clear, of_entry, shelves_of
+from tidegauge.ledger.shelves import clear, of_entry
 from tidegauge.store.bulk import chunks, insert_rows
 from tidegauge.store.schema import Key, metadata
 from tidegauge.traces.packing import Encoding, Fragment
@@ -61,5 +61,5 @@ def kept_among(connection: Connection, trace_ids: Collection[str] | Select[str])
     return set(connection.scalars(query))
 
 
-def forget(connection: Connection, trace_ids: Collection[str]) -> None:
-    clear(connection, fragments, shelves_of(connection, trace_ids))
+def forget(connection: Connection, shelves: Mapping[str, int]) -> None:
+    clear(connection, fragments, shelves)

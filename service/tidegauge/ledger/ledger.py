@@ -75,9 +75,10 @@ class Ledger:
             self._stored.pop(trace_id, None)
             self._changed.pop(trace_id, None)
         self._sent = [each for each in self._sent if each.trace_id not in trace_ids]
-        fragments.forget(self.connection, trace_ids)
-        text_index.forget(self.connection, trace_ids)
-        stamping.delete_entries(self.connection, entries.c.id.in_(trace_ids))  # It leads to those.
+        # What this deletes may include a trace that another replica has only just stored.
+        shelves = stamping.delete_entries(self.connection, entries.c.id.in_(trace_ids))
+        fragments.forget(self.connection, shelves)
+        text_index.forget(self.connection, shelves)
 
     def write(self) -> None:
         """Write the changed entries. Each takes its old contribution back from the rollups."""

@@ -14,10 +14,13 @@ def note(connection: Connection, changed: Iterable[Entry]) -> None:
     _renew(connection, {(each.app, each.environment, each.suite) for each in changed})
 
 
-def delete_entries(connection: Connection, *which: ColumnElement[bool]) -> None:
+def delete_entries(connection: Connection, *which: ColumnElement[bool]) -> dict[str, int]:
+    """Returns the shelf of each that was deleted."""
     c = entries.c
-    deleting = delete(entries).where(*which).returning(c.app, c.environment, c.suite)
-    _renew(connection, connection.execute(deleting).all())
+    deleting = delete(entries).where(*which).returning(c.id, c.shelf, c.app, c.environment, c.suite)
+    deleted = connection.execute(deleting).all()
+    _renew(connection, [(row.app, row.environment, row.suite) for row in deleted])
+    return {row.id: row.shelf for row in deleted}
 
 
 def _renew(connection: Connection, places: Iterable[Sequence[str]]) -> None:

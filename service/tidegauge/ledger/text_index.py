@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 
 from tidegauge.ledger.shelves import clear, shelves_of
-from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
+from tidegauge.store.bulk import insert_rows, upsert_rows
 from tidegauge.store.database import Database
 from tidegauge.store.schema import Instant, Key, metadata
 from tidegauge.traces.words import spaced_words
@@ -154,11 +154,10 @@ def index_after(connection: Connection, number: int) -> None:
         connection.exec_driver_sql(f"INSERT INTO words_index (rowid, words) {new}", (number,))
 
 
-def forget(connection: Connection, trace_ids: Collection[str]) -> None:
-    for chunk in chunks(sorted(trace_ids)):
-        # In this order, it waits for a `store` under way.
-        connection.execute(delete(unindexed).where(unindexed.c.trace_id.in_(chunk)))
-        clear(connection, words, shelves_of(connection, chunk))
+def forget(connection: Connection, shelves: Mapping[str, int]) -> None:
+    """The queue first, so that it waits for a `store` under way."""
+    connection.execute(delete(unindexed).where(unindexed.c.trace_id.in_(shelves)))
+    clear(connection, words, shelves)
 
 
 def take_back(connection: Connection, trace_ids: Collection[str], now: datetime) -> None:

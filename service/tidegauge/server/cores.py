@@ -1,4 +1,4 @@
-"""How the service's threads share the cores while traces flood in. Only Linux can be told.
+"""How the service's threads share the cores while traces flood in, on Linux.
 
 They take turns with the interpreter's lock in any case. Spread over cores, each turn must wake a
 core, and they crowd the worker off its own. So they are kept on one.
@@ -32,7 +32,7 @@ def set_free(process_id: int) -> None:
 
 
 def give_way() -> None:
-    """Let the other threads go before this one. Elsewhere, the whole process would slow down."""
+    """Let the other threads go before this one. Only on Linux is `nice` a thread's own."""
     if sys.platform == "linux":
         with suppress(OSError):  # A sandbox forbids this.
             os.nice(_NICENESS)

@@ -13,8 +13,9 @@ from tests.support.samples import answer, error, rag
 from tests.support.service import NOW
 from tests.support.spans import export, llm, span
 from tidegauge.clock import MINUTE, Window, ceil
+from tidegauge.ledger.latest import DEFERRED, MOST_KEYS, latest
 from tidegauge.ledger.measures import LATENCIES
-from tidegauge.ledger.rollups import DEFERRED, LATEST, minute_of, rollups
+from tidegauge.ledger.rollups import minute_of, rollups
 from tidegauge.ledger.totals import Scope, totals
 from tidegauge.store.migrations import alembic_config
 
@@ -70,7 +71,10 @@ def timed(app, number, age, tenths):
 
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from([0, 1, 2, 61, 1500]), min_size=1, max_size=4), st.randoms())
-def test_usage_is_the_same_whichever_minutes_were_latest_when_its_spans_came(service, ages, rng):
+@pytest.mark.parametrize("most_keys", [2, MOST_KEYS])
+def test_usage_is_the_same_whichever_minutes_were_latest_when_its_spans_came(
+    service, monkeypatch, most_keys, ages, rng
+):
     def read(app, measure, minutes):
         end = ceil(NOW, MINUTE)
         scope, window = Scope(app, "production"), Window(end - minutes * MINUTE, end)
@@ -82,8 +86,13 @@ def test_usage_is_the_same_whichever_minutes_were_latest_when_its_spans_came(ser
     parts = [(number, age, tenths) for number, age in enumerate(ages) for tenths in (1, 2, 9)]
     export(service, *(timed(whole, *part) for part in parts), service=whole)
     rng.shuffle(parts)
-    for part in parts:
-        export(service, timed(piecemeal, *part), service=piecemeal)
+    with monkeypatch.context() as patch:
+        patch.setattr("tidegauge.ledger.latest.MOST_KEYS", most_keys)
+        for part in parts:
+            export(service, timed(piecemeal, *part), service=piecemeal)
+    with service.runtime.database.read() as connection:
+        rows = connection.scalars(select(latest.c.tallies).filter_by(app=piecemeal))
+        assert max(map(len, rows)) <= most_keys
     for measure, minutes in itertools.product(DEFERRED, (1, 3, 120, 4000)):
         assert read(piecemeal, measure, minutes) == read(whole, measure, minutes)
         assert sum(n for n, _ in read(whole, LATENCIES, minutes).values()) == sum(
@@ -92,16 +101,30 @@ def test_usage_is_the_same_whichever_minutes_were_latest_when_its_spans_came(ser
 
 
 def test_only_a_streams_two_latest_minutes_wait_and_an_earlier_release_gets_them_too(service):
-    def minutes(connection, grain):
-        timed = select(rollups.c.minute).filter_by(measure=LATENCIES.name, grain=grain)
+    def minutes(connection, table, **which):
+        timed = select(table.c.minute).filter_by(measure=LATENCIES.name, **which)
         return sorted(minute_of(NOW) - each for each in connection.scalars(timed))
 
     for age in (3, 2, 1, 0):
         service.send(answer(time=(NOW - age * MINUTE).isoformat(), latency_ms=100))
     with service.runtime.database.write() as connection:
-        assert (minutes(connection, LATEST), minutes(connection, 1)) == ([0, 1], [2, 3])
+        assert minutes(connection, latest) == [0, 1]
+        assert minutes(connection, rollups, grain=1) == [2, 3]
         command.downgrade(alembic_config(connection), "0007")
-        assert (minutes(connection, LATEST), minutes(connection, 1)) == ([], [0, 1, 2, 3])
+        assert minutes(connection, rollups, grain=1) == [0, 1, 2, 3]
         by_day = select(func.sum(rollups.c.n)).filter_by(measure=LATENCIES.name, grain=1440)
         assert connection.scalar(by_day) == 4
         command.upgrade(alembic_config(connection), "head")
+        assert minutes(connection, rollups, grain=1) == [0, 1, 2, 3]
+
+
+def test_what_waits_survives_the_move_from_grain_zero(service):
+    service.send(*(answer(latency_ms=each, input_tokens=7) for each in (100, 100, 900)))
+    before = service.get("usage", app="desk")
+    with service.runtime.database.write() as connection:
+        waiting = sorted(connection.execute(select(latest)), key=lambda row: row.measure)
+        command.downgrade(alembic_config(connection), "0009")
+        command.upgrade(alembic_config(connection), "head")
+        assert sorted(connection.execute(select(latest)), key=lambda row: row.measure) == waiting
+    assert len(waiting) > 1
+    assert service.get("usage", app="desk") == before

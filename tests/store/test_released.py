@@ -10,6 +10,7 @@ from sqlalchemy import MetaData, func, select
 from tests.support.release import KEY, RELEASED, settings
 from tests.support.samples import QUESTION
 from tidegauge.ingest.reassessing import reassess
+from tidegauge.ledger.latest import latest
 from tidegauge.ledger.text_index import is_declared
 from tidegauge.store.database import Database
 from tidegauge.store.migrations import alembic_config, open_database
@@ -19,7 +20,10 @@ def sizes(database):
     with database.read() as connection:
         (schema := MetaData()).reflect(connection, only=is_declared)
         count = select(func.count())
-        return {name: connection.scalar(count.select_from(t)) for name, t in schema.tables.items()}
+        rows = {name: connection.scalar(count.select_from(t)) for name, t in schema.tables.items()}
+        if latest.name in rows:  # Each of its tallies was once a row of the rollups.
+            rows["rollups"] += sum(map(len, connection.scalars(select(latest.c.tallies))))
+        return rows
 
 
 def copy_as_released(source, url, revision):

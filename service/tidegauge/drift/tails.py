@@ -5,13 +5,15 @@ rollups' histograms, by the name of their measure: cost for priced requests, and
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, select
 
 from tidegauge.drift.counts import Counts, Period, sums
+from tidegauge.ledger import latest
 from tidegauge.ledger.measures import COSTS, LATENCIES, SIZES, Measure
-from tidegauge.ledger.rollups import HOLDS_ANY, LATEST, rollups
+from tidegauge.ledger.rollups import HOLDS_ANY, rollups
 from tidegauge.ledger.totals import Scope, Totals
 from tidegauge.rates.definitions import total
 from tidegauge.rates.tails import COSTLY, SLOW
@@ -36,10 +38,16 @@ class Histograms:
             c.app == scope.app,
             c.environment == scope.environment,
             c.measure.in_(self._names),
-            c.grain.in_([LATEST, 1]),
+            c.grain == 1,
             c.minute.between(period[0], period[1] - 1),
             HOLDS_ANY,
         )
+        stream = {"app": scope.app, "environment": scope.environment}
+        waiting: list[Sequence[Any]] = [
+            (place.minute, place.segment, place.measure, key, *tally)
+            for place, tallies in latest.waiting(connection, stream, MEASURES[rate], period)
+            for key, tally in tallies.items()
+        ]
         cells: dict[tuple[int, str], int] = {}
         rows = [
             (
@@ -48,7 +56,7 @@ class Histograms:
                 int(key),
                 *tally,
             )
-            for minute, segment, name, key, *tally in connection.execute(query)
+            for minute, segment, name, key, *tally in [*connection.execute(query), *waiting]
         ]
         table = np.array(rows, np.float64).reshape(-1, 6)
         self._cell, self._measure, self._bin = table[:, :3].T.astype(np.int64)

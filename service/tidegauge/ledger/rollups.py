@@ -14,15 +14,14 @@ from sqlalchemy import (
     Double,
     Integer,
     Table,
-    bindparam,
     delete,
-    literal,
-    or_,
     select,
 )
 
 from tidegauge.clock import DAY, EPOCH, HOUR, MINUTE, floor
+from tidegauge.ledger import latest
 from tidegauge.ledger.entry import Entry
+from tidegauge.ledger.latest import Place, Sums, Tallies, add_up
 from tidegauge.ledger.measures import (
     COSTS,
     FAILURES,
@@ -52,12 +51,6 @@ V = TypeVar("V")
 
 GRAINS = (1, 60, 1440)  # In minutes.
 MINUTES_KEPT = 14 * DAY
-# These have hundreds of keys, most of which every batch adds to. So the two latest minutes that a
-# stream's last write had are kept once, as grain `LATEST`. A write for another minute spreads them
-# over the three grains.
-DEFERRED = (SPENDINGS, TIMINGS, LATENCIES, COSTS, SIZES)
-LATEST = 0
-_DEFERRED_NAMES = [measure.name for measure in DEFERRED]
 
 rollups = Table(
     "rollups",
@@ -76,20 +69,7 @@ rollups = Table(
     sqlite_with_rowid=False,
 )
 _ADD = ", ".join(f"{name} = rollups.{name} + excluded.{name}" for name in ("n", "w", "w2"))
-# An emptied row may keep a rounding error in its weights, so reads leave it out. A row of `LATEST`
-# always counts: it may be negative, for a request that has yet to leave the other grains.
-HOLDS_ANY = or_(rollups.c.n > 0, rollups.c.grain == LATEST)
-_TAKE_PASSED = (
-    delete(rollups)
-    .where(
-        rollups.c.app == bindparam("own_app"),
-        rollups.c.environment == bindparam("own_environment"),
-        rollups.c.measure.in_([*map(literal, _DEFERRED_NAMES)]),
-        rollups.c.grain == LATEST,
-        or_(rollups.c.minute < bindparam("first"), rollups.c.minute > bindparam("last")),
-    )
-    .returning(rollups)
-)
+HOLDS_ANY = rollups.c.n > 0  # An emptied row may keep a rounding error in its weights.
 
 
 def minute_of(moment: datetime) -> int:
@@ -144,15 +124,11 @@ def _spelled(measure: Measure[K], values: Mapping[K, V]) -> dict[str, V]:
     return {measure.encode(key): value for key, value in values.items()}
 
 
-_Stream = tuple[str, str]  # An app and an environment.
-_Tally = tuple[int, float, float]
-_Sums = defaultdict[tuple[Any, ...], dict[str, _Tally]]  # By the other columns, and then by key.
-
-
 class _Cell(Struct, frozen=True):
     """What the requests that are added up together have in common."""
 
-    stream: _Stream
+    app: str
+    environment: str
     minute: int
     version: str
     segment: str
@@ -168,72 +144,44 @@ class Changes:
 
     def add(self, entry: Entry, spelled: Spelled, sign: int) -> None:
         if entry.is_traffic and entry.time:
-            stream, minute = (entry.app, entry.environment), minute_of(entry.time)
-            cell = _Cell(stream, minute, entry.version, entry.segment, entry.weight, sign)
+            app, environment, minute = entry.app, entry.environment, minute_of(entry.time)
+            cell = _Cell(app, environment, minute, entry.version, entry.segment, entry.weight, sign)
             self._cells[cell].append((entry, spelled))
 
     def write(self, connection: Connection) -> None:
         """The caller must have renewed the streams' stamps, whose locks keep other replicas out."""
-        latest = dict(sorted((cell.stream, cell.minute) for cell in self._cells))
-        sums = self._summed(latest)
-        self._spread(connection, latest, sums)
-        rows = [
-            (*group, key, *tally)
-            for group, tallies in sums.items()
-            for key, tally in tallies.items()
-            if any(tally)
-        ]
-        upsert_rows(connection, rollups, rows, _ADD)
+        due = self._summed()
+        latest.defer(connection, due)
+        upsert_rows(connection, rollups, _rows(due), _ADD)
 
-    def _summed(self, latest: Mapping[_Stream, int]) -> _Sums:
-        sums: _Sums = defaultdict(dict)
+    def _summed(self) -> Sums:
+        sums: Sums = defaultdict(dict)
         for cell, spelled in self._cells.items():
-            stream, minute, version, segment, weight, sign = astuple(cell)
-            places = _places(minute)
-            deferred = [(LATEST, minute)] if minute >= latest[stream] - 1 else places
+            app, environment, minute, version, segment, weight, sign = astuple(cell)
             for measure, counts, amounts in _added(spelled):
                 w = sign * weight
-                tallies = {
+                tallies: Tallies = {
                     key: (sign * n, w * n, w * amounts.get(key, weight * n))
                     for key, n in counts.items()
                 }
-                for place in deferred if measure in DEFERRED else places:
-                    _add(sums[*stream, measure.name, *place, version, segment], tallies)
+                place = Place(app, environment, measure.name, minute, version, segment)
+                add_up(sums[place], tallies)
         return sums
 
-    def _spread(self, connection: Connection, latest: Mapping[_Stream, int], sums: _Sums) -> None:
-        with_deferred = {
-            group[:2]
-            for group, tallies in sums.items()
-            if group[2] in _DEFERRED_NAMES and any(map(any, tallies.values()))
-        }
-        # Spreading can wait while this connection writes only the minutes that it wrote last time.
-        spread_at: dict[_Stream, int] = connection.info.setdefault(__name__, {})
-        with_older = {cell.stream for cell in self._cells if cell.minute < latest[cell.stream] - 1}
-        for stream in sorted(with_deferred):
-            if stream in with_older or spread_at.get(stream) != latest[stream]:
-                _spread_passed(connection, stream, latest[stream], sums)
-                spread_at[stream] = latest[stream]
 
-
-def _places(minute: int) -> list[tuple[int, int]]:
-    """Each grain, and the first minute of its row."""
-    return [(grain, minute - minute % grain) for grain in GRAINS]
-
-
-def _add(sums: dict[str, _Tally], tallies: Mapping[str, _Tally]) -> None:
-    for key, tally in tallies.items():
-        old = sums.get(key)
-        sums[key] = (old[0] + tally[0], old[1] + tally[1], old[2] + tally[2]) if old else tally
-
-
-def _spread_passed(connection: Connection, stream: _Stream, last: int, sums: _Sums) -> None:
-    """Move to `sums` whatever is deferred, except the minute `last` and the one before."""
-    kept = {"own_app": stream[0], "own_environment": stream[1], "first": last - 1, "last": last}
-    for row in connection.execute(_TAKE_PASSED, kept).all():
-        for place in _places(row.minute):
-            group = sums[*stream, row.measure, *place, row.version, row.segment]
-            _add(group, {row.key: (row.n, row.w, row.w2)})
+def _rows(sums: Sums) -> list[tuple[Any, ...]]:
+    """Each minute's tallies, spread over the grains."""
+    spread: defaultdict[tuple[Any, ...], Tallies] = defaultdict(dict)
+    for (app, environment, measure, minute, version, segment), tallies in sums.items():
+        for grain in GRAINS:
+            start = minute - minute % grain
+            add_up(spread[app, environment, measure, grain, start, version, segment], tallies)
+    return [
+        (*group, key, *tally)
+        for group, tallies in spread.items()
+        for key, tally in tallies.items()
+        if any(tally)
+    ]
 
 
 def compact(connection: Connection, app: str, environment: str, now: datetime) -> bool:

@@ -6,19 +6,12 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import Connection, bindparam, func, literal, select, union_all
+from sqlalchemy import Connection, bindparam, func, select, union_all
 
 from tidegauge.clock import HOUR, MINUTE, Window, ceil, floor
+from tidegauge.ledger import latest
 from tidegauge.ledger.measures import K, Measure
-from tidegauge.ledger.rollups import (
-    DEFERRED,
-    GRAINS,
-    HOLDS_ANY,
-    LATEST,
-    horizon,
-    minute_of,
-    rollups,
-)
+from tidegauge.ledger.rollups import GRAINS, HOLDS_ANY, horizon, minute_of, rollups
 from tidegauge.stats.rate import Tally
 from tidegauge.store.bulk import chunks
 from tidegauge.store.gathered import Gathered
@@ -27,6 +20,7 @@ from tidegauge.traces.assessment import Pattern
 Totals = Mapping[K, Tally]
 Patterns = Totals[Pattern]
 Dimension = Literal["minute", "version", "segment"]
+_Groups = dict[tuple[Any, ...], dict[Any, Tally]]
 
 _APPS_A_QUERY = 500
 _OF_SCOPE = ("app", "environment", "version", "segment")
@@ -110,25 +104,34 @@ def _totals(
     measures: Sequence[Measure[Any]],
     dimensions: tuple[Dimension, ...] = (),
     stride: int = 0,
-) -> dict[Measure[Any], dict[tuple[Any, ...], dict[Any, Tally]]]:
+) -> dict[Measure[Any], _Groups]:
     grains = tuple(grain for grain in GRAINS if stride % grain == 0)
     minutes = minute_of(window.start), minute_of(window.end)
     tiles = list(_cover(*minutes, grains))
-    if tiles and any(measure in DEFERRED for measure in measures):
-        tiles.append((LATEST, *minutes))
     parameters = {**named, "stride": stride}
     for at, (grain, start, end) in enumerate(tiles):
         parameters |= {f"grain_of_{at}": grain, f"start_of_{at}": start, f"end_of_{at}": end}
     by_name = {measure.name: measure for measure in measures}
-    found: dict[Measure[Any], dict[tuple[Any, ...], dict[Any, Tally]]] = {m: {} for m in measures}
+    found: dict[Measure[Any], _Groups] = {m: {} for m in measures}
     if not tiles:
         return found
     query = _query(tuple(by_name), dimensions, tuple(named), len(tiles))
-    for name, *group, spelled, n, w, w2 in sorted(query.rows(connection, parameters)):
+    rows = query.rows(connection, parameters)
+    for place, tallies in latest.waiting(connection, named, measures, minutes):
+        stepped = place._replace(minute=place.minute - place.minute % (stride or 1))
+        group = [getattr(stepped, name) for name in dimensions]
+        rows += ([place.measure, *group, key, *tally] for key, tally in tallies.items())
+    for name, *group, spelled, n, w, w2 in sorted(rows):
         measure, tally = by_name[name], Tally(n, w, w2)
         sums, key = found[measure].setdefault(tuple(group), {}), measure.decode(spelled)
         sums[key] = sums[key].plus(tally) if key in sums else tally
-    return found
+    return {measure: _without_emptied(groups) for measure, groups in found.items()}
+
+
+def _without_emptied(groups: _Groups) -> _Groups:
+    """What waits in `latest` may have taken back all that a key had."""
+    held = ((g, {key: t for key, t in sums.items() if t.n > 0}) for g, sums in groups.items())
+    return {group: sums for group, sums in held if sums}
 
 
 def merge(parts: Iterable[Totals[K]]) -> Totals[K]:
@@ -158,18 +161,15 @@ def _query(
     measures: tuple[str, ...], dimensions: tuple[Dimension, ...], names: tuple[str, ...], tiles: int
 ) -> Gathered:
     c = rollups.c
-    whose = [
-        c.app.in_(bindparam(name, expanding=True)) if name == "apps" else c[name] == bindparam(name)
-        for name in names
-    ]
-    whose.append(c.measure.in_([literal(name) for name in measures]))
     stepped = (c.minute - c.minute % bindparam("stride")).label("step")
     groups = [
         c.measure,
         *(stepped if name == "minute" else c[name] for name in dimensions),
         c["key"],
     ]
-    rows = select(*groups, c.n, c.w, c.w2).where(*whose, HOLDS_ANY)
+    rows = select(*groups, c.n, c.w, c.w2).where(
+        *latest.belonging(rollups, names, measures), HOLDS_ANY
+    )
     each_tile = (
         rows.where(
             c.grain == bindparam(f"grain_of_{at}"),
@@ -179,5 +179,4 @@ def _query(
         for at in range(tiles)
     )
     *keys, n, w, w2 = union_all(*each_tile).subquery().c
-    sums = select(*keys, func.sum(n), func.sum(w), func.sum(w2)).group_by(*keys)
-    return Gathered(sums.having(func.sum(n) > 0))
+    return Gathered(select(*keys, func.sum(n), func.sum(w), func.sum(w2)).group_by(*keys))

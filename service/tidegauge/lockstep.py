@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 Staged = Generator[None, None, T]
 
+AT_ONCE = 100  # The most traces to take together.
+
 
 def alone(work: Staged[T]) -> T:
     try:

@@ -19,7 +19,7 @@ from tidegauge.config import AppSettings, Settings
 from tidegauge.ingest.said import parts_of
 from tidegauge.ledger.entry import Entry, State
 from tidegauge.ledger.measures import About, Trait
-from tidegauge.lockstep import together
+from tidegauge.lockstep import AT_ONCE, together
 from tidegauge.traces.assessment import Assessment
 from tidegauge.traces.fields import as_name
 from tidegauge.traces.steps import Generation, Selection
@@ -30,7 +30,6 @@ log = structlog.get_logger(__name__)
 
 ASKED_BYTES = 5
 _SECONDS_AHEAD = 2
-_TOGETHER = 100
 
 
 class Checked(Struct, frozen=True):
@@ -66,8 +65,8 @@ def check_ahead(items: Iterable[Checkable], settings: Settings) -> None:
     deadline = time.monotonic() + _SECONDS_AHEAD
     able = [(each, t) for each in items if (t := each.to_check) and not _needs_store(t)]
     with suppress(Exception):
-        for start in range(0, len(able), _TOGETHER):
-            some, traces = zip(*able[start : start + _TOGETHER], strict=True)
+        for start in range(0, len(able), AT_ONCE):
+            some, traces = zip(*able[start : start + AT_ONCE], strict=True)
             runs = [assess_in_stages(trace, settings.app(trace.app)) for trace in traces]
             checked = _checked(traces, together(runs, deadline), settings)
             for item, found in zip(some, checked, strict=True):

@@ -1,8 +1,8 @@
 """Finding the rows that other tables hold of a trace: through its entry, which names their shelf.
 
-Trace ids are random, so an index of them has a page rewritten for each new trace. Only the entries
-have such an index. The traces that one transaction first stores share a shelf, and their content is
-keyed by shelf and then by id, which adds to the end of its index.
+Trace ids are random, so an index of them has a page rewritten for each new trace. The traces that
+one transaction first stores share a shelf, and their fragments and words are keyed by shelf and
+then by id, which adds to the end of those indexes.
 """
 
 from collections.abc import Collection, Mapping

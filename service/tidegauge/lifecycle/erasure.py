@@ -75,9 +75,9 @@ def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> E
     return Erasure(len(own), cases)
 
 
-def remove(connection: Connection, trace_ids: Sequence[str]) -> None:
-    """The traces' own rows."""
-    ledger = Ledger(connection, trace_ids)
+def remove(ledger: Ledger, trace_ids: Sequence[str]) -> None:
+    """The own rows of the traces that the ledger has locked."""
+    connection = ledger.connection
     keep_places(connection, trace_ids)
     ledger.discard(trace_ids)
     for table in (feedback_table, breaches, judgements, candidates):
@@ -92,9 +92,10 @@ def _scrub(database: Database) -> None:
 
 
 def _erase(connection: Connection, trace_ids: Sequence[str], now: datetime) -> int:
-    found = len(Ledger(connection, trace_ids).stored_ids)  # It waits for any write under way.
+    ledger = Ledger(connection, trace_ids)  # It waits for any write under way.
+    found = len(ledger.stored_ids)
     tombstones.place(connection, "trace", trace_ids, now)
-    remove(connection, trace_ids)
+    remove(ledger, trace_ids)
     connection.execute(delete(labels).where(labels.c.trace_id.in_(trace_ids)))
     drawn = select(items.c.trace_id).where(items.c.trace_id.in_(trace_ids))
     for trace_id in set(connection.scalars(drawn)):

@@ -25,7 +25,7 @@ from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.removed_cases import forget_places
 from tidegauge.ledger.rows import entries
-from tidegauge.ledger.shelves import of_entry, shelves_of
+from tidegauge.ledger.shelves import of_entry
 from tidegauge.lifecycle.erasure import BATCH, remove
 from tidegauge.revisits.labels import labels
 from tidegauge.store.database import Database
@@ -67,7 +67,7 @@ def _sweep(
 
 
 def _delete(connection: Connection, trace_ids: Sequence[str]) -> None:
-    remove(connection, trace_ids)
+    remove(Ledger(connection, trace_ids), trace_ids)
     connection.execute(update(labels).where(labels.c.trace_id.in_(trace_ids)).values(comment=None))
 
 
@@ -80,7 +80,7 @@ def _strip(connection: Connection, trace_ids: Sequence[str]) -> None:
         ledger.put(structs.replace(entry, phrase=None, findings=findings, spans=spans, due_at=None))
     ledger.write()
     drop_comments(connection, trace_ids)
-    shelves = shelves_of(connection, trace_ids)
+    shelves = {key: ledger.shelf_of(key) for key in ledger.stored_ids}
     text_index.forget(connection, shelves)
     fragments.forget(connection, shelves)
     for table, column in ((labels, "comment"), (judgements, "judgement")):

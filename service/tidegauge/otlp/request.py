@@ -10,7 +10,7 @@ import structlog
 from msgspec import Struct
 
 from tidegauge.config import Settings
-from tidegauge.lockstep import Staged, alone, together
+from tidegauge.lockstep import AT_ONCE, Staged, alone, together
 from tidegauge.otlp import announced
 from tidegauge.otlp.dialect import MODEL, OTHER
 from tidegauge.otlp.exchange import answer_in, question_in
@@ -41,7 +41,6 @@ _SESSION = (
 _PROMPT = ("gen_ai.prompt.version", "llm.prompt_template.version", "traceloop.prompt.version")
 _FRAMEWORK_KINDS = ("openinference.span.kind", "traceloop.span.kind")
 _THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?th:([0-9a-fA-F]{1,14})\s*(?:[;,]|$)")
-_TOGETHER = 100
 _STEPS_OWN = ("output", "error", "input_tokens", "output_tokens")
 _TRACE_FIELDS = {field.name for field in fields(Trace)}
 
@@ -70,8 +69,8 @@ def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> 
 
 def read_each(pieces: Sequence[Piece], settings: Settings) -> Iterator[Request | None]:
     """What `read_request` makes of each piece, as the whole of its trace."""
-    for start in range(0, len(pieces), _TOGETHER):
-        some = pieces[start : start + _TOGETHER]
+    for start in range(0, len(pieces), AT_ONCE):
+        some = pieces[start : start + AT_ONCE]
         yield from together(_reading(piece.trace_id, [piece], settings) for piece in some)
 
 

@@ -1,5 +1,7 @@
+import asyncio
 import re
 
+import httpx
 import pytest
 
 from tests.support.command import cli
@@ -166,3 +168,19 @@ def test_a_line_break_after_a_path_does_not_lower_its_scope(start, sqlite_url):
     )
     path = f"/api/v1/revisits/{revisit['id']}/invitations%0A"
     assert start(sqlite_url).http.get(path, headers=bearer(secret)).status_code == 422
+
+
+def test_requests_that_find_the_keys_stale_share_one_look_at_them(lite, monkeypatch):
+    keyring, looks = lite.runtime.keyring, []
+    monkeypatch.setattr("tidegauge.access.keyring.FRESH_SECONDS", 3600)
+    monkeypatch.setattr(keyring, "_fresh_until", 0)
+    monkeypatch.setattr(keyring, "refresh", lambda: looks.append(type(keyring).refresh(keyring)))
+    with lite.runtime.database.write() as connection:
+        keys.register(connection, keys.new_secret(), KeyScope.READ, "", lite.clock())
+
+    async def rush():
+        transport = httpx.ASGITransport(app.create_app(lite.runtime))
+        async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as http:
+            return await asyncio.gather(*(http.get("/api/v1/alerts") for _ in range(20)))
+
+    assert ({reply.status_code for reply in asyncio.run(rush())}, len(looks)) == ({401}, 1)

@@ -16,7 +16,7 @@ from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.ledger.tombstones import Erased, place, rating
-from tidegauge.store.among import among_keys
+from tidegauge.store.among import among, as_array
 from tidegauge.store.bulk import chunks, insert_rows
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.intake import Stored, storable
@@ -33,7 +33,7 @@ feedback_table = Table(
 )
 _HISTORIES = (
     select(feedback_table.c.given, feedback_table.c.received_at)
-    .where(among_keys(feedback_table.c.trace_id))
+    .where(among(feedback_table.c.trace_id, "ids"))
     .order_by(feedback_table.c.trace_id, feedback_table.c.number)
 )
 
@@ -171,7 +171,7 @@ def load_feedback(
     """Each trace's feedback, in the order of its arrival."""
     found = defaultdict(list)
     for chunk in chunks(trace_ids):
-        for given, at in connection.execute(_HISTORIES, {"keys": chunk}):
+        for given, at in connection.execute(_HISTORIES, {"ids": as_array(chunk)}):
             kind = Score if "score_id" in given else Feedback
             found[given["trace_id"]].append(Received(kind.model_validate(given), at))
     return found

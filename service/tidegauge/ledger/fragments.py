@@ -19,6 +19,7 @@ from sqlalchemy import (
 from tidegauge.ledger.rows import entries
 from tidegauge.ledger.shelves import clear, of_entry
 from tidegauge.store.bulk import chunks, insert_rows
+from tidegauge.store.direct import Direct
 from tidegauge.store.schema import Key, metadata
 from tidegauge.traces.packing import Encoding, Fragment
 
@@ -33,12 +34,12 @@ fragments = Table(
 )
 _SHELVED = entries.join(fragments, of_entry(fragments))
 WITH_ENTRIES = select(*(fragments.c[name] for name in Fragment._fields)).select_from(_SHELVED)
-_LAST_SHELF = select(func.max(fragments.c.shelf))
+_LAST_SHELF = Direct(select(func.max(fragments.c.shelf)))
 
 
 def next_shelf(connection: Connection) -> int:
     """It does no harm if another replica takes the same."""
-    return (connection.scalar(_LAST_SHELF) or 0) + 1
+    return (_LAST_SHELF.scalar(connection) or 0) + 1
 
 
 def append(connection: Connection, shelved: Iterable[tuple[int, Fragment]]) -> None:

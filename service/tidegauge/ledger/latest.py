@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+import orjson
 from sqlalchemy import (
     Column,
     ColumnElement,
@@ -23,7 +24,9 @@ from sqlalchemy import (
 )
 
 from tidegauge.ledger.measures import COSTS, LATENCIES, SIZES, SPENDINGS, TIMINGS, Measure
+from tidegauge.store.among import among, as_array
 from tidegauge.store.bulk import upsert_rows
+from tidegauge.store.direct import Direct
 from tidegauge.store.gathered import Gathered
 from tidegauge.store.schema import Json, Key, metadata
 
@@ -58,9 +61,12 @@ latest = Table(
     Column("tallies", Json, nullable=False),
 )
 _c = latest.c
-# Given every column of the key, SQLite would look up each combination of the lists.
-_NARROWED_BY = [name for name in Place._fields if name != "environment"]
-_AMONG = select(latest).where(*(_c[n].in_(bindparam(n, expanding=True)) for n in _NARROWED_BY))
+_NAMES = ("app", "version", "segment")
+_NEAR = Direct(
+    select(latest).where(
+        *(among(_c[name], name) for name in _NAMES), _c.minute >= bindparam("first")
+    )
+)
 _TAKE_PASSED = (
     delete(latest)
     .where(
@@ -100,8 +106,9 @@ def _add(connection: Connection, added: Mapping[Place, Tallies]) -> list[tuple[P
     """Returns the rows that grew too large to be rewritten in every commit, and were emptied."""
     if not added:
         return []
-    among = {name: {getattr(place, name) for place in added} for name in _NARROWED_BY}
-    stored = dict(map(_parted, connection.execute(_AMONG, among).all()))
+    names = {name: as_array({getattr(place, name) for place in added}) for name in _NAMES}
+    near = _NEAR.rows(connection, **names, first=min(place.minute for place in added))
+    stored = {row[:-1]: orjson.loads(row[-1]) for row in near if row[:-1] in added}
     for place, tallies in added.items():
         add_up(stored.setdefault(place, {}), tallies)
     large = [(place, stored.pop(place)) for place in added if len(stored[place]) > MOST_KEYS]

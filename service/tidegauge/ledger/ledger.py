@@ -11,11 +11,14 @@ from tidegauge.ledger.entry import Entry
 from tidegauge.ledger.measures import Spelled
 from tidegauge.ledger.rollups import Changes
 from tidegauge.ledger.rows import entries, entry_of, row_of
-from tidegauge.store.among import among_keys
+from tidegauge.store.among import among, as_array
 from tidegauge.store.bulk import chunks, insert_rows, upsert_rows
+from tidegauge.store.direct import Direct
 from tidegauge.traces.packing import Fragment
 
-_LOCKING = select(entries).where(among_keys(entries.c.id)).order_by(entries.c.id).with_for_update()
+_NAMED = among(entries.c.id, "ids")
+_ANY = Direct(select(entries.c.id).where(_NAMED).limit(1))  # Most traces are new.
+_LOCKING = select(entries).where(_NAMED).order_by(entries.c.id).with_for_update()
 
 
 class Ledger:
@@ -32,8 +35,10 @@ class Ledger:
         self._shelves: dict[str, int] = {}
         self._changed: dict[str, Entry] = {}
         self._sent: list[Fragment] = []
-        for chunk in chunks(sorted(set(trace_ids))):
-            for row in connection.execute(_LOCKING, {"keys": chunk}).all():
+        for ids in map(as_array, chunks(sorted(set(trace_ids)))):
+            if _ANY.scalar(connection, ids=ids) is None:
+                continue
+            for row in connection.execute(_LOCKING, {"ids": ids}).all():
                 self._stored[row.id] = entry_of(row)
                 self._spelled[row.id] = Spelled(row.code, row.causes, row.traits)
                 self._shelves[row.id] = row.shelf

@@ -19,11 +19,13 @@ from sqlalchemy import (
     delete,
     func,
     select,
+    text,
 )
 
 from tidegauge.ledger.shelves import clear, shelves_of
 from tidegauge.store.bulk import insert_rows, upsert_rows
 from tidegauge.store.database import Database
+from tidegauge.store.direct import Direct
 from tidegauge.store.schema import Instant, Key, metadata
 from tidegauge.traces.words import spaced_words
 
@@ -54,7 +56,10 @@ unindexed = Table(
     Column("revision", Integer, nullable=False),
     Column("said", LargeBinary),
 )
-_LAST_NUMBER = select(func.max(words.c.number))
+_LAST_NUMBER = Direct(select(func.max(words.c.number)))
+_INDEX = Direct(
+    text("INSERT INTO words_index (rowid, words) SELECT number, words FROM words WHERE number > :n")
+)
 
 
 class Waiting(NamedTuple):
@@ -139,7 +144,7 @@ def add(
 def _insert(connection: Connection, rows: Sequence[tuple[str, str, int]]) -> None:
     """Each row is a trace's id, its words and its shelf."""
     if worded := [each for each in rows if each[1]]:
-        last = connection.scalar(_LAST_NUMBER) or 0
+        last = _LAST_NUMBER.scalar(connection) or 0
         insert_rows(connection, words, [(n, *each) for n, each in enumerate(worded, last + 1)])
         index_after(connection, last)
 
@@ -150,8 +155,7 @@ def index_after(connection: Connection, number: int) -> None:
     A trigger takes rows out of FTS5. One that put them in would need a statement journal.
     """
     if connection.dialect.name == "sqlite":
-        new = "SELECT number, words FROM words WHERE number > ?"
-        connection.exec_driver_sql(f"INSERT INTO words_index (rowid, words) {new}", (number,))
+        _INDEX.rows(connection, n=number)
 
 
 def forget(connection: Connection, shelves: Mapping[str, int]) -> None:

@@ -8,6 +8,7 @@ from typing import Literal
 from sqlalchemy import Column, Connection, Table, select
 
 from tidegauge.store.bulk import chunks, upsert_rows
+from tidegauge.store.direct import Direct
 from tidegauge.store.schema import Instant, Key, metadata
 
 Kind = Literal["trace", "user", "rating"]
@@ -18,7 +19,7 @@ tombstones = Table(
     Column("digest", Key, primary_key=True),
     Column("erased_at", Instant, nullable=False),
 )
-_ANY = select(tombstones.c.digest).limit(1)
+_ANY = Direct(select(tombstones.c.digest).limit(1))
 
 
 def place(connection: Connection, kind: Kind, names: Iterable[str], now: datetime) -> None:
@@ -34,7 +35,7 @@ class Erased:
     """Which of some traces and users were erased. Ask it after locking the traces' entries."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection, self._is_any = connection, connection.scalar(_ANY) is not None
+        self._connection, self._is_any = connection, _ANY.scalar(connection) is not None
 
     def among(self, kind: Kind, names: Iterable[str | None]) -> dict[str, datetime]:
         wanted = {_digest(kind, name): name for name in names if name} if self._is_any else {}

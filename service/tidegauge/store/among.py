@@ -1,13 +1,13 @@
 """A condition on many keys, sent as one JSON array: the statement is then always the same one."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam
+import orjson
+from sqlalchemy import ColumnElement, Text, bindparam
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
-
-from tidegauge.store.schema import Json
 
 
 class _Among(FunctionElement[bool]):
@@ -26,6 +26,10 @@ def _in_postgres(among: _Among, compiler: SQLCompiler, **options: Any) -> str:
     return f"{column} = ANY(ARRAY(SELECT json_array_elements_text(CAST({keys} AS json))))"
 
 
-def among_keys(column: ColumnElement[str]) -> ColumnElement[bool]:
-    """Whether the column is in the list that the query is given as `keys`."""
-    return _Among(column, bindparam("keys", type_=Json))
+def among(column: ColumnElement[str], parameter: str) -> ColumnElement[bool]:
+    """Whether the column is among the keys that the query is given, `as_array`, by this name."""
+    return _Among(column, bindparam(parameter, type_=Text))
+
+
+def as_array(keys: Iterable[str]) -> str:
+    return orjson.dumps(list(keys)).decode()

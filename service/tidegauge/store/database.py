@@ -9,9 +9,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, text
 
 from tidegauge.errors import InputError, UnavailableError
+from tidegauge.store.direct import Direct
 
 T = TypeVar("T")
 
@@ -33,6 +34,7 @@ _WAIT_SECONDS = 10
 _ATTEMPTS = 12
 _LOST_RACE = ("23505", "40P01")  # PostgreSQL's codes for a duplicate key and a deadlock.
 _READ_ONLY = "25006"
+_BEGIN_WRITING = Direct(text("BEGIN IMMEDIATE"))
 
 
 class _LostRaceError(UnavailableError):
@@ -95,7 +97,7 @@ class Database:
             with self._outages_named(), self._one_writer, self._writing.begin() as connection:
                 if self.is_sqlite:
                     self.locked_out_since = self.locked_out_since or time.monotonic()
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                    _BEGIN_WRITING.rows(connection)
                     self.locked_out_since = None
                 yield connection
         except UnavailableError as error:

@@ -22,7 +22,8 @@ from tidegauge.clock import system_clock
 from tidegauge.config import Settings
 from tidegauge.ingest import arrivals
 from tidegauge.ingest.assembler import Assembler
-from tidegauge.ingest.checking import check_ahead
+from tidegauge.ingest.checking import CheckingAhead
+from tidegauge.ingest.preparing import prepare
 from tidegauge.ledger import text_index
 from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.store.migrations import open_database
@@ -32,6 +33,7 @@ STAGES = ("decode", "assemble", "assess", "pack", "hand over", "commit", "index"
 # The stages that happen inside another: that one, and the function to time.
 WITHIN = {
     "assemble": ("decode", arrivals, "read_each"),
+    "assess": ("decode", CheckingAhead, "check_waiting"),
     "pack": ("decode", arrivals, "pack"),
     "index": ("commit", text_index, "add"),
 }
@@ -46,7 +48,6 @@ class Stopwatch:
         def timing(*arguments):
             began = time.thread_time()
             result = function(*arguments)
-            result = list(result) if isinstance(result, Iterator) else result
             self.seconds[stage] += time.thread_time() - began
             return result
 
@@ -66,14 +67,13 @@ def microseconds(posts: Sequence[Post]) -> dict[str, float]:
         tempfile.TemporaryDirectory() as folder,
         closing(open_database(f"{folder}/stages.db")) as database,
         watch.inside("assemble"),
+        watch.inside("assess"),
         watch.inside("pack"),
         watch.inside("index"),
     ):
         for number, post in enumerate(posts):
-            read, _ = watch.timed("decode", arrivals.read_export)(
-                post.body, PROTOBUF, Encoding.SPANS, system_clock(), settings
-            )
-            watch.timed("assess", check_ahead)(read, settings)
+            job = partial(arrivals.read_export, post.body, PROTOBUF, Encoding.SPANS, system_clock())
+            [(read, _)] = watch.timed("decode", prepare)([job], pickle.dumps(settings))
             read = watch.timed("hand over", lambda sent: pickle.loads(pickle.dumps(sent)))(read)
             watch.timed("commit", database.transact)(partial(assembler.record, arrivals=read))
             if not number:  # It paid for the imports.

@@ -1,7 +1,7 @@
 """Taking many traces through the same work, a stage at a time.
 
 A processor is quickest at code that it has just run. Reading and checking one trace takes more
-code than its caches hold, so a hundred traces are done sooner if all take one stage before any
+code than its caches hold, so a few dozen traces are done sooner if all take one stage before any
 takes the next. Such work is a generator with a bare `yield` between stages, of 5 to 20 µs each.
 """
 
@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 Staged = Generator[None, None, T]
 
-AT_ONCE = 100  # The most traces to take together.
+AT_ONCE = 34  # The most traces to take together. The data of many more would crowd the caches.
 
 
 def alone(work: Staged[T]) -> T:

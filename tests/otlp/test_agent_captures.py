@@ -1,5 +1,6 @@
 import json
 import random
+from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def singly(request):
 
 def read(capture, requests):
     _, split = wire.SIGNALS[Encoding.SPANS]
-    pieces = [p for each in requests for p in split(each, NOW, wire.Export()).pieces.values()]
+    pieces = [p for each in requests for p in split(each, NOW, Counter())]
     own = [piece for piece in pieces if piece.trace_id == capture["trace_id"]]
     return read_request(capture["trace_id"], own, Settings()).trace
 

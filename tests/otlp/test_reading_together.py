@@ -19,7 +19,7 @@ PIECES = [
 def test_traces_read_together_are_as_if_each_were_read_alone():
     assert len(PIECES) > 100
     alone = [read_request(piece.trace_id, [piece], SETTINGS) for piece in PIECES]
-    assert list(read_each(PIECES, SETTINGS)) == alone
+    assert read_each(PIECES, SETTINGS) == alone
 
 
 def test_a_fault_in_reading_one_trace_costs_the_others_nothing(monkeypatch):

@@ -1,7 +1,9 @@
 import gzip
 import json
+import pickle
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from google.rpc.status_pb2 import Status
@@ -12,8 +14,13 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from tests.support.samples import counts
-from tests.support.service import serving
+from tests.support.service import NOW, serving
 from tests.support.spans import TRACE_ID, export, llm, pairs, request, span
+from tidegauge.config import Settings
+from tidegauge.ingest.arrivals import Ready, read_export
+from tidegauge.ingest.preparing import prepare
+from tidegauge.otlp.encodings import JSON
+from tidegauge.traces.packing import Encoding
 
 PROTOBUF = {"content-type": "application/x-protobuf"}
 
@@ -158,3 +165,24 @@ def test_a_trace_that_trips_a_reader_or_a_check_is_counted_as_undetermined(lite,
     monkeypatch.setattr(f"tidegauge.{part}", None)
     export(lite, span(1), llm())
     assert lite.trace(TRACE_ID)["outcome"] == "undetermined"
+
+
+@pytest.mark.parametrize("read_ahead", [0, 40, 1_000])
+def test_a_trace_is_whole_however_far_apart_its_spans_are_in_a_request(
+    lite, monkeypatch, read_ahead
+):
+    monkeypatch.setattr("tidegauge.ingest.arrivals._READ_AHEAD", read_ahead)
+    ids = [f"{number:032x}" for number in range(1, 101)]
+    calls = request(*(llm(traceId=key, error="502" if key in ids[::4] else None) for key in ids))
+    roots = request(*(span(1, traceId=key) for key in reversed(ids)), service="front")
+    body = json.dumps({"resourceSpans": calls["resourceSpans"] + roots["resourceSpans"]})
+    job = partial(read_export, body.encode(), JSON, Encoding.SPANS, NOW)
+    [(arrivals, rejected)] = prepare([job], pickle.dumps(Settings()))
+    assert ([(each.trace_id, each.size) for each in arrivals], rejected) == (
+        [(key, 2) for key in ids],
+        {},
+    )
+    assert sum(isinstance(each.alone, Ready) for each in arrivals) >= min(read_ahead, 100)
+    assert (arrivals[-1].alone is None) == (read_ahead < 100)
+    lite.runtime.writer.submit(lite.runtime.assembler.record, arrivals).result()
+    assert counts(lite.rates("desk")["failure.generation"]) == (25, 100)

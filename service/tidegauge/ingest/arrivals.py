@@ -1,14 +1,17 @@
 """All that can be made of an export request without the database."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from tidegauge.config import Settings
-from tidegauge.ingest.checking import Checked
+from tidegauge.ingest.checking import Checked, PassOn, keep_unchecked
+from tidegauge.lockstep import AT_ONCE
 from tidegauge.otlp import wire
 from tidegauge.otlp.encodings import decode
 from tidegauge.otlp.evaluations import Evaluation
@@ -18,7 +21,9 @@ from tidegauge.traces.masking import Masker
 from tidegauge.traces.packing import Encoding, pack
 from tidegauge.traces.trace import Trace
 
-_IS_ENTRY, _END = attrgetter("is_entry"), attrgetter("end")
+# A huge request's other traces are read by the writer, a slice at a time, so as not to be held.
+_READ_AHEAD = 2_000
+_IS_ENTRY, _END, _TRACE_ID = attrgetter("is_entry"), attrgetter("end"), attrgetter("trace_id")
 
 
 class Ready(Struct):
@@ -61,34 +66,46 @@ class Arrival(Struct):
 
 class Arrivals(NamedTuple):
     items: list[Arrival]
-    rejected: Counter[tuple[str, str]]  # Spans or log records, by service and cause.
+    rejected: wire.Rejections
 
 
 def read_export(
-    body: bytes, media_type: str, encoding: Encoding, now: datetime, settings: Settings
+    body: bytes,
+    media_type: str,
+    encoding: Encoding,
+    now: datetime,
+    settings: Settings,
+    pass_on: PassOn = keep_unchecked,
 ) -> Arrivals:
+    """A few traces at a time are read and passed on, while they are in the processor's cache."""
     kind, split = wire.SIGNALS[encoding]
     request, unreadable = decode(body, media_type, kind)
     if settings.mask:
         mask(request, Masker(settings.mask))
-    # The traces of a huge request are read later, a slice at a time, so as not to be held at once.
-    unread: list[Arrival] = []
-    export = split(request, now, wire.Export(set_aside=lambda p: unread.append(_arrival(p))))
+    found = Arrivals([], Counter())
+    pieces = split(request, now, found.rejected)
+    while some := _next_arrivals(pieces, settings, are_read=len(found.items) < _READ_AHEAD):
+        found.items.extend(some)
+        pass_on(some)
     if unreadable:
-        export.rejected["", "unreadable"] = unreadable
-    pieces = list(export.pieces.values())
-    entered = [] if unread else [piece for piece in pieces if _has_entry(piece)]
-    read = dict(
-        zip((piece.trace_id for piece in entered), read_each(entered, settings), strict=True)
-    )
-    return Arrivals(unread + [_arrival(p, read.get(p.trace_id)) for p in pieces], export.rejected)
+        found.rejected["", "unreadable"] = unreadable
+    return found
+
+
+def _next_arrivals(
+    pieces: Iterator[wire.Piece], settings: Settings, *, are_read: bool
+) -> list[Arrival]:
+    some = list(islice(pieces, AT_ONCE))
+    entered = list(filter(_has_entry, some)) if are_read else []
+    read = dict(zip(map(_TRACE_ID, entered), read_each(entered, settings), strict=True))
+    return [_arrival(piece, read.get(piece.trace_id)) for piece in some]
 
 
 def _has_entry(piece: wire.Piece) -> bool:
     return any(map(_IS_ENTRY, piece.spans.values()))
 
 
-def _arrival(piece: wire.Piece, alone: Request | None = None) -> Arrival:
+def _arrival(piece: wire.Piece, alone: Request | None) -> Arrival:
     return Arrival(
         piece.trace_id,
         piece.service.name,

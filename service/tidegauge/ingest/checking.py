@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Protocol
@@ -56,20 +56,38 @@ class Checkable(Protocol):
         """In place of the trace, so as to travel light."""
 
 
-def check_ahead(items: Iterable[Checkable], settings: Settings) -> None:
-    """Before they reach the writer.
+PassOn = Callable[[Iterable[Checkable]], None]  # Is given items as soon as they are read.
+
+
+def keep_unchecked(items: Iterable[Checkable]) -> None:
+    """They are left to the writer."""
+
+
+class CheckingAhead:
+    """Checks traces before they reach the writer, as soon as there are enough for lockstep.
 
     The writer checks the rest: those that depend on what is stored, and any that time ran out for.
     It also meets any fault of ours again, and there that costs only its own trace.
     """
-    deadline = time.monotonic() + _SECONDS_AHEAD
-    able = [(each, t) for each in items if (t := each.to_check) and not _needs_store(t)]
-    with suppress(Exception):
-        for start in range(0, len(able), AT_ONCE):
-            some, traces = zip(*able[start : start + AT_ONCE], strict=True)
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._deadline = settings, time.monotonic() + _SECONDS_AHEAD
+        self._waiting: list[tuple[Checkable, Trace]] = []
+
+    def take(self, items: Iterable[Checkable]) -> None:
+        for item in items:
+            if (trace := item.to_check) and not _needs_store(trace):
+                self._waiting.append((item, trace))
+                if len(self._waiting) == AT_ONCE:
+                    self.check_waiting()
+
+    def check_waiting(self) -> None:
+        waiting, self._waiting, settings = self._waiting, [], self._settings
+        with suppress(Exception):
+            traces = [trace for _, trace in waiting]
             runs = [assess_in_stages(trace, settings.app(trace.app)) for trace in traces]
-            checked = _checked(traces, together(runs, deadline), settings)
-            for item, found in zip(some, checked, strict=True):
+            checked = _checked(traces, together(runs, self._deadline), settings)
+            for (item, _), found in zip(waiting, checked, strict=True):
                 item.keep(found)
 
 

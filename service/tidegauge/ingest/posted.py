@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from tidegauge.config import Settings
 from tidegauge.files.records import Record
-from tidegauge.ingest.checking import Checked
+from tidegauge.ingest.checking import Checked, PassOn
 from tidegauge.ledger.entry import Entry
 from tidegauge.traces.fields import refuse_future
 from tidegauge.traces.intake import Batch, storable
@@ -59,5 +59,9 @@ def read_posted(
     return Posted(trace.id, trace.time, pack(orjson.dumps(item)), trace)
 
 
-def read_batch(records: Iterable[Record], now: datetime, settings: Settings) -> Batch[Posted]:
-    return Batch(records, partial(read_posted, now=now, settings=settings))
+def read_batch(
+    records: Iterable[Record], now: datetime, settings: Settings, pass_on: PassOn
+) -> Batch[Posted]:
+    batch = Batch(records, partial(read_posted, now=now, settings=settings))
+    pass_on(batch.items)
+    return batch

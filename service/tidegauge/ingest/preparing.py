@@ -3,24 +3,18 @@
 import pickle
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import structlog
 
 from tidegauge.config import Settings
 from tidegauge.errors import InputError
-from tidegauge.ingest.checking import Checkable, check_ahead
+from tidegauge.ingest.checking import CheckingAhead, PassOn
 
 log = structlog.get_logger(__name__)
 
-
-class Read(Protocol):
-    @property
-    def items(self) -> Sequence[Checkable]: ...
-
-
-R = TypeVar("R", bound=Read)
-Job = Callable[[Settings], R]
+R = TypeVar("R")
+Job = Callable[[Settings, PassOn], R]
 
 _unpickled = lru_cache(maxsize=1)(pickle.loads)
 
@@ -29,15 +23,14 @@ def prepare(jobs: Sequence[Job[R]], pickled_settings: bytes) -> list[R | Excepti
     """Each job's result, or what it raised."""
     settings = _unpickled(pickled_settings)
     results: list[R | Exception] = []
-    items: list[Checkable] = []
+    ahead = CheckingAhead(settings)
     for job in jobs:
         try:
-            results.append(read := job(settings))
-            items += read.items
+            results.append(job(settings, ahead.take))
         except InputError as error:
             results.append(error)
         except Exception as error:  # Its frames would not cross from the worker.
             log.exception("could not read a post")
             results.append(error)
-    check_ahead(items, settings)
+    ahead.check_waiting()
     return results

@@ -1,7 +1,7 @@
 """The spans of one trace, read as one request."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ import structlog
 from msgspec import Struct
 
 from tidegauge.config import Settings
-from tidegauge.lockstep import AT_ONCE, Staged, alone, together
+from tidegauge.lockstep import Staged, alone, together
 from tidegauge.otlp import announced
 from tidegauge.otlp.dialect import MODEL, OTHER
 from tidegauge.otlp.exchange import answer_in, question_in
@@ -67,11 +67,9 @@ def read_request(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> 
     return alone(_reading(trace_id, pieces, settings))
 
 
-def read_each(pieces: Sequence[Piece], settings: Settings) -> Iterator[Request | None]:
+def read_each(pieces: Sequence[Piece], settings: Settings) -> list[Request | None]:
     """What `read_request` makes of each piece, as the whole of its trace."""
-    for start in range(0, len(pieces), AT_ONCE):
-        some = pieces[start : start + AT_ONCE]
-        yield from together(_reading(piece.trace_id, [piece], settings) for piece in some)
+    return together(_reading(piece.trace_id, [piece], settings) for piece in pieces)
 
 
 def _reading(trace_id: str, pieces: Sequence[Piece], settings: Settings) -> Staged[Request | None]:

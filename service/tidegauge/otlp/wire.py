@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
-from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans
+from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 
 from tidegauge.clock import EPOCH, SECOND
 from tidegauge.errors import TooLargeError
@@ -22,7 +22,6 @@ from tidegauge.traces.fields import CLOCK_SKEW
 from tidegauge.traces.packing import Encoding
 
 ID_SIZE = 8
-_HELD_AT_ONCE = 2_000
 ITEM_LIMIT = 100_000
 _COPY_LIMIT = 64 * 2**20
 CAUSES = {
@@ -31,6 +30,7 @@ CAUSES = {
     "future_time": "a span ends in the future; check the sender's clock",
     "unreadable": "a span or log record has a field of the wrong type, or out of its range",
 }
+Rejections = Counter[tuple[str, str]]  # Spans or log records, by service and cause.
 
 
 class Piece(Struct):
@@ -48,96 +48,82 @@ class Piece(Struct):
     def payload(self) -> bytes:
         return b"".join(self.parts)
 
-
-class Export(Struct):
-    pieces: dict[bytes, Piece] = field(default_factory=dict)
-    rejected: Counter[tuple[str, str]] = field(default_factory=Counter)  # By service and cause.
-    set_aside: Callable[[Piece], None] | None = None  # Takes the pieces of a huge request.
-    _copied: int = 0
-
-    def make_room(self) -> None:
-        if self.set_aside and len(self.pieces) >= _HELD_AT_ONCE:
-            for piece in self.pieces.values():
-                self.set_aside(piece)
-            self.pieces.clear()
-
-    def piece(self, trace_id: bytes, encoding: Encoding, service: Service) -> Piece:
-        if trace_id not in self.pieces:
-            self.pieces[trace_id] = Piece(trace_id.hex(), encoding, service)
-        return self.pieces[trace_id]
-
-    def keep(self, trace_id: bytes, resource: bytes, scope: bytes, items: list[bytes]) -> None:
-        """Add serialised spans or log records to a payload. Both signals number fields alike."""
-        self._copied += len(resource) + len(scope)
-        if self._copied > _COPY_LIMIT:
-            detail = "the resource and scope, kept once for each trace, come to over 64 MiB"
-            raise TooLargeError(f"{detail}; shorten their attributes", "body_too_large")
-        fields = [_head(1, len(scope)), scope]
+    def keep(self, source: "_Source", items: list[bytes]) -> None:
+        """Add serialised spans or log records to the payload. Both signals number fields alike."""
+        fields = [source.scope]
         for item in items:
             fields += _head(2, len(item)), item
         scoped = b"".join(fields)
-        inner = _head(1, len(resource)), resource, _head(2, len(scoped)), scoped
-        self.pieces[trace_id].parts += _head(1, sum(map(len, inner))), *inner
+        head = _head(2, len(scoped))
+        size = len(source.resource) + len(head) + len(scoped)
+        self.parts += _head(1, size), source.resource, head, scoped
 
 
-def split_spans(request: ExportTraceServiceRequest, now: datetime | None, export: Export) -> Export:
+class _Source(Struct):
+    """Where some items came from. Its resource and scope are serialised, each as a first field."""
+
+    service: Service
+    resource: bytes
+    scope: bytes
+
+
+_Sent = list[tuple[_Source, list[Any]]]  # A trace's items, as protobuf has them.
+
+
+def split_spans(
+    request: ExportTraceServiceRequest, now: datetime | None, rejected: Rejections
+) -> Iterator[Piece]:
+    """A trace's spans are read only when its piece is taken, so few need be in memory at once."""
     _check_count(len(scope.spans) for each in request.resource_spans for scope in each.scope_spans)
     latest = (now + CLOCK_SKEW - EPOCH) // SECOND * 10**9 if now else 2**64
-    for resource in request.resource_spans:
-        service = Service.of(read_attributes(resource.resource.attributes))
-        origin = resource.resource.SerializeToString()
-        for tracer, some in _in_slices(resource.scope_spans):
-            sound: defaultdict[bytes, list[tuple[Any, Span]]] = defaultdict(list)
-            for raw in some:
-                trace_id, span = raw.trace_id, read_span(raw, service)
-                if cause := _fault(trace_id, span, latest):
-                    export.rejected[service.name, cause] += 1
-                else:
-                    sound[trace_id].append((raw, span))
-            for trace_id, spans in sound.items():
-                piece = export.piece(trace_id, Encoding.SPANS, service)
-                for raw, span in spans:
-                    piece.spans.setdefault(span.id, span)
-                    piece.evaluations += evaluations_on(span, piece.trace_id, raw)
-                export.keep(trace_id, origin, tracer, [raw.SerializeToString() for raw, _ in spans])
-            export.make_room()
-    return export
+    for trace_id, sent in _by_trace(_spans_by_source(request)):
+        piece, has_id = None, _is_id(trace_id, 16)
+        for source, raws in sent:
+            sound = []
+            for raw in raws:
+                span = read_span(raw, source.service)
+                if cause := _fault(span, latest) if has_id else "invalid_id":
+                    rejected[source.service.name, cause] += 1
+                    continue
+                piece = piece or Piece(trace_id.hex(), Encoding.SPANS, source.service)
+                piece.spans.setdefault(span.id, span)
+                piece.evaluations += evaluations_on(span, piece.trace_id, raw)
+                sound.append(raw.SerializeToString())
+            if piece and sound:
+                piece.keep(source, sound)
+        if piece:
+            yield piece
 
 
-def _in_slices(scopes: Iterable[ScopeSpans]) -> Iterator[tuple[bytes, Sequence[Any]]]:
-    """Each scope, serialised, with so many of its spans at a time."""
-    for scope in scopes:
-        tracer = scope.scope.SerializeToString()
-        for start in range(0, len(scope.spans), _HELD_AT_ONCE):
-            yield tracer, scope.spans[start : start + _HELD_AT_ONCE]
-
-
-def split_logs(request: ExportLogsServiceRequest, now: datetime | None, export: Export) -> Export:
-    """Only the GenAI conventions' events are kept: an app's other logs say nothing of a layer."""
+def split_logs(
+    request: ExportLogsServiceRequest, now: datetime | None, rejected: Rejections
+) -> Iterator[Piece]:
     _check_count(len(s.log_records) for each in request.resource_logs for s in each.scope_logs)
-    for resource in request.resource_logs:
-        service = Service.of(read_attributes(resource.resource.attributes))
-        sound: defaultdict[bytes, list[bytes]] = defaultdict(list)
-        for record in (record for scope in resource.scope_logs for record in scope.log_records):
-            event = _event(record)
-            if not event.name.startswith("gen_ai."):
-                continue
-            if not _is_id(record.trace_id, 16):
-                if tied := [each for each in evaluations_in([event], "") if each.response_id]:
-                    export.piece(b"", Encoding.LOGS, service).evaluations += tied
-                else:
-                    export.rejected[service.name, "invalid_id"] += 1
-                continue
-            piece = export.piece(record.trace_id, Encoding.LOGS, service)
-            piece.logs.setdefault(_identity(event), event)
-            piece.evaluations += evaluations_in([event], piece.trace_id)
-            sound[record.trace_id].append(record.SerializeToString())
-        for trace_id, records in sound.items():
-            export.keep(trace_id, resource.resource.SerializeToString(), b"", records)
-    return export
+    for trace_id, sent in _by_trace(_events_by_source(request)):
+        if not _is_id(trace_id, 16):
+            yield from _tied_to_responses(sent, rejected)
+            continue
+        piece = Piece(trace_id.hex(), Encoding.LOGS, sent[0][0].service)
+        for source, records in sent:
+            for event in map(_event, records):
+                piece.logs.setdefault(_identity(event), event)
+                piece.evaluations += evaluations_in([event], piece.trace_id)
+            piece.keep(source, [record.SerializeToString() for record in records])
+        yield piece
 
 
-SIGNALS: dict[Encoding, tuple[type[Message], Callable[[Any, datetime | None, Export], Export]]] = {
+def _tied_to_responses(sent: _Sent, rejected: Rejections) -> Iterator[Piece]:
+    """Of events that name no trace, only an evaluation that names a response is of use."""
+    for source, records in sent:
+        evaluations = evaluations_in(map(_event, records), "")
+        if tied := [each for each in evaluations if each.response_id]:
+            yield Piece("", Encoding.LOGS, source.service, evaluations=tied)
+        if lost := len(records) - len(tied):
+            rejected[source.service.name, "invalid_id"] += lost
+
+
+Split = Callable[[Any, datetime | None, Rejections], Iterator[Piece]]
+SIGNALS: dict[Encoding, tuple[type[Message], Split]] = {
     Encoding.SPANS: (ExportTraceServiceRequest, split_spans),
     Encoding.LOGS: (ExportLogsServiceRequest, split_logs),
 }
@@ -146,13 +132,56 @@ SIGNALS: dict[Encoding, tuple[type[Message], Callable[[Any, datetime | None, Exp
 def reopen(encoding: Encoding, payload: bytes) -> Sequence[Piece]:
     """The piece that was stored as this payload."""
     kind, split = SIGNALS[encoding]
-    return list(split(kind.FromString(payload), None, Export()).pieces.values())
+    return list(split(kind.FromString(payload), None, Counter()))
+
+
+def _spans_by_source(request: ExportTraceServiceRequest) -> Iterator[tuple[_Source, list[Any]]]:
+    for each in request.resource_spans:
+        service, resource = _resource(each.resource)
+        for scope in each.scope_spans:
+            yield (
+                _Source(service, resource, _first(scope.scope.SerializeToString())),
+                scope.spans[:],
+            )
+
+
+def _events_by_source(request: ExportLogsServiceRequest) -> Iterator[tuple[_Source, list[Any]]]:
+    """Only the GenAI conventions' events: an app's other logs say nothing of a layer."""
+    for each in request.resource_logs:
+        records = (record for scope in each.scope_logs for record in scope.log_records)
+        events = [record for record in records if _name_of(record).startswith("gen_ai.")]
+        yield _Source(*_resource(each.resource), _first(b"")), events
+
+
+def _resource(resource: Resource) -> tuple[Service, bytes]:
+    return Service.of(read_attributes(resource.attributes)), _first(resource.SerializeToString())
+
+
+def _by_trace(sources: Iterable[tuple[_Source, list[Any]]]) -> Iterator[tuple[bytes, _Sent]]:
+    """In the order in which the traces first appear. Each is let go of once it is taken."""
+    traces: defaultdict[bytes, _Sent] = defaultdict(list)
+    copied = 0
+    for source, items in sources:
+        own = defaultdict(list)
+        for item in items:
+            own[item.trace_id].append(item)
+        copied += (len(source.resource) + len(source.scope)) * len(own)
+        if copied > _COPY_LIMIT:
+            detail = "the resource and scope, kept once for each trace, come to over 64 MiB"
+            raise TooLargeError(f"{detail}; shorten their attributes", "body_too_large")
+        for trace_id, some in own.items():
+            traces[trace_id].append((source, some))
+    return ((trace_id, traces.pop(trace_id)) for trace_id in list(traces))
 
 
 def _check_count(sizes: Iterable[int]) -> None:
     if sum(sizes) > ITEM_LIMIT:
         detail = f"a request holds at most {ITEM_LIMIT} spans or log records; send smaller batches"
         raise TooLargeError(detail, "too_many_items")
+
+
+def _first(message: bytes) -> bytes:
+    return _head(1, len(message)) + message
 
 
 @lru_cache(maxsize=2**12)
@@ -165,8 +194,8 @@ def _head(number: int, size: int) -> bytes:
     return bytes([*head, size])
 
 
-def _fault(trace_id: bytes, span: Span, latest: int) -> str | None:
-    if not (_is_id(trace_id, 16) and _is_id(span.id, ID_SIZE)):
+def _fault(span: Span, latest: int) -> str | None:
+    if not _is_id(span.id, ID_SIZE):
         return "invalid_id"
     if not span.end:
         return "no_time"
@@ -177,9 +206,12 @@ def _is_id(value: bytes, size: int) -> bool:
     return len(value) == size and any(value)
 
 
+def _name_of(record: LogRecord) -> str:
+    return record.event_name or str(read_attributes(record.attributes).get("event.name", ""))
+
+
 def _event(record: LogRecord) -> Event:
-    attributes = read_attributes(record.attributes)
-    name = record.event_name or str(attributes.get("event.name", ""))
+    name, attributes = _name_of(record), read_attributes(record.attributes)
     time = record.time_unix_nano or record.observed_time_unix_nano
     return Event(record.span_id, name, time, attributes, read_value(record.body))
 

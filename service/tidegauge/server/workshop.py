@@ -16,6 +16,7 @@ from typing import Any
 from tidegauge.clock import EPOCH
 from tidegauge.config import Settings
 from tidegauge.ingest.arrivals import read_export
+from tidegauge.ingest.checking import keep_unchecked
 from tidegauge.ingest.preparing import Job, R, prepare
 from tidegauge.otlp.encodings import PROTOBUF
 from tidegauge.server import cores
@@ -66,7 +67,7 @@ class Workshop:
         is_rush = self._carrying or self._last_small - before < _RUSH
         if is_rush and self._is_warm and not self._large_ones:
             return await self._in_group(job)
-        return job(self._settings)  # A check could hold up the loop, so the writer does that.
+        return job(self._settings, keep_unchecked)  # A check could hold up the loop.
 
     def close(self) -> None:
         self._worker.close()  # First, so that no courier is left waiting for it.

@@ -122,8 +122,8 @@ def _request(trace_id: str, tree: Tree, work: Work, settings: Settings) -> Stage
     yield
 
     start, end = (root.span.start, root.span.end) if root else _extent(tree)
-    attributes, usage = _attributes(tree), _usage(steps, tree)
     segment = (app.segment_attribute,) if app.segment_attribute else ()
+    attributes, usage = _attributes(tree, _naming(segment)), _usage(steps, tree)
     trace = Trace(
         id=trace_id,
         app=service.name,
@@ -194,11 +194,18 @@ def _extent(tree: Tree) -> tuple[int, int]:
     return min(node.span.start for node in tree.nodes), max(node.span.end for node in tree.nodes)
 
 
-def _attributes(tree: Tree) -> dict[str, Any]:
+def _attributes(tree: Tree, wanted: frozenset[str]) -> dict[str, Any]:
+    """Of the service, and of those spans that have one that is wanted. The outermost wins."""
     found = dict(tree.nodes[0].span.service.attributes)
     for node in reversed(tree.nodes):
-        found |= node.span.attributes
+        if not node.span.attributes.keys().isdisjoint(wanted):
+            found |= node.span.attributes
     return found
+
+
+@lru_cache(maxsize=1024)
+def _naming(segment: tuple[str, ...]) -> frozenset[str]:
+    return frozenset([*_PROMPT, *_USER, *_SESSION, *segment])
 
 
 def _first_question(work: Work) -> str | None:

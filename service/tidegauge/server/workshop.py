@@ -26,8 +26,8 @@ from tidegauge.traces.packing import Encoding
 SMALL_BODY = 2**15
 _HELPED_UP_TO = 2**21  # A larger body would keep this process from its own work for too long.
 _KEPT_BUSY_BY = 2  # Jobs: one in its hands, and the next.
-_WORTH_A_SECOND_TRIP = 8  # Small posts.
-_RUSH = 0.002  # Small posts that come within so many seconds go to the worker together.
+_WORTH_A_SECOND_TRIP = 14  # Small posts.
+_RUSH = 0.005  # Small posts that come within so many seconds go to the worker together.
 
 
 class Workshop:

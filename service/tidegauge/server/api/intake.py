@@ -3,6 +3,7 @@
 import io
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import asdict
+from datetime import datetime
 from functools import partial
 from itertools import islice
 from typing import TypeVar
@@ -19,6 +20,7 @@ from tidegauge.server.api.bodies import check_json_size, read_body
 from tidegauge.server.api.context import runtime_of
 from tidegauge.server.api.openapi import FEEDBACK_BODY, TRACE_BODY
 from tidegauge.server.api.problems import problem
+from tidegauge.server.runtime import Runtime
 from tidegauge.server.workshop import SMALL_BODY
 from tidegauge.store.writer import SLICE, Recorder
 from tidegauge.traces.intake import Batch, Intake, Stored
@@ -35,36 +37,38 @@ router = APIRouter(prefix="/api/v1", tags=["ingest"])
 async def post_traces(request: Request) -> Response:
     """Store one trace, an array, or JSON Lines. 422 only if every item was rejected."""
     runtime = runtime_of(request)
-
-    def read(records: Iterable[Record], body: bytes) -> Awaitable[Batch[Posted]]:
-        return runtime.workshop.do(partial(read_batch, records, runtime.clock()), len(body))
-
-    return await _take_in(request, "trace", read, runtime.native.record)
+    return await _take_in(runtime, request, "trace", _read_traces, runtime.native.record)
 
 
 @router.post("/feedback", response_model=Intake, openapi_extra=FEEDBACK_BODY)
 async def post_feedback(request: Request) -> Response:
     """Store ratings, or a model's scores. They may arrive before their traces."""
-    runtime = runtime_of(request)
-    rating = partial(
-        Received.read, masker=runtime.masker, now=runtime.clock(), scores=runtime.settings.scores
-    )
+    return await _take_in(runtime_of(request), request, "feedback", _read_ratings, record_feedback)
 
-    def read(records: Iterable[Record], body: bytes) -> Awaitable[Batch[Received]]:
-        return runtime.parse(lambda _: Batch(records, rating), body)
 
-    return await _take_in(request, "feedback", read, record_feedback)
+def _read_traces(
+    runtime: Runtime, records: Iterable[Record], body: bytes, now: datetime
+) -> Awaitable[Batch[Posted]]:
+    return runtime.workshop.do(partial(read_batch, records, now), len(body))
+
+
+def _read_ratings(
+    runtime: Runtime, records: Iterable[Record], body: bytes, now: datetime
+) -> Awaitable[Batch[Received]]:
+    rating = partial(Received.read, masker=runtime.masker, now=now, scores=runtime.settings.scores)
+    return runtime.parse(lambda _: Batch(records, rating), body)
 
 
 async def _take_in(
+    runtime: Runtime,
     request: Request,
     kind: str,
-    read: Callable[[Iterable[Record], bytes], Awaitable[Batch[Item]]],
+    read: Callable[[Runtime, Iterable[Record], bytes, datetime], Awaitable[Batch[Item]]],
     record: Recorder[Item, Stored | InputError],
 ) -> Response:
-    runtime = runtime_of(request)
     now = runtime.clock()
-    intake, rejected = Intake(), list[Rejected]()
+    intake = Intake()
+    rejected: list[Rejected] = []
     try:
         body = await read_body(request)
         slices = await runtime.parse(_slices, body)
@@ -74,7 +78,7 @@ async def _take_in(
     # A slice at a time, so that other senders get their turn and little is held in memory.
     done = 0
     while records := await runtime.parse(lambda _: next(slices, None), body):
-        batch = await read(records, body)
+        batch = await read(runtime, records, body, now)
         writing = runtime.writer.write(record, batch.items, is_under_way=done > 0)
         part = batch.finish(await writing)
         runtime.health.count(kind, part.accepted, part.duplicates, {})

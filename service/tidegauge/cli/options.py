@@ -1,14 +1,16 @@
 """The options that commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tidegauge import logs
 from tidegauge.config import Settings, load_settings
-from tidegauge.server.runtime import Runtime
 from tidegauge.store.migrations import open_database
+
+if TYPE_CHECKING:
+    from tidegauge.server.runtime import Runtime
 
 DatabaseUrl = Annotated[
     str | None,
@@ -36,6 +38,8 @@ def settings_from(config: Path | None, database: str | None = None, **flags: obj
     return settings
 
 
-def runtime_from(config: Path | None, database: str | None) -> Runtime:
+def runtime_from(config: Path | None, database: str | None) -> "Runtime":
+    from tidegauge.server.runtime import Runtime  # `serve` has other processes to start first.
+
     settings = settings_from(config, database)
     return Runtime(settings, open_database(settings.database))

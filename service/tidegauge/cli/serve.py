@@ -10,7 +10,6 @@ import typer
 from tidegauge.cli.options import ConfigFile, DatabaseUrl, settings_from
 from tidegauge.server import cores
 from tidegauge.server.tuning import tune
-from tidegauge.server.workshop import Workshop
 from tidegauge.store.migrations import migrating_apart, open_database
 
 commands = typer.Typer()
@@ -35,13 +34,15 @@ def serve(
     settings = settings_from(
         config, database, host=host, port=port, grpc_port=grpc_port, no_auth=no_auth or None
     )
-    workshop = Workshop(settings)
-    workshop.warm_up()  # On the other core, while this process loads the rest.
-    cores.gather_during(workshop.flood)
+    # The migrations and the worker use the other core, while this process loads the rest.
     with migrating_apart(settings.database):
+        from tidegauge.server.workshop import Workshop
+
+        (workshop := Workshop(settings)).warm_up()
         from tidegauge.server import app
         from tidegauge.server.jobs.schedule import scheduled_jobs
         from tidegauge.server.runtime import Runtime
+    cores.gather_during(workshop.flood)
     runtime = Runtime(settings, open_database(settings.database), workshop=workshop)
     app.serve(runtime, app.listen(runtime), scheduled_jobs(runtime))
 

@@ -7,10 +7,8 @@ from functools import partial
 
 import structlog
 import uvicorn
-from fastapi import APIRouter, FastAPI
-from fastapi.routing import APIRoute
+from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
-from starlette.routing import Route
 
 from tidegauge import __version__
 from tidegauge.config.section import secret
@@ -32,6 +30,7 @@ from tidegauge.server.api import (
     traces,
 )
 from tidegauge.server.api.refused import RefusalWatch, noticing_grpc
+from tidegauge.server.api.shortcuts import Shortcuts
 from tidegauge.server.jobs.runner import Job, Runner
 from tidegauge.server.runtime import Runtime
 from tidegauge.server.web import (
@@ -79,7 +78,6 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.runtime, app.state.notice = runtime, notice
-    app.router.routes += _shortcuts(intake.router, otlp.router)
     for routes in (intake, traces, rates, alerts, revisits, judges, gate, suites, erasure, status):
         app.include_router(routes.router, responses=problems.PROBLEMS)
     pages = on_call, trace_pages, revisit_pages, reviewing, responding, judge_pages, signing_in
@@ -99,16 +97,11 @@ def create_app(runtime: Runtime, jobs: Sequence[Job] = (), notice: str = "") -> 
     problems.install(app)
     errors.install(app)
     app.add_middleware(DottedNames)
+    app.add_middleware(Shortcuts, routers=(intake.router, otlp.router))
     app.add_middleware(Guard, runtime=runtime)
     app.add_middleware(RefusalWatch, runtime=runtime)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     return app
-
-
-def _shortcuts(*routers: APIRouter) -> list[Route]:
-    """The busiest routes read their own requests, so they can go past FastAPI's work for each."""
-    busiest = [each for router in routers for each in router.routes if isinstance(each, APIRoute)]
-    return [Route(each.path, each.endpoint, methods=each.methods) for each in busiest]
 
 
 def _grpc_port(runtime: Runtime) -> AbstractAsyncContextManager[None]:

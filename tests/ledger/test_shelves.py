@@ -5,6 +5,7 @@ from sqlalchemy import event, select
 from tests.support.samples import QUESTION, rag
 from tests.support.spans import TRACE_ID, export, llm, retriever, span
 from tidegauge.ledger import fragments, text_index
+from tidegauge.ledger.ledger import Ledger
 from tidegauge.store.migrations import alembic_config
 
 
@@ -49,7 +50,7 @@ def test_a_trace_that_came_in_parts_is_read_found_and_erased_whole(service, is_u
         assert [trace_id for _, trace_id in shelved(service, table)] == ["before", "between"]
 
 
-def test_a_trace_that_another_replica_stores_as_it_is_erased_leaves_no_content(start, postgres):
+def test_a_trace_that_another_replica_stores_as_it_is_discarded_leaves_no_content(start, postgres):
     url = postgres.new_database()
     erasing, storing = start(url), start(url)
 
@@ -60,7 +61,7 @@ def test_a_trace_that_another_replica_stores_as_it_is_erased_leaves_no_content(s
             assert shelved(storing, fragments.fragments) == shelved(storing, text_index.words) != []
 
     event.listen(erasing.runtime.database.engine, "before_cursor_execute", store_first)
-    erasing.http.delete("/api/v1/traces/x")
+    erasing.runtime.database.transact(lambda db: Ledger(db, ["x"]).discard(["x"]))
     assert storing.rates()["answer"]["denominator"] == 1
     assert shelved(storing, fragments.fragments) == shelved(storing, text_index.words) == []
 

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -130,3 +131,22 @@ def test_feedback_that_came_before_an_erased_users_late_trace_goes_with_it(servi
     export(service, span(1, None, {"user.id": "jo"}), llm())
     service.post("feedback", early)
     assert "PRIVATE" not in service.stored()
+
+
+@pytest.mark.parametrize("what", ["traces/x", "users/ann"])
+def test_erasure_outlasts_a_write_that_had_let_the_trace_in(start, postgres, monkeypatch, what):
+    url = postgres.new_database()
+    erasing, storing = start(url), start(url)
+    recorder = storing.runtime.native
+    posted = recorder.read(rag(id="x", user="ann"), print)
+    with ThreadPoolExecutor(1) as pool:
+        with storing.runtime.database.write() as under_way:
+            recorder.record(under_way, [posted])
+            with monkeypatch.context() as patched:
+                patched.setattr("tidegauge.ledger.tombstones._PATIENCE_SECONDS", 0)
+                assert erasing.http.delete(f"/api/v1/{what}").status_code == 503
+            again = pool.submit(erasing.http.delete, f"/api/v1/{what}")
+            erasing.send(rag(id="other", app="shop"))  # Ingest does not wait with it.
+            assert not again.done()
+        assert again.result().json() == {"traces": 1}
+    assert storing.http.get("/api/v1/traces/x").status_code == 404

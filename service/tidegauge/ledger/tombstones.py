@@ -1,13 +1,16 @@
 """What was erased, by digest alone, so that a late retry cannot bring it back."""
 
 import hashlib
+import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Column, Connection, Table, select
+from sqlalchemy import Column, Connection, Table, func, select, text
 
+from tidegauge.errors import UnavailableError
 from tidegauge.store.bulk import chunks, upsert_rows
+from tidegauge.store.database import Database
 from tidegauge.store.direct import Direct
 from tidegauge.store.schema import Instant, Key, metadata
 
@@ -20,10 +23,35 @@ tombstones = Table(
     Column("erased_at", Instant, nullable=False),
 )
 _ANY = Direct(select(tombstones.c.digest).limit(1))
+# On PostgreSQL, a transaction that has asked holds this lock. It is only ever shared, so it stops
+# nobody, and only shows who they are.
+_LOCK = 0x746F_6D62
+_ASKING = Direct(select(func.pg_advisory_xact_lock_shared(_LOCK)))
+_ASKERS = text(
+    f"SELECT virtualtransaction FROM pg_locks WHERE locktype = 'advisory' AND objid = {_LOCK}"
+    " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+)
+_PATIENCE_SECONDS = 10
 
 
 def place(connection: Connection, kind: Kind, names: Iterable[str], now: datetime) -> None:
     upsert_rows(connection, tombstones, [(_digest(kind, name), now) for name in set(names)])
+
+
+def wait_until_heeded(database: Database) -> None:
+    """Until the writes that may have missed the latest tombstones are over. SQLite has none."""
+
+    def askers() -> set[str]:
+        with database.read() as connection:
+            return set(connection.scalars(_ASKERS))
+
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    unaware = set() if database.is_sqlite else askers()
+    while unaware:
+        if time.monotonic() > deadline:
+            raise UnavailableError("an earlier write has not finished, so erase this again")
+        time.sleep(0.01)
+        unaware &= askers()
 
 
 def rating(trace_id: str, user: str | None) -> str:
@@ -35,6 +63,8 @@ class Erased:
     """Which of some traces and users were erased. Ask it after locking the traces' entries."""
 
     def __init__(self, connection: Connection) -> None:
+        if connection.dialect.name == "postgresql":
+            _ASKING.rows(connection)
         self._connection, self._is_any = connection, _ANY.scalar(connection) is not None
 
     def among(self, kind: Kind, names: Iterable[str | None]) -> dict[str, datetime]:

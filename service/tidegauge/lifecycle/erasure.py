@@ -43,6 +43,7 @@ class Erasure:
 
 def erase_trace(database: Database, trace_id: str, now: datetime) -> Erasure:
     """One that has not arrived is erased too: it will not be stored when it does."""
+    _bar(database, "trace", [trace_id], now)
     with database.read() as connection:
         own = [*as_stored(connection, [trace_id]).values()]
     cases = database.transact(lambda connection: _erase_cases(connection, own, now))
@@ -53,7 +54,7 @@ def erase_trace(database: Database, trace_id: str, now: datetime) -> Erasure:
 
 def erase_user(database: Database, spellings: Sequence[str], now: datetime) -> Erasure:
     """Their traces and their ratings. `spellings` are their id as it is sent, and as masked."""
-    database.transact(lambda connection: tombstones.place(connection, "user", spellings, now))
+    _bar(database, "user", spellings, now)
     with database.read() as connection:
         own = list(connection.scalars(select(entries.c.id).where(entries.c.user.in_(spellings))))
         own += _unassessed(connection, spellings)
@@ -84,6 +85,12 @@ def remove(ledger: Ledger, trace_ids: Sequence[str]) -> None:
         connection.execute(delete(table).where(table.c.trace_id.in_(trace_ids)))
     connection.execute(delete(outbox).where(outbox.c.subject.in_(trace_ids)))
     note_drawn_changed(connection, trace_ids)
+
+
+def _bar(database: Database, kind: tombstones.Kind, names: Sequence[str], now: datetime) -> None:
+    """Once this returns, whatever was let in can be found, and nothing more is let in."""
+    database.transact(lambda connection: tombstones.place(connection, kind, names, now))
+    tombstones.wait_until_heeded(database)
 
 
 def _scrub(database: Database) -> None:

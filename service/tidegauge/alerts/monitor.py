@@ -158,21 +158,21 @@ class Monitor:
         return _rest(watch, of_kind.keys(), seen, now)
 
     def _alter(self, scope: Scope, change: Callable[[Watch, AppTraffic], None]) -> None:
-        def attempt(connection: Connection) -> bool:
-            now, watch = self.clock(), watches.load(connection, scope)
+        while not self._try_to_alter(scope, change):
+            pass
+
+    def _try_to_alter(self, scope: Scope, change: Callable[[Watch, AppTraffic], None]) -> bool:
+        now, settings = self.clock(), self.settings.app(scope.app).drift
+        with self.database.read() as connection:
+            traffic, watch = AppTraffic(connection, scope, now), watches.load(connection, scope)
             if not watch.detectors:
                 raise ConflictError(f"no minute of {scope.app} has been watched yet", "not_watched")
             firing = [each for each in _firing(connection, scope) if each.kind is Kind.DRIFT]
-            traffic, settings = (
-                AppTraffic(connection, scope, now),
-                self.settings.app(scope.app).drift,
-            )
             change(watch, traffic)
             changed = drift_alerts(traffic, watch, watch.minute, firing, settings)
-            return self._write(connection, scope, watch, firing, changed, now)
-
-        while not self.database.transact(attempt):
-            pass
+        return self.database.transact(
+            lambda connection: self._write(connection, scope, watch, firing, changed, now)
+        )
 
     def _write(
         self,

@@ -7,6 +7,7 @@ minute spreads them over the rollups' minutes, hours and days.
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -87,13 +88,14 @@ def add_up(sums: Tallies, more: Tallies) -> None:
 def defer(connection: Connection, due: Sums) -> None:
     """Take from `due` what can wait here, and give it what has waited long enough."""
     changed = [p for p in due if p.measure in _DEFERRED_NAMES and any(map(any, due[p].values()))]
-    last = dict(sorted((place.stream, place.minute) for place in changed))
+    last = {place.stream: place.minute for place in sorted(changed, key=attrgetter("minute"))}
     recent = {place: due.pop(place) for place in changed if place.minute >= last[place.stream] - 1}
     # An older minute may take back what still waits here. Otherwise nothing needs spreading while
-    # this connection writes only the minutes that it wrote last time.
+    # this connection writes only the minutes that it wrote last time. A spreading that was rolled
+    # back is only put off, since readers add whatever waits.
     with_older = {place.stream for place in changed if place not in recent}
     spread_at: dict[tuple[str, str], int] = connection.info.setdefault(__name__, {})
-    for stream, minute in last.items():
+    for stream, minute in sorted(last.items()):
         if stream in with_older or spread_at.get(stream) != minute:
             for place, tallies in _take_passed(connection, stream, minute):
                 add_up(due[place], tallies)
@@ -108,7 +110,7 @@ def _add(connection: Connection, added: Mapping[Place, Tallies]) -> list[tuple[P
         return []
     names = {name: as_array({getattr(place, name) for place in added}) for name in _NAMES}
     near = _NEAR.rows(connection, **names, first=min(place.minute for place in added))
-    stored = {row[:-1]: orjson.loads(row[-1]) for row in near if row[:-1] in added}
+    stored = {place: orjson.loads(text) for place, text in map(_parted, near) if place in added}
     for place, tallies in added.items():
         add_up(stored.setdefault(place, {}), tallies)
     large = [(place, stored.pop(place)) for place in added if len(stored[place]) > MOST_KEYS]
@@ -130,7 +132,10 @@ def waiting(
     measures: Collection[Measure[Any]],
     minutes: tuple[int, int],
 ) -> Iterator[tuple[Place, Tallies]]:
-    """From the first minute up to the second. `whose` gives columns' values, or several `apps`."""
+    """From the first minute up to the second. `whose` gives columns' values, or several `apps`.
+
+    Ask in the snapshot in which the rollups are read, or a minute may move between the two.
+    """
     if not (names := tuple(each.name for each in measures if each in DEFERRED)):
         return iter(())
     wanted = {**whose, "start": minutes[0], "end": minutes[1]}
@@ -155,5 +160,5 @@ def belonging(
     return [*own, c.measure.in_([literal(name) for name in measures])]
 
 
-def _parted(row: Sequence[Any]) -> tuple[Place, Tallies]:
+def _parted(row: Sequence[Any]) -> tuple[Place, Any]:
     return Place._make(row[:-1]), row[-1]

@@ -3,6 +3,7 @@
 import secrets
 import threading
 import time
+from contextlib import suppress
 
 from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
 
@@ -13,7 +14,7 @@ from tidegauge.store.database import Database
 from tidegauge.store.schema import Instant, metadata
 from tidegauge.store.schema import Key as KeyColumn
 
-FRESH_SECONDS = 0.5  # How long a new or revoked key may go unnoticed.
+FRESH_SECONDS = 0.5  # After the keys were read, how long a new or revoked one may go unnoticed.
 SESSION = 14 * DAY
 
 sessions = Table(
@@ -45,13 +46,9 @@ class Keyring:
         """While the database is down the last known keys hold, so that a scrape can say so."""
         with self._refreshing:
             if self.is_stale:
-                began = time.monotonic()
-                try:
-                    with self._database.read() as connection:
-                        self._keys = by_digest(connection)
-                    self._fresh_until = began + FRESH_SECONDS
-                except UnavailableError:
-                    self._fresh_until = time.monotonic() + FRESH_SECONDS
+                with suppress(UnavailableError), self._database.read() as connection:
+                    self._keys = by_digest(connection)
+                self._fresh_until = time.monotonic() + FRESH_SECONDS
 
     def key(self, secret: str) -> Key | None:
         return self._valid(digest(secret))

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.samples import answer, counts, error, rag, tool
+from tidegauge.clock import rfc3339
 from tidegauge.server.api.openapi import FEEDBACK_BODY, TRACE_BODY
 
 
@@ -159,3 +160,12 @@ def test_a_large_request_is_written_in_slices_and_answered_whole(lite, monkeypat
     reply = lite.post("traces", sent)
     assert (reply["accepted"], reply["duplicates"], len(reply["ids"])) == (1099, 100, 1199)
     assert ([each["index"] for each in reply["rejected"]], sizes) == ([700], [500, 499, 200])
+
+
+def test_a_trace_with_no_time_is_dated_after_its_upload(lite, clock):
+    def slowly():
+        clock.advance(minutes=2)
+        yield b'{"app": "desk", "id": "t"}'
+
+    lite.http.post("/api/v1/traces", content=slowly())
+    assert lite.trace("t")["time"] == rfc3339(clock.now)

@@ -78,7 +78,7 @@ async def _take_in(
     # A slice at a time, so that other senders get their turn and little is held in memory.
     done = 0
     while records := await runtime.parse(lambda _: next(slices, None), body):
-        batch = await read(runtime, records, body, now)
+        batch = await read(runtime, records, body, runtime.clock())
         writing = runtime.writer.write(record, batch.items, is_under_way=done > 0)
         part = batch.finish(await writing)
         runtime.health.count(kind, part.accepted, part.duplicates, {})

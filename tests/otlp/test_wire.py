@@ -160,6 +160,13 @@ def test_a_large_resource_is_not_copied_without_end(lite):
     assert (reply.status_code, "resource" in reply.json()["message"]) == (413, True)
 
 
+def test_spans_that_are_rejected_copy_no_resource(lite):
+    spans = [llm(1, None, traceId=f"{number:016x}") for number in range(1, 100)]
+    reply = lite.http.post("/v1/traces", json=request(llm(1, None), *spans, note="x" * 2**20))
+    assert reply.json()["partialSuccess"]["rejectedSpans"] == "99"
+    assert lite.trace(TRACE_ID)["outcome"] == "answered"
+
+
 @pytest.mark.parametrize("part", ["otlp.request.Work", "attribution.assess.decide"])
 def test_a_trace_that_trips_a_reader_or_a_check_is_counted_as_undetermined(lite, monkeypatch, part):
     monkeypatch.setattr(f"tidegauge.{part}", None)

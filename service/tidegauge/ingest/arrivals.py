@@ -83,7 +83,7 @@ def read_export(
     if settings.mask:
         mask(request, Masker(settings.mask))
     found = Arrivals([], Counter())
-    pieces = split(request, now, found.rejected)
+    pieces = wire.within_copy_limit(split(request, now, found.rejected))
     while some := _next_arrivals(pieces, settings, are_read=len(found.items) < _READ_AHEAD):
         found.items.extend(some)
         pass_on(some)

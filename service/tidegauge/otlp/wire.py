@@ -43,6 +43,7 @@ class Piece(Struct):
     spans: dict[bytes, Span] = field(default_factory=dict)
     logs: dict[bytes, Event] = field(default_factory=dict)
     evaluations: list[Evaluation] = field(default_factory=list)
+    copied: int = 0  # Bytes of resources and scopes, which other traces may have too.
 
     @property
     def payload(self) -> bytes:
@@ -50,6 +51,7 @@ class Piece(Struct):
 
     def keep(self, source: "_Source", items: list[bytes]) -> None:
         """Add serialised spans or log records to the payload. Both signals number fields alike."""
+        self.copied += len(source.resource) + len(source.scope)
         fields = [source.scope]
         for item in items:
             fields += _head(2, len(item)), item
@@ -115,11 +117,14 @@ def split_logs(
 def _tied_to_responses(sent: _Sent, rejected: Rejections) -> Iterator[Piece]:
     """Of events that name no trace, only an evaluation that names a response is of use."""
     for source, records in sent:
-        evaluations = evaluations_in(map(_event, records), "")
-        if tied := [each for each in evaluations if each.response_id]:
-            yield Piece("", Encoding.LOGS, source.service, evaluations=tied)
-        if lost := len(records) - len(tied):
-            rejected[source.service.name, "invalid_id"] += lost
+        piece = Piece("", Encoding.LOGS, source.service)
+        for event in map(_event, records):
+            if tied := [each for each in evaluations_in([event], "") if each.response_id]:
+                piece.evaluations += tied
+            else:
+                rejected[source.service.name, "invalid_id"] += 1
+        if piece.evaluations:
+            yield piece
 
 
 Split = Callable[[Any, datetime | None, Rejections], Iterator[Piece]]
@@ -133,6 +138,15 @@ def reopen(encoding: Encoding, payload: bytes) -> Sequence[Piece]:
     """The piece that was stored as this payload."""
     kind, split = SIGNALS[encoding]
     return list(split(kind.FromString(payload), None, Counter()))
+
+
+def within_copy_limit(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    copied = 0
+    for piece in pieces:
+        if (copied := copied + piece.copied) > _COPY_LIMIT:
+            detail = "the resource and scope, kept once for each trace, come to over 64 MiB"
+            raise TooLargeError(f"{detail}; shorten their attributes", "body_too_large")
+        yield piece
 
 
 def _spans_by_source(request: ExportTraceServiceRequest) -> Iterator[tuple[_Source, list[Any]]]:
@@ -160,15 +174,10 @@ def _resource(resource: Resource) -> tuple[Service, bytes]:
 def _by_trace(sources: Iterable[tuple[_Source, list[Any]]]) -> Iterator[tuple[bytes, _Sent]]:
     """In the order in which the traces first appear. Each is let go of once it is taken."""
     traces: defaultdict[bytes, _Sent] = defaultdict(list)
-    copied = 0
     for source, items in sources:
         own = defaultdict(list)
         for item in items:
             own[item.trace_id].append(item)
-        copied += (len(source.resource) + len(source.scope)) * len(own)
-        if copied > _COPY_LIMIT:
-            detail = "the resource and scope, kept once for each trace, come to over 64 MiB"
-            raise TooLargeError(f"{detail}; shorten their attributes", "body_too_large")
         for trace_id, some in own.items():
             traces[trace_id].append((source, some))
     return ((trace_id, traces.pop(trace_id)) for trace_id in list(traces))

@@ -23,8 +23,8 @@ Recorder = Callable[[Connection, Sequence[Item]], list[Result]]
 
 SLICE = 500  # The most items that one request should submit at a time.
 _GROUP_LIMIT = 2_000
-# A commit costs as much as twenty traces, so a small group waits for a lull in arrivals.
-_WORTH_A_COMMIT = 50
+# A commit costs as much as fifteen traces, so a handful wait for a lull in arrivals.
+_WORTH_A_COMMIT = 8
 _LULL = 0.0003
 # While batches are queuing to be checked, the cores are the limit, and two batches share a commit.
 _WORTH_WAITING_FOR = 200

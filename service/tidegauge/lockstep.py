@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 Staged = Generator[None, None, T]
 
-AT_ONCE = 34  # The most traces to take together. The data of many more would crowd the caches.
+AT_ONCE = 50  # The most traces to take together. The data of many more would crowd the caches.
 
 
 def alone(work: Staged[T]) -> T:

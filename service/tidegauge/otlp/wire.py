@@ -153,10 +153,8 @@ def _spans_by_source(request: ExportTraceServiceRequest) -> Iterator[tuple[_Sour
     for each in request.resource_spans:
         service, resource = _resource(each.resource)
         for scope in each.scope_spans:
-            yield (
-                _Source(service, resource, _first(scope.scope.SerializeToString())),
-                scope.spans[:],
-            )
+            tracer = _first(scope.scope.SerializeToString())
+            yield _Source(service, resource, tracer), scope.spans[:]
 
 
 def _events_by_source(request: ExportLogsServiceRequest) -> Iterator[tuple[_Source, list[Any]]]:

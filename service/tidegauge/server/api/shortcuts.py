@@ -1,4 +1,4 @@
-"""Taking the busiest routes past FastAPI's router, which costs as much as they do themselves."""
+"""Taking the busiest routes past FastAPI's router, whose layers cost each single post."""
 
 from collections.abc import Iterable
 

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import asdict
-from datetime import datetime
 from functools import partial
 from itertools import islice
 from typing import TypeVar
@@ -47,15 +46,17 @@ async def post_feedback(request: Request) -> Response:
 
 
 def _read_traces(
-    runtime: Runtime, records: Iterable[Record], body: bytes, now: datetime
+    runtime: Runtime, records: Iterable[Record], body: bytes
 ) -> Awaitable[Batch[Posted]]:
-    return runtime.workshop.do(partial(read_batch, records, now), len(body))
+    return runtime.workshop.do(partial(read_batch, records, runtime.clock()), len(body))
 
 
 def _read_ratings(
-    runtime: Runtime, records: Iterable[Record], body: bytes, now: datetime
+    runtime: Runtime, records: Iterable[Record], body: bytes
 ) -> Awaitable[Batch[Received]]:
-    rating = partial(Received.read, masker=runtime.masker, now=now, scores=runtime.settings.scores)
+    rating = partial(
+        Received.read, masker=runtime.masker, now=runtime.clock(), scores=runtime.settings.scores
+    )
     return runtime.parse(lambda _: Batch(records, rating), body)
 
 
@@ -63,7 +64,7 @@ async def _take_in(
     runtime: Runtime,
     request: Request,
     kind: str,
-    read: Callable[[Runtime, Iterable[Record], bytes, datetime], Awaitable[Batch[Item]]],
+    read: Callable[[Runtime, Iterable[Record], bytes], Awaitable[Batch[Item]]],
     record: Recorder[Item, Stored | InputError],
 ) -> Response:
     now = runtime.clock()
@@ -78,7 +79,7 @@ async def _take_in(
     # A slice at a time, so that other senders get their turn and little is held in memory.
     done = 0
     while records := await runtime.parse(lambda _: next(slices, None), body):
-        batch = await read(runtime, records, body, runtime.clock())
+        batch = await read(runtime, records, body)
         writing = runtime.writer.write(record, batch.items, is_under_way=done > 0)
         part = batch.finish(await writing)
         runtime.health.count(kind, part.accepted, part.duplicates, {})

@@ -26,12 +26,6 @@ class Allowance:
             raise ExhaustedError
         self.spent += units
 
-    def use_up(self, units: int) -> None:
-        """Like `spend`, but what is refused takes all that was left."""
-        if self.spent + units > UNITS_A_TRACE:
-            self.spent = max(self.spent, UNITS_A_TRACE)
-        self.spend(units)
-
     def charge(self, units: int) -> None:
         """For work whose size is known only once it is done."""
         self.spent += units

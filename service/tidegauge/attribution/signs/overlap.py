@@ -1,12 +1,14 @@
 """The signs that come of how many terms a question or an answer shares with its evidence."""
 
 import re
-from collections.abc import Set
+from collections.abc import Collection
+from itertools import filterfalse, islice
 
 from tidegauge.attribution.evidence import Evidence
 from tidegauge.attribution.lazy import lazy
 from tidegauge.attribution.outcome import final_text
 from tidegauge.attribution.signs.sighting import NOT_SHOWN, Sighting
+from tidegauge.attribution.signs.stop_words import function_words, language_of, stop_words
 from tidegauge.attribution.signs.terms import Vocabulary, terms_of, words_of
 from tidegauge.vocabulary import Outcome
 
@@ -16,13 +18,14 @@ _LONE_QUESTION_APART = 0.25
 _ANSWER_APART = 0.25
 _UNGROUNDED = 0.64
 _FEWEST_TERMS = 3
+_TELLING_WORDS = 12  # Of the question and of the answer, for their language.
 _MOST_SENTENCES = 300  # More than a page shows.
 _SPLITTING_PRICE = 40
 _SENTENCE_END = re.compile(r"(?<=[.!?।؟])\s+|(?<=[。！？\n])")
 
 
 class Texts:
-    """A request's question, answer and evidence, each read into words at most once."""
+    """A request's question, answer and evidence, each read at most once."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self._allowance = evidence, evidence.allowance
@@ -36,13 +39,13 @@ class Texts:
         """An answer that uses the documents clears them: "and for children?" names no topic."""
         if not self._passages:
             return None
-        documents = self._documents
-        question = documents.without_stop_words(words_of(self._question, self._allowance))
-        found, asked = documents.compare(question)
+        documents, ignored = self._documents, stop_words(self._language)
+        asked = len(question := terms_of(self._question_words, ignored))
+        found = asked - len(documents.lacking(question))
         if asked and found >= _QUESTION_APART * asked:
             return NOT_SHOWN
-        answer = documents.without_stop_words(self._answer_words)
-        used, said = documents.compare(answer)
+        said = len(answer := terms_of(self._answer_words, ignored))
+        used = said - len(documents.lacking(answer))
         if said:
             is_apart = used < _ANSWER_APART * said and (asked or said >= _FEWEST_TERMS)
         else:
@@ -65,15 +68,15 @@ class Texts:
         """The share of the question's terms that the documents lack."""
         if not self._passages:
             return None
-        question = self._documents.without_stop_words(words_of(self._question, self._allowance))
+        question = terms_of(self._question_words, stop_words(self._language))
         return _share_lacking(self._documents, question)
 
     def ungrounded_level(self) -> float | None:
         """The share of the answer's terms that its evidence lacks."""
         if not self._can_be_grounded:
             return None
-        everything = Vocabulary(self._sources.words | self._rest.words)
-        return _share_lacking(everything, self._sources.without_function_words(self._answer_words))
+        claims = terms_of(self._answer_words, function_words(self._language))
+        return _share_lacking(Vocabulary(self._passages + self._given, self._allowance), claims)
 
     def lacking_sentences(self) -> list[str]:
         """The sentences of the answer that would each be ungrounded."""
@@ -82,24 +85,19 @@ class Texts:
         sentences = _SENTENCE_END.split(answer, _MOST_SENTENCES)[:_MOST_SENTENCES] if answer else []
         return [each.strip() for each in sentences if self._lack(words_of(each, self._allowance))]
 
-    def _lack(self, words: Set[str]) -> tuple[int, int] | None:
+    def _lack(self, words: list[str]) -> tuple[int, int] | None:
         """The terms that the evidence lacks and all the terms, where the lack is too great."""
-        sources = self._sources
-        claims = sources.without_function_words(words)
-        if len(claims) - sum(map(str.isdecimal, claims)) < _FEWEST_TERMS:
-            return None  # It is little but figures, which have a check of their own.
-        terms = terms_of(claims)
+        claims = terms_of(words, function_words(self._language))
+        if _are_little_but_figures(claims):  # Those have a check of their own.
+            return None
         # Most are grounded in the passages, which spares reading the rest.
-        if _is_grounded(lacking := terms - sources.terms, terms):
+        sources = self._documents if self._passages else self._rest
+        lacking = sources.lacking(claims)
+        if self._passages and not _is_grounded(len(lacking), len(claims)):
+            lacking = self._rest.lacking(lacking)
+        if _is_grounded(len(lacking), len(claims)) or not sources.shares_script_with(claims):
             return None
-        lacking -= self._rest.terms
-        if _is_grounded(lacking, terms) or not sources.shares_script_with(claims):
-            return None
-        return len(lacking), len(terms)
-
-    @property
-    def _sources(self) -> Vocabulary:
-        return self._documents if self._passages else self._rest
+        return len(lacking), len(claims)
 
     @property
     def _can_be_grounded(self) -> bool:
@@ -115,30 +113,45 @@ class Texts:
             return asked
         return "\n".join(step.query or "" for step in self.evidence.retrievals.values())
 
+    @property
+    def _given(self) -> list[str]:
+        """All that the model had, and its calls."""
+        tools = self.evidence.tools.values()
+        return self.evidence.given + [f"{step.name or ''} {step.arguments or ''}" for step in tools]
+
     @lazy
-    def _answer_words(self) -> Set[str]:
+    def _question_words(self) -> list[str]:
+        return words_of(self._question, self._allowance)
+
+    @lazy
+    def _answer_words(self) -> list[str]:
         return words_of(self._answer or "", self._allowance)
 
     @lazy
+    def _language(self) -> str:
+        first = slice(_TELLING_WORDS)
+        return language_of(self._question_words[first] + self._answer_words[first])
+
+    @lazy
     def _documents(self) -> Vocabulary:
-        return Vocabulary.of(self._passages, self._allowance)
+        return Vocabulary(self._passages, self._allowance)
 
     @lazy
     def _rest(self) -> Vocabulary:
-        """Of all that the model had, besides the passages."""
-        tools = self.evidence.tools.values()
-        calls = [f"{step.name or ''} {step.arguments or ''}" for step in tools]
-        documents = self._documents if self._passages else None
-        return Vocabulary.of(self.evidence.given + calls, self._allowance, documents)
+        return Vocabulary(self._given, self._allowance)
 
 
-def _share_lacking(evidence: Vocabulary, words: Set[str]) -> float | None:
-    found, terms = evidence.compare(words)
-    return 1 - found / terms if terms and evidence.shares_script_with(words) else None
+def _share_lacking(evidence: Vocabulary, terms: Collection[str]) -> float | None:
+    can_tell = terms and evidence.shares_script_with(terms)
+    return len(evidence.lacking(terms)) / len(terms) if can_tell else None
 
 
-def _is_grounded(lacking: Set[str], terms: Set[str]) -> bool:
+def _are_little_but_figures(terms: Collection[str]) -> bool:
+    others = filterfalse(str.isdecimal, map(str.strip, terms))
+    return len(list(islice(others, _FEWEST_TERMS))) < _FEWEST_TERMS
+
+
+def _is_grounded(lacking: int, terms: int) -> bool:
     """A short answer may put a word or two its own way."""
-    found = len(terms) - len(lacking)
-    lacks_little = len(lacking) < min(found, _FEWEST_TERMS)
-    return len(terms) < _FEWEST_TERMS or lacks_little or found >= _UNGROUNDED * len(terms)
+    found = terms - lacking
+    return lacking < min(found, _FEWEST_TERMS) or found >= _UNGROUNDED * terms

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from tidegauge.attribution.calls import Call, call_of
 from tidegauge.attribution.evidence import Evidence, excerpt
 from tidegauge.attribution.signs.sighting import NOT_SHOWN, Sighting
-from tidegauge.attribution.signs.terms import Vocabulary
+from tidegauge.attribution.signs.stop_words import function_words, language_of, stop_words
+from tidegauge.attribution.signs.terms import terms_of, words_of
 from tidegauge.traces.steps import Retrieval, Tool
 from tidegauge.traces.tool_results import payload
 from tidegauge.traces.trace import Trace
@@ -85,8 +86,8 @@ def asked_again_level(evidence: Evidence) -> float | None:
     """The share of the terms of the user's turn before that their last turn has too."""
     if not (turns := _last_turns(evidence.trace)):
         return None
-    old, new = (Vocabulary.of([turn], evidence.allowance) for turn in turns)
-    kept, earlier = new.compare(Vocabulary(old.words | new.words).without_function_words(old.words))
+    old, new = (set(words_of(turn, evidence.allowance)) for turn in turns)
+    kept, earlier = _shared(terms_of(old, function_words(language_of(old | new))), new)
     return kept / earlier if earlier else None
 
 
@@ -94,15 +95,20 @@ def asked_again(evidence: Evidence) -> Sighting | None:
     if not (turns := _last_turns(evidence.trace)):
         return None
     before, last = turns
-    old, new = (Vocabulary.of([turn], evidence.allowance) for turn in turns)
-    if min(len(old.words), len(new.words)) < _FEWEST_WORDS:  # "Yes", and "yes" again.
+    old, new = (set(words_of(turn, evidence.allowance)) for turn in turns)
+    if min(len(old), len(new)) < _FEWEST_WORDS:  # "Yes", and "yes" again.
         return NOT_SHOWN
-    both = Vocabulary(old.words | new.words)
-    kept, earlier = new.compare(both.without_function_words(old.words))
+    language = language_of(old | new)
+    kept, earlier = _shared(terms_of(old, function_words(language)), new)
     # "No, I asked again" adds only stop words. Another city or order is a new question.
-    known, named = old.compare(both.without_stop_words(new.words))
+    known, named = _shared(terms_of(new, stop_words(language)), old)
     brings_a_number = not set(_NUMBER.findall(last)) <= set(_NUMBER.findall(before))
     is_alike = kept >= max(_MOST * earlier, _FEWEST_TERMS) and not brings_a_number
     if is_alike and (known == named or (kept == earlier and known >= _MOST * named)):
         return Sighting(True, f"the turn before was: {excerpt(before)}")
     return NOT_SHOWN
+
+
+def _shared(terms: set[str], words: set[str]) -> tuple[int, int]:
+    """How many of the terms the words have, and how many they are."""
+    return len(terms & terms_of(words)), len(terms)

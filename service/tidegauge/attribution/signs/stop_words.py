@@ -2,7 +2,7 @@
 
 import sys
 from array import array
-from collections.abc import Set
+from collections.abc import Iterable
 from functools import cache
 
 from tidegauge.attribution.spelling import normalised
@@ -22,10 +22,10 @@ _LONGEST_FUNCTION_WORD = 4
 _COUNTER_BYTES = array("H").itemsize  # The longest list has far fewer than 65,536 words.
 
 
-def language_of(words: Set[str]) -> str:
+def language_of(words: Iterable[str]) -> str:
     """The one whose stop list covers most of the words."""
     languages = _languages()
-    votes = sum(map(_votes().__getitem__, _listed_anywhere() & words))
+    votes = sum(map(_votes().__getitem__, _listed_anywhere().intersection(words)))
     covered = array("H", votes.to_bytes(_COUNTER_BYTES * len(languages), "little"))
     if sys.byteorder == "big":
         covered.byteswap()

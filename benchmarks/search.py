@@ -19,8 +19,8 @@ import servers
 from load import APP, Simulated, send
 from sqlalchemy import Connection, text
 
+from tidegauge.ledger import fts
 from tidegauge.ledger.rows import entries
-from tidegauge.ledger.text_index import index_after
 from tidegauge.store.database import Database
 
 POSTED = 20_000
@@ -66,7 +66,7 @@ def copy(connection: Connection, number: int) -> None:
         " FROM posted_words",
     ):
         connection.exec_driver_sql(f"INSERT INTO {statement}")
-    index_after(connection, number * POSTED)
+    fts.catch_up(connection)
 
 
 def questions(connection: Connection, traces: int) -> dict[str, list[dict[str, str]]]:

@@ -1,7 +1,11 @@
+import random
+
 import pytest
+from alembic import command
 
 from tests.support.spans import TRACE_ID, export, llm, span
-from tidegauge.ledger import search, text_index, text_search
+from tidegauge.ledger import fts, search, text_index, text_search
+from tidegauge.store.migrations import alembic_config
 
 TALK = [
     {"role": "system", "content": "Never mention walruses."},
@@ -45,6 +49,7 @@ FOUND = {
     "'); DROP TABLE words; -- \\ % _ \"": set(),
     "%": set(),
     " ".join(map(str, range(270))): set(),
+    "".join(map(chr, range(0x4E00, 0x4E00 + 1000))): set(),
 }
 
 
@@ -60,6 +65,12 @@ def fill(service):
     service.run("index")
 
 
+@pytest.fixture(params=[1, fts.MOST_ROWS_BEHIND], ids=["indexed", "newest"])
+def _either_side_of_the_index(request, monkeypatch):
+    monkeypatch.setattr(fts, "MOST_ROWS_BEHIND", request.param)
+
+
+@pytest.mark.usefixtures("_either_side_of_the_index")
 @pytest.mark.parametrize("few", [text_search.FEW, -1], ids=["rare", "common"])
 def test_a_search_finds_all_its_words_and_is_only_ever_text(service, monkeypatch, few):
     monkeypatch.setattr(text_search, "FEW", few)
@@ -113,6 +124,7 @@ def test_a_huge_text_is_indexed_up_to_the_limit(service):
     assert found(service, "tail") == set()
 
 
+@pytest.mark.usefixtures("_either_side_of_the_index")
 def test_what_was_masked_erased_or_expired_is_neither_found_nor_kept(start, database_url, clock):
     service = start(database_url, mask=["email"], retention={"content": "1d"})
     fill(service)
@@ -158,6 +170,47 @@ def test_on_sqlite_a_new_trace_is_found_at_once_and_its_early_comment_after_the_
     assert [each["id"] for each in lite.get("traces", q="refund")["traces"]] == ["plain"]
     lite.run("index")
     assert found(lite, "refund useless") == {"rated"}
+
+
+def indexed_rows(connection, word):
+    query = f"SELECT rowid FROM words_index WHERE words_index MATCH '{word}'"
+    return connection.exec_driver_sql(query).scalars().all()
+
+
+def test_sqlites_index_stays_a_few_rows_behind_whatever_is_added_and_erased(lite, monkeypatch):
+    monkeypatch.setattr(fts, "MOST_ROWS_BEHIND", 5)
+    rng, kept, most_behind = random.Random(0), [], 0
+    for turn in range(60):
+        if kept and rng.random() < 0.5:
+            gone = kept.pop(rng.choice([0, -1]))
+            lite.http.delete(f"/api/v1/traces/{gone}").raise_for_status()
+        else:
+            kept += (new := [f"t{turn}-{n}" for n in range(rng.randint(1, 2))])
+            lite.send(*({"app": "desk", "id": key, "input": "refund"} for key in new))
+        assert found(lite, "refund") == set(kept)
+        with lite.runtime.database.read() as connection:
+            numbers = [row.number for row in connection.execute(text_index.words.select())]
+            indexed = indexed_rows(connection, "refund")
+        assert indexed == numbers[: len(indexed)]
+        most_behind = max(most_behind, len(numbers) - len(indexed))
+    assert most_behind == 4
+
+
+def test_a_text_that_is_slow_to_scan_is_indexed_at_once(lite):
+    lite.send({"app": "desk", "input": "refund " * 1_000})
+    with lite.runtime.database.read() as connection:
+        assert indexed_rows(connection, "refund") == [1]
+
+
+def test_going_back_a_revision_and_up_again_indexes_the_newest_words_once(lite):
+    lite.send({"app": "desk", "id": "t", "input": "refund"})
+    with lite.runtime.database.write() as connection:
+        assert indexed_rows(connection, "refund") == []
+        command.downgrade(alembic_config(connection), "0010")
+        assert indexed_rows(connection, "refund") == [1]
+        command.upgrade(alembic_config(connection), "head")
+        assert connection.scalar(fts.END.element) == 1
+    assert found(lite, "refund") == {"t"}
 
 
 def test_a_long_text_is_split_into_words_by_the_job_and_not_while_ingest_waits(lite):

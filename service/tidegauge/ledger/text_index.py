@@ -19,20 +19,18 @@ from sqlalchemy import (
     delete,
     func,
     select,
-    text,
 )
 
+from tidegauge.ledger import fts
 from tidegauge.ledger.shelves import clear, shelves_of
 from tidegauge.store.bulk import insert_rows, upsert_rows
-from tidegauge.store.database import Database
 from tidegauge.store.direct import Direct
 from tidegauge.store.schema import Instant, Key, metadata
 from tidegauge.traces.words import spaced_words
 
 BYTE_LIMIT = 900_000  # Of one trace. PostgreSQL indexes at most 1 MiB of words.
-_SHORT = 16_000  # Characters.
+_SHORT, _QUICK_TO_SCAN = 16_000, 4_000  # Characters.
 _APART = "\x1e"  # Between the texts of a trace, as they wait.
-_PAGES_A_MERGE = 32
 
 words = Table(
     "words",
@@ -57,9 +55,6 @@ unindexed = Table(
     Column("said", LargeBinary),
 )
 _LAST_NUMBER = Direct(select(func.max(words.c.number)))
-_INDEX = Direct(
-    text("INSERT INTO words_index (rowid, words) SELECT number, words FROM words WHERE number > :n")
-)
 
 
 class Waiting(NamedTuple):
@@ -146,16 +141,9 @@ def _insert(connection: Connection, rows: Sequence[tuple[str, str, int]]) -> Non
     if worded := [each for each in rows if each[1]]:
         last = _LAST_NUMBER.scalar(connection) or 0
         insert_rows(connection, words, [(n, *each) for n, each in enumerate(worded, last + 1)])
-        index_after(connection, last)
-
-
-def index_after(connection: Connection, number: int) -> None:
-    """Call it when the rows of `words` past this number have been inserted.
-
-    A trigger takes rows out of FTS5. One that put them in would need a statement journal.
-    """
-    if connection.dialect.name == "sqlite":
-        _INDEX.rows(connection, n=number)
+        is_long = max([len(each[1]) for each in worded]) > _QUICK_TO_SCAN
+        if is_long or last % fts.MOST_ROWS_BEHIND + len(worded) >= fts.MOST_ROWS_BEHIND:
+            fts.catch_up(connection)
 
 
 def forget(connection: Connection, shelves: Mapping[str, int]) -> None:
@@ -168,17 +156,3 @@ def take_back(connection: Connection, trace_ids: Collection[str], now: datetime)
     """Some of their words must go at once. The rest are indexed again."""
     queue(connection, dict.fromkeys(trace_ids), now)
     clear(connection, words, shelves_of(connection, trace_ids))
-
-
-def purge(database: Database) -> None:
-    """FTS5 only marks words as deleted. Merging its parts takes them out of the file."""
-    pages = -_PAGES_A_MERGE  # A negative number starts to merge every part, and a positive goes on.
-    while database.is_sqlite:
-        with database.write() as connection:
-            before = connection.scalar(select(func.total_changes())) or 0
-            connection.exec_driver_sql(
-                "INSERT INTO words_index (words_index, rank) VALUES ('merge', ?)", (pages,)
-            )
-            if (connection.scalar(select(func.total_changes())) or 0) - before < 2:
-                return
-        pages = _PAGES_A_MERGE

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, literal, or_, select, text
 
+from tidegauge.ledger import fts
 from tidegauge.ledger.rows import entries
 from tidegauge.ledger.shelves import of_entry
 from tidegauge.ledger.spellings import as_stored
@@ -40,13 +41,15 @@ def found_by(connection: Connection, query: str) -> Found:
 
 def _looked_up(connection: Connection, wanted: Wanted) -> list[str]:
     """The index knows which traces have every word, and their own rows tell the order."""
-    in_order = _having(each for each in wanted.phrases if len(each) > 1)
-    query = select(words.c.trace_id).where(*in_order).limit(FEW + 1)
+    ids = select(words.c.trace_id).limit(FEW + 1)
+    query = ids.where(*_having(each for each in wanted.phrases if len(each) > 1))
     # A word is only letters and digits, so between quotes it is never an operator.
     if connection.dialect.name == "sqlite":
         match = text("words_index.rowid = words.number AND words_index MATCH :all")
         match = match.bindparams(all=" ".join(f'"{word}"' for word in wanted.words))
-        return list(connection.scalars(query.select_from(text("words_index")).where(match)).all())
+        indexed = query.select_from(text("words_index")).where(match)
+        newest = ids.where(words.c.number > fts.END, *_having(wanted.phrases))
+        return [*connection.scalars(indexed).all(), *connection.scalars(newest).all()]
     match = text(f"{_INDEXED} @@ CAST(:all AS tsquery)")
     match = match.bindparams(all=" & ".join(f"'{word}'" for word in wanted.words))
     # For a limit the planner would read row after row, and split each into words again.

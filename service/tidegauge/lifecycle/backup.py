@@ -13,7 +13,7 @@ from tidegauge.access.keyring import sessions
 from tidegauge.access.keys import keys
 from tidegauge.errors import InputError
 from tidegauge.ingest.refusals import refusals
-from tidegauge.ledger import text_index
+from tidegauge.ledger import fts
 from tidegauge.store.bulk import insert_rows
 from tidegauge.store.database import Database
 from tidegauge.store.leases import jobs
@@ -77,5 +77,5 @@ def _copy(source: Database, target: Database, advance: Progress) -> int:
                 insert_rows(writing, table, rows)
                 advance(len(rows))
                 copied += len(rows)
-        text_index.index_after(writing, 0)
+        fts.catch_up(writing)
     return copied

@@ -13,7 +13,7 @@ from tidegauge.ingest.breaches import breaches
 from tidegauge.ingest.rebuild import pieces_of
 from tidegauge.judges.shadow.judgements import judgements
 from tidegauge.judges.shadow.sampling import candidates
-from tidegauge.ledger import text_index, tombstones
+from tidegauge.ledger import fts, tombstones
 from tidegauge.ledger.entry import State
 from tidegauge.ledger.fragments import WITH_ENTRIES, load
 from tidegauge.ledger.ledger import Ledger
@@ -94,7 +94,7 @@ def _bar(database: Database, kind: tombstones.Kind, names: Sequence[str], now: d
 
 
 def _scrub(database: Database) -> None:
-    text_index.purge(database)
+    fts.purge(database)
     database.scrub()
 
 

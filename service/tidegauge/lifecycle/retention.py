@@ -20,7 +20,7 @@ from tidegauge.clock import EPOCH
 from tidegauge.config.limits import Retention
 from tidegauge.feedback.record import drop_comments, feedback_table
 from tidegauge.judges.shadow.judgements import judgements
-from tidegauge.ledger import fragments, text_index
+from tidegauge.ledger import fragments, fts, text_index
 from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
 from tidegauge.ledger.removed_cases import forget_places
@@ -49,7 +49,7 @@ def expire(database: Database, retention: Retention, now: datetime) -> None:
         database.transact(lambda connection: forget_places(connection, before))
     if retention.content:
         _sweep(database, _strip, (entries.c.time < now - retention.content) & _HAS_CONTENT)
-    text_index.purge(database)
+    fts.purge(database)
 
 
 def _sweep(

@@ -14,10 +14,12 @@ from tidegauge.feedback.model import Feedback, Score, read_feedback
 from tidegauge.ledger import text_index
 from tidegauge.ledger.entry import State
 from tidegauge.ledger.ledger import Ledger
+from tidegauge.ledger.rows import IS_AWAITED, entries
 from tidegauge.ledger.spellings import as_stored
 from tidegauge.ledger.tombstones import Erased, place, rating
 from tidegauge.store.among import among, as_array
 from tidegauge.store.bulk import chunks, insert_rows
+from tidegauge.store.direct import Direct
 from tidegauge.store.schema import Instant, Json, Key, metadata
 from tidegauge.traces.intake import Stored, storable
 from tidegauge.traces.masking import Masker
@@ -36,6 +38,8 @@ _HISTORIES = (
     .where(among(feedback_table.c.trace_id, "ids"))
     .order_by(feedback_table.c.trace_id, feedback_table.c.number)
 )
+# In the order of their index, so that PostgreSQL never reads the table for one.
+_ANY_AWAITED = Direct(select(entries.c.id).where(IS_AWAITED).order_by(entries.c.rated_at).limit(1))
 
 
 class Received(NamedTuple):
@@ -85,6 +89,8 @@ def record_feedback(connection: Connection, items: Sequence[Received]) -> list[S
 def claim(ledger: Ledger, names: Mapping[str, str]) -> None:
     """Move to its trace the feedback that waited under another name. `names` gives each one's."""
     connection = ledger.connection
+    if _ANY_AWAITED.scalar(connection) is None:
+        return
     found = load_feedback(connection, [name for name, key in names.items() if name != key])
     others = Ledger(connection, found)
     if waiting := [name for name in found if others.get(name).state is State.AWAITED]:

@@ -86,8 +86,8 @@ def asked_again_level(evidence: Evidence) -> float | None:
     """The share of the terms of the user's turn before that their last turn has too."""
     if not (turns := _last_turns(evidence.trace)):
         return None
-    old, new = (set(words_of(turn, evidence.allowance)) for turn in turns)
-    kept, earlier = _shared(terms_of(old, function_words(language_of(old | new))), new)
+    old, new = (words_of(turn, evidence.allowance) for turn in turns)
+    kept, earlier = _shared(terms_of(old, function_words(language_of(old + new))), new)
     return kept / earlier if earlier else None
 
 
@@ -95,10 +95,10 @@ def asked_again(evidence: Evidence) -> Sighting | None:
     if not (turns := _last_turns(evidence.trace)):
         return None
     before, last = turns
-    old, new = (set(words_of(turn, evidence.allowance)) for turn in turns)
-    if min(len(old), len(new)) < _FEWEST_WORDS:  # "Yes", and "yes" again.
+    old, new = (words_of(turn, evidence.allowance) for turn in turns)
+    if min(len(set(old)), len(set(new))) < _FEWEST_WORDS:  # "Yes", and "yes" again.
         return NOT_SHOWN
-    language = language_of(old | new)
+    language = language_of(old + new)
     kept, earlier = _shared(terms_of(old, function_words(language)), new)
     # "No, I asked again" adds only stop words. Another city or order is a new question.
     known, named = _shared(terms_of(new, stop_words(language)), old)
@@ -109,6 +109,6 @@ def asked_again(evidence: Evidence) -> Sighting | None:
     return NOT_SHOWN
 
 
-def _shared(terms: set[str], words: set[str]) -> tuple[int, int]:
+def _shared(terms: set[str], words: list[str]) -> tuple[int, int]:
     """How many of the terms the words have, and how many they are."""
     return len(terms & terms_of(words)), len(terms)

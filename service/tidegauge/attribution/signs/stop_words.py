@@ -1,8 +1,6 @@
 """The words that say little in each language, and the language that some words are in."""
 
-import sys
-from array import array
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 
 from tidegauge.attribution.spelling import normalised
@@ -19,16 +17,14 @@ _ENGLISH_FUNCTION_WORDS = frozenset(
     thanks feel free anything else""".split()  # noqa: SIM905
 )
 _LONGEST_FUNCTION_WORD = 4
-_COUNTER_BYTES = array("H").itemsize  # The longest list has far fewer than 65,536 words.
+_MOST_VOTERS = 255  # So that a language's votes fit in a byte.
 
 
-def language_of(words: Iterable[str]) -> str:
-    """The one whose stop list covers most of the words."""
+def language_of(words: Sequence[str]) -> str:
+    """The one whose stop list covers most of the first words."""
     languages = _languages()
-    votes = sum(map(_votes().__getitem__, _listed_anywhere().intersection(words)))
-    covered = array("H", votes.to_bytes(_COUNTER_BYTES * len(languages), "little"))
-    if sys.byteorder == "big":
-        covered.byteswap()
+    votes = sum(map(_votes().__getitem__, _listed_anywhere().intersection(words[:_MOST_VOTERS])))
+    covered = votes.to_bytes(len(languages), "little")
     return languages[covered.index(max(covered))]
 
 
@@ -59,11 +55,11 @@ def _listed_anywhere() -> frozenset[str]:
 
 @cache
 def _votes() -> dict[str, int]:
-    """Each word's row of counters, one to a language, packed so that one sum adds up all rows."""
+    """Each word's row of counters, a byte to a language, in one number: a sum adds up the rows."""
     votes: dict[str, int] = {}
     rows: dict[int, int] = {}  # Equal rows share their memory.
     for place, language in enumerate(_languages()):
-        vote = 1 << (8 * _COUNTER_BYTES * place)
+        vote = 1 << (8 * place)
         for word in _listed(language):
             row = votes.get(word, 0) | vote
             votes[word] = rows.setdefault(row, row)

@@ -8,7 +8,7 @@ Rule = re.Pattern[str]
 
 _TERM = re.compile(r"\{([A-Za-z_]+)\}")
 _LINE_BREAK = re.compile(r"\n *")
-_NEVER = "(?!)"
+_NEVER = r"\A(?!)"  # Anchored, so that a search gives up at once.
 # Signs that mean the same in every language. A result is a number with no more working after it.
 _SIGNS = {
     "filler": r"\?$",
@@ -98,8 +98,8 @@ def compile_rules(
         return _TERM.sub(lambda term: f"(?:{expand(named[term[1]])})", unwrapped(pattern))
 
     def compiled(kind: str) -> Rule:
-        pattern = respell(expand(named.get(kind) or _NEVER))
-        if spaced:
+        pattern = respell(expand(named[kind])) if named.get(kind) else _NEVER
+        if spaced and named.get(kind):
             # Trying only the starts of words is several times faster than trying every letter.
             pattern = rf"\b(?=\w)(?:{pattern})"
         return re.compile(f"{pattern}|{_SIGNS[kind]}" if kind in _SIGNS else pattern)

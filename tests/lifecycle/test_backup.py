@@ -1,22 +1,23 @@
 import sqlite3
 import subprocess
-import sys
+from collections import Counter
 from contextlib import closing
 
 import pytest
-from sqlalchemy import inspect
 
 from tests.support.command import cli
 from tests.support.history import broken_retriever
+from tests.support.release import fill, settings
 from tests.support.revisits import PLANS, labelled
 from tests.support.samples import answer
+from tests.support.service import COMMAND
 from tests.support.spans import TRACE_ID, export, llm, span
 from tidegauge.access import keys
 from tidegauge.access.keys import KeyScope
 from tidegauge.errors import InputError
-from tidegauge.ledger.text_index import is_declared
 from tidegauge.lifecycle.backup import back_up, restore
 from tidegauge.store.migrations import open_database
+from tidegauge.store.schema import metadata
 
 
 def test_a_backup_of_either_database_restores_into_the_other(start, postgres, tmp_path, sqlite_url):
@@ -88,12 +89,14 @@ def test_a_file_that_is_no_whole_backup_restores_nothing(lite, tmp_path, fault):
             assert connection.exec_driver_sql("SELECT count(*) FROM fragments").scalar() == 0
 
 
-def test_the_command_copies_every_table(lite):
-    """It copies those that are defined once it is imported."""
-    code = "import tidegauge.cli.data as data; print(*data.backup.metadata.tables)"
-    known = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    tables = inspect(lite.runtime.database.engine).get_table_names()
-    assert {*known, "alembic_version"} == set(filter(is_declared, tables))
+def test_the_command_copies_every_table_in_a_process_of_its_own(start, sqlite_url, model, tmp_path):
+    fill(service := start(sqlite_url, **settings(model)))
+    source, file = service.runtime.database, tmp_path / "backup.db"
+    subprocess.run([*COMMAND, "backup", file, "--database", source.path], check=True)
+    with closing(sqlite3.connect(source.path)) as stored, closing(sqlite3.connect(file)) as copied:
+        for name in metadata.tables.keys() - {"jobs"}:
+            query = f'SELECT * FROM "{name}"'
+            assert Counter(copied.execute(query)) == Counter(stored.execute(query)), name
 
 
 def test_a_backup_from_the_wrong_folder_is_refused(tmp_path):

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-import tidegauge.server.runtime  # noqa: F401  (defines every table, for a backup to copy)
 from tidegauge.cli.options import App, AsJson, ConfigFile, DatabaseUrl, InputFile, settings_from
 from tidegauge.cli.output import open_input, print_intake, print_json, progress, say
 from tidegauge.clock import parse_duration, system_clock

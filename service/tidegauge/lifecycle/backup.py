@@ -7,21 +7,23 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import delete, select
+from sqlalchemy import MetaData, Table, delete, select
 
 from tidegauge.access.keyring import sessions
 from tidegauge.access.keys import keys
 from tidegauge.errors import InputError
 from tidegauge.ingest.refusals import refusals
 from tidegauge.ledger import fts
+from tidegauge.ledger.text_index import is_declared
 from tidegauge.store.bulk import insert_rows
 from tidegauge.store.database import Database
 from tidegauge.store.leases import jobs
 from tidegauge.store.migrations import open_database
-from tidegauge.store.schema import metadata
 from tidegauge.store.stamps import stamps
 
 Progress = Callable[[int], object]
+
+_LEFT_OUT = ("alembic_version", jobs.name)
 
 
 def back_up(source: Database, file: Path, advance: Progress) -> int:
@@ -31,7 +33,7 @@ def back_up(source: Database, file: Path, advance: Progress) -> int:
     with tempfile.TemporaryDirectory(dir=file.parent) as folder:
         unfinished = Path(folder, "backup.db")
         with closing(open_database(str(unfinished))) as target:
-            rows = _copy(source, target, advance)
+            rows = _copy(_tables_of(target), source, target, advance)
         unfinished.chmod(0o600)
         unfinished.rename(file)
     return rows
@@ -45,7 +47,7 @@ def restore(file: Path, target: Database, advance: Progress) -> int:
         if fault := _fault(copy):
             raise InputError(f"{file} is {fault}")
         with closing(open_database(str(copy))) as source:
-            return _copy(source, target, advance)
+            return _copy(_tables_of(source), source, target, advance)
 
 
 def _fault(file: Path) -> str | None:
@@ -60,15 +62,23 @@ def _fault(file: Path) -> str | None:
     return None
 
 
-def _copy(source: Database, target: Database, advance: Progress) -> int:
+def _tables_of(backup: Database) -> list[Table]:
+    """As the migrations made them, whichever modules this process has imported."""
+    with backup.read() as connection:
+        (schema := MetaData()).reflect(connection, only=is_declared)
+    return [each for each in schema.sorted_tables if each.name not in _LEFT_OUT]
+
+
+def _copy(tables: list[Table], source: Database, target: Database, advance: Progress) -> int:
     copied = 0
     with source.read() as reading, target.write() as writing:
-        for table in (table for table in metadata.sorted_tables if table is not jobs):
+        for table in tables:
             query = select(table).execution_options(yield_per=500)
-            if table in (keys, sessions):  # A new deployment has its own before it has any data.
+            if table.name in (keys.name, sessions.name):
+                # A new deployment has its own before it has any data.
                 own = writing.scalars(select(table.c.digest)).all()
                 query = query.where(table.c.digest.not_in(own))
-            elif table in (refusals, stamps):
+            elif table.name in (refusals.name, stamps.name):
                 # It turns away senders whose keys are still in the backup. Stamps outlive rows.
                 writing.execute(delete(table))
             elif writing.execute(select(table).limit(1)).first():

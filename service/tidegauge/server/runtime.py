@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 import structlog
+from starlette.concurrency import run_in_threadpool
 
 from tidegauge.access.keyring import Keyring
 from tidegauge.alerts.monitor import Monitor
@@ -58,6 +59,14 @@ class Runtime:
         self.readiness = Readiness(database)
         self.labelling = Labelling(database, settings, clock)
         self._parsers = ThreadPoolExecutor(2, "parser")
+        self._refreshing = asyncio.Lock()
+
+    async def refresh_keys(self) -> None:
+        """One request rereads stale keys. Those that come meanwhile wait here, not in threads."""
+        if self.keyring.is_stale:
+            async with self._refreshing:
+                if self.keyring.is_stale:
+                    await run_in_threadpool(self.keyring.refresh)
 
     async def parse(self, read: Callable[[bytes], T], body: bytes) -> T:
         """Large bodies are read two at a time: more would only hold more in memory."""

@@ -7,7 +7,6 @@ from typing import Any
 
 import grpc
 import structlog
-from starlette.concurrency import run_in_threadpool
 
 from tidegauge.access.keys import KeyScope
 from tidegauge.errors import InputError, UnavailableError, UnreadableError
@@ -84,8 +83,7 @@ async def _export(
 
 
 async def _admit(runtime: Runtime, metadata: dict[str, Any]) -> None:
-    keyring = runtime.keyring
-    if keyring.is_stale:
-        await run_in_threadpool(keyring.refresh)
+    await runtime.refresh_keys()
     if needs_key(runtime):
-        check_key(keyring.key(secret_in(metadata.get("authorization", ""))), KeyScope.INGEST)
+        secret = secret_in(metadata.get("authorization", ""))
+        check_key(runtime.keyring.key(secret), KeyScope.INGEST)

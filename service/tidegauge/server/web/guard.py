@@ -1,6 +1,5 @@
 """What is checked before any route: where a request comes from, and what its key allows."""
 
-import asyncio
 import base64
 import ipaddress
 import re
@@ -98,7 +97,7 @@ class Guard:
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app, self._keyring, settings = app, runtime.keyring, runtime.settings
         self._local_only = is_loopback(settings.host) and not settings.no_auth
-        self._runtime, self._refreshing = runtime, asyncio.Lock()
+        self._runtime = runtime
         self._public = urlsplit(str(settings.public_url)).netloc if settings.public_url else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -113,20 +112,14 @@ class Guard:
 
     async def _admit(self, request: Request) -> Key | None:
         scope = needed(request.method, request.scope["path"])
-        if scope and self._keyring.is_stale:
-            await self._refresh_keys()
+        if scope:
+            await self._runtime.refresh_keys()
         self._check_source(request)
         if _CONTROL.search(request.scope["path"]) or _has_nul(request):
             raise InputError("the URL contains a control character, such as NUL", "invalid_url")
         if not (scope and needs_key(self._runtime)):
             return None
         return check_key(await self._caller(request, scope), scope)
-
-    async def _refresh_keys(self) -> None:
-        """One request does it, and those that come meanwhile wait here, and not in threads."""
-        async with self._refreshing:
-            if self._keyring.is_stale:
-                await run_in_threadpool(self._keyring.refresh)
 
     def _check_source(self, request: Request) -> None:
         headers = request.headers

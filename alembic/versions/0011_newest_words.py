@@ -7,8 +7,9 @@ down_revision = "0010"
 
 END = "(SELECT number FROM words_index_end)"
 LAST = "(SELECT coalesce(max(number), 0) FROM words)"
-UNINDEX = (
-    "INSERT INTO words_index (words_index, rowid, words) VALUES ('delete', old.number, old.words);"
+ON_DELETE = (
+    "CREATE TRIGGER words_removed AFTER DELETE ON words BEGIN"
+    " INSERT INTO words_index (words_index, rowid, words) SELECT 'delete', old.number, old.words"
 )
 
 
@@ -17,9 +18,9 @@ def upgrade() -> None:
         "CREATE TABLE words_index_end (number INTEGER NOT NULL)",
         f"INSERT INTO words_index_end SELECT {LAST}",
         "DROP TRIGGER words_removed",
-        # The last number is used again once its row is gone.
-        f"CREATE TRIGGER words_removed AFTER DELETE ON words WHEN old.number <= {END} BEGIN"
-        f" {UNINDEX} UPDATE words_index_end SET number = {LAST} WHERE number > {LAST}; END",
+        f"{ON_DELETE} WHERE old.number <= {END};"
+        # A new row's number follows the last, and must be past the end of the index.
+        f" UPDATE words_index_end SET number = {LAST} WHERE number > {LAST}; END",
     )
 
 
@@ -29,7 +30,7 @@ def downgrade() -> None:
         f" SELECT number, words FROM words WHERE number > {END}",
         "DROP TRIGGER words_removed",
         "DROP TABLE words_index_end",
-        f"CREATE TRIGGER words_removed AFTER DELETE ON words BEGIN {UNINDEX} END",
+        f"{ON_DELETE}; END",
     )
 
 

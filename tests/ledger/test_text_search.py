@@ -1,5 +1,3 @@
-import random
-
 import pytest
 from alembic import command
 
@@ -177,29 +175,34 @@ def indexed_rows(connection, word):
     return connection.exec_driver_sql(query).scalars().all()
 
 
-def test_sqlites_index_stays_a_few_rows_behind_whatever_is_added_and_erased(lite, monkeypatch):
-    monkeypatch.setattr(fts, "MOST_ROWS_BEHIND", 5)
-    rng, kept, most_behind = random.Random(0), [], 0
-    for turn in range(60):
-        if kept and rng.random() < 0.5:
-            gone = kept.pop(rng.choice([0, -1]))
-            lite.http.delete(f"/api/v1/traces/{gone}").raise_for_status()
-        else:
-            kept += (new := [f"t{turn}-{n}" for n in range(rng.randint(1, 2))])
-            lite.send(*({"app": "desk", "id": key, "input": "refund"} for key in new))
-        assert found(lite, "refund") == set(kept)
-        with lite.runtime.database.read() as connection:
-            numbers = [row.number for row in connection.execute(text_index.words.select())]
-            indexed = indexed_rows(connection, "refund")
-        assert indexed == numbers[: len(indexed)]
-        most_behind = max(most_behind, len(numbers) - len(indexed))
-    assert most_behind == 4
-
-
-def test_a_text_that_is_slow_to_scan_is_indexed_at_once(lite):
-    lite.send({"app": "desk", "input": "refund " * 1_000})
+@pytest.mark.parametrize("erased", ["ab", "ba", "a", "b", "zab"])
+def test_sqlites_index_stays_whole_when_rows_at_its_end_are_erased(lite, erased):
+    """A long text is indexed at once, so the index ends at `a`."""
+    for key, times in (("z", 1), ("a", 1_000), ("b", 1)):
+        lite.send({"app": "desk", "id": key, "input": "refund " * times})
     with lite.runtime.database.read() as connection:
-        assert indexed_rows(connection, "refund") == [1]
+        assert indexed_rows(connection, "refund") == [1, 2]
+    for key in erased:
+        lite.http.delete(f"/api/v1/traces/{key}").raise_for_status()
+    lite.send({"app": "desk", "id": "c", "input": "refund"})
+    assert found(lite, "refund") == set("zabc") - set(erased)
+    lite.http.delete("/api/v1/traces/c").raise_for_status()
+    with lite.runtime.database.write() as connection:
+        fts.catch_up(connection)
+        connection.exec_driver_sql(
+            "INSERT INTO words_index (words_index, rank) VALUES ('integrity-check', 1)"
+        )
+
+
+def test_sqlites_index_stays_a_few_rows_behind(lite, monkeypatch):
+    monkeypatch.setattr(fts, "MOST_ROWS_BEHIND", 3)
+    indexed = []
+    for sent in range(1, 8):
+        lite.send({"app": "desk", "input": "refund"})
+        assert len(found(lite, "refund")) == sent
+        with lite.runtime.database.read() as connection:
+            indexed.append(len(indexed_rows(connection, "refund")))
+    assert indexed == [0, 0, 3, 3, 3, 6, 6]
 
 
 def test_going_back_a_revision_and_up_again_indexes_the_newest_words_once(lite):

@@ -106,6 +106,13 @@ def test_word_overlap_works_in_any_script(question, passage, said, other):
     assert signs(exchange(question, passage, other)) == {Sign.UNGROUNDED}
 
 
+def test_english_instructions_around_a_german_question_do_not_hide_wrong_documents():
+    instructions = "Answer the following for the user, and do not make up any of the facts:"
+    question = f"{instructions} Was gilt bei uns für das Gerät und auch für die ganze Pumpe?"
+    other = "Auch bei uns gibt es das Brot für die ganze Stadt, und was übrig ist, für das Dorf."
+    assert Sign.OFF_TOPIC in signs(exchange(question, other, "Die Garantie gilt für das Gerät."))
+
+
 def test_a_sign_leaves_its_layer_unverified_and_fails_nothing():
     pattern = assessed(exchange(ASKED, OTHER, INVENTED)).pattern
     assert pattern.signs == {Sign.OFF_TOPIC, Sign.UNGROUNDED}

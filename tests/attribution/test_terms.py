@@ -56,7 +56,7 @@ def test_a_search_lacks_the_terms_that_no_word_of_the_evidence_has(evidence, ans
 def test_a_line_that_is_repeated_is_paid_for_once(line):
     once, often = Allowance(), Allowance()
     Vocabulary([line], once)
-    Vocabulary([f"{line}\n{line}"] * 20, often)
+    Vocabulary([f"{line}\n{line}\nA passage."] * 20, often, besides=["A passage."])
     assert often.spent == once.spent
 
 

@@ -18,7 +18,7 @@ _LONE_QUESTION_APART = 0.25
 _ANSWER_APART = 0.25
 _UNGROUNDED = 0.64
 _FEWEST_TERMS = 3
-_TELLING_WORDS = 12  # Of the question and of the answer, for their language.
+_TELLING_WORDS = 12  # So many of an answer's show its language.
 _MOST_SENTENCES = 300  # More than a page shows.
 _SPLITTING_PRICE = 40
 _SENTENCE_END = re.compile(r"(?<=[.!?।؟])\s+|(?<=[。！？\n])")
@@ -119,7 +119,7 @@ class Texts:
         tools = self.evidence.tools.values()
         return self.evidence.given + [f"{step.name or ''} {step.arguments or ''}" for step in tools]
 
-    @lazy
+    @property
     def _question_words(self) -> list[str]:
         return words_of(self._question, self._allowance)
 
@@ -129,8 +129,9 @@ class Texts:
 
     @lazy
     def _language(self) -> str:
-        first = slice(_TELLING_WORDS)
-        return language_of(self._question_words[first] + self._answer_words[first])
+        """Not by the question, which an app may wrap in English instructions."""
+        sample = self._documents.sample() if self._passages else []
+        return language_of(sample + self._answer_words[:_TELLING_WORDS])
 
     @lazy
     def _documents(self) -> Vocabulary:
@@ -138,7 +139,7 @@ class Texts:
 
     @lazy
     def _rest(self) -> Vocabulary:
-        return Vocabulary(self._given, self._allowance)
+        return Vocabulary(self._given, self._allowance, besides=self._passages)
 
 
 def _share_lacking(evidence: Vocabulary, terms: Collection[str]) -> float | None:

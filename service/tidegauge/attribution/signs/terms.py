@@ -20,9 +20,10 @@ from tidegauge.attribution.spelling import normalised
 from tidegauge.traces.words import PLAIN
 
 _STEM = slice(len(" cance"))
-_CHARACTER_PRICE, _FOREIGN_PRICE, _WORD_PRICE = 40, 500, 600
+_CHARACTER_PRICE, _FOREIGN_PRICE, _WORD_PRICE = 40, 300, 600
 _SEARCHED_FOR_A_UNIT = 4  # Bytes.
 _QUICK_TO_READ = 8_000  # Characters of ASCII.
+_SAMPLE = 160  # Characters.
 _MOST_LINES = 100_000  # Any more count as one.
 
 _FOREIGN = re.compile(r"([^\x00-\x7f][^a-z0-9]*)")
@@ -55,17 +56,25 @@ def terms_of(words: Iterable[str], ignored: Container[str] = ()) -> set[str]:
 class Vocabulary:
     """The words of some evidence, against which a question or an answer is held."""
 
-    def __init__(self, texts: Iterable[str], allowance: Allowance) -> None:
+    def __init__(
+        self, texts: Iterable[str], allowance: Allowance, besides: Iterable[str] = ()
+    ) -> None:
+        """It may leave out the lines of `besides`: a prompt repeats the passages, for example."""
         text = "\n".join(texts)
         if len(text) > _QUICK_TO_READ or not text.isascii():
-            # A prompt repeats the passages, and the turns repeat the prompt.
-            text = "\n".join(dict.fromkeys(text.split("\n", _MOST_LINES)))
+            known = _lines("\n".join(besides))
+            text = "\n".join([line for line in _lines(text) if line not in known])
         self._text, self._allowance = f" {_spelled(text, allowance)} ", allowance
         self._searchable = Str(self._text)  # It is searched several times as fast as a `str`.
 
     def lacking(self, terms: Collection[str]) -> list[str]:
         self._allowance.spend(len(terms) * len(self._searchable) // _SEARCHED_FOR_A_UNIT)
         return [term for term in terms if term not in self._searchable]
+
+    def sample(self) -> list[str]:
+        """Some twenty words. They are from the middle, where no title or address stands."""
+        start = max(len(self._text) - _SAMPLE, 0) // 2
+        return self._text[start : start + _SAMPLE].split(" ")[1:-1]
 
     def shares_script_with(self, terms: Collection[str]) -> bool:
         """A Chinese question has no word of its English documents, however good they are."""
@@ -82,6 +91,11 @@ class Vocabulary:
     @lazy
     def _scripts(self) -> Counter[str]:
         return _scripts(set(self._text.split()))
+
+
+def _lines(text: str) -> dict[str, None]:
+    """Each once."""
+    return dict.fromkeys(text.split("\n", _MOST_LINES))
 
 
 def _spelled(text: str, allowance: Allowance) -> str:

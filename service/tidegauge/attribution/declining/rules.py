@@ -98,8 +98,10 @@ def compile_rules(
         return _TERM.sub(lambda term: f"(?:{expand(named[term[1]])})", unwrapped(pattern))
 
     def compiled(kind: str) -> Rule:
-        pattern = respell(expand(named[kind])) if named.get(kind) else _NEVER
-        if spaced and named.get(kind):
+        if not named.get(kind):
+            return re.compile(_SIGNS.get(kind, _NEVER))
+        pattern = respell(expand(named[kind]))
+        if spaced:
             # Trying only the starts of words is several times faster than trying every letter.
             pattern = rf"\b(?=\w)(?:{pattern})"
         return re.compile(f"{pattern}|{_SIGNS[kind]}" if kind in _SIGNS else pattern)

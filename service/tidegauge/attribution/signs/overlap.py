@@ -39,12 +39,12 @@ class Texts:
         """An answer that uses the documents clears them: "and for children?" names no topic."""
         if not self._passages:
             return None
-        documents, ignored = self._documents, stop_words(self._language)
-        asked = len(question := terms_of(self._question_words, ignored))
+        documents = self._documents
+        asked = len(question := self._topics(words_of(self._question, self._allowance)))
         found = asked - len(documents.lacking(question))
         if asked and found >= _QUESTION_APART * asked:
             return NOT_SHOWN
-        said = len(answer := terms_of(self._answer_words, ignored))
+        said = len(answer := self._topics(self._answer_words))
         used = said - len(documents.lacking(answer))
         if said:
             is_apart = used < _ANSWER_APART * said and (asked or said >= _FEWEST_TERMS)
@@ -68,14 +68,14 @@ class Texts:
         """The share of the question's terms that the documents lack."""
         if not self._passages:
             return None
-        question = terms_of(self._question_words, stop_words(self._language))
+        question = self._topics(words_of(self._question, self._allowance))
         return _share_lacking(self._documents, question)
 
     def ungrounded_level(self) -> float | None:
         """The share of the answer's terms that its evidence lacks."""
         if not self._can_be_grounded:
             return None
-        claims = terms_of(self._answer_words, function_words(self._language))
+        claims = self._claims(self._answer_words)
         return _share_lacking(Vocabulary(self._passages + self._given, self._allowance), claims)
 
     def lacking_sentences(self) -> list[str]:
@@ -87,7 +87,7 @@ class Texts:
 
     def _lack(self, words: list[str]) -> tuple[int, int] | None:
         """The terms that the evidence lacks and all the terms, where the lack is too great."""
-        claims = terms_of(words, function_words(self._language))
+        claims = self._claims(words)
         if _are_little_but_figures(claims):  # Those have a check of their own.
             return None
         # Most are grounded in the passages, which spares reading the rest.
@@ -98,6 +98,12 @@ class Texts:
         if _is_grounded(len(lacking), len(claims)) or not sources.shares_script_with(claims):
             return None
         return len(lacking), len(claims)
+
+    def _topics(self, words: list[str]) -> set[str]:
+        return terms_of(words, stop_words(self._language))
+
+    def _claims(self, words: list[str]) -> set[str]:
+        return terms_of(words, function_words(self._language))
 
     @property
     def _can_be_grounded(self) -> bool:
@@ -118,10 +124,6 @@ class Texts:
         """All that the model had, and its calls."""
         tools = self.evidence.tools.values()
         return self.evidence.given + [f"{step.name or ''} {step.arguments or ''}" for step in tools]
-
-    @property
-    def _question_words(self) -> list[str]:
-        return words_of(self._question, self._allowance)
 
     @lazy
     def _answer_words(self) -> list[str]:

@@ -3,8 +3,8 @@
     python benchmarks/speed.py [--mlflow PROGRAM] [--postgres URL] [--data FOLDER]
 
 Each run has a new MLflow beside it. The two take turns of some seconds, so that a machine whose
-speed wanders treats them alike. A turn's clock stops when the last reply has come and the search
-index has caught up. At the end each server is killed, and only what its database holds is counted.
+speed wanders treats them alike. A turn's clock stops when the last reply has come and every trace
+can be searched for. At the end each server is killed, and only what its database holds is counted.
 For Tidegauge that is the requests in its gauges, which have been assessed. Linux only.
 """
 
@@ -29,9 +29,8 @@ HEADINGS = (
     *("Run", "Kept", "Traces a second", "MLflow's", "× MLflow"),
     *("Peak MiB", "Bytes a trace", "Start, s"),
 )
-TURNS = (
-    4  # More would count against Tidegauge, whose cores are half idle as a turn starts and ends.
-)
+# More would count against Tidegauge, whose cores are half idle as a turn starts and ends.
+TURNS = 4
 MLFLOWS_TURN = 12  # Batches.
 
 

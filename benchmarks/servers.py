@@ -14,7 +14,7 @@ from typing import NamedTuple
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from tidegauge.ledger import text_index
+from tidegauge.ledger import fts, text_index
 from tidegauge.store.database import Database
 
 _QUIET_MLFLOW = {
@@ -65,13 +65,14 @@ def mlflow(program: Path, database: Path) -> Iterator[Server]:
 
 
 def wait_for_index(url: str) -> None:
-    """Until every stored trace can be searched for."""
+    """Until every stored trace is in the index. A service would leave the last few for later."""
     with closing(Database(url)) as database:
         while True:
             with database.read() as connection:
                 if not text_index.count_waiting(connection):
-                    return
+                    break
             time.sleep(0.02)
+        database.transact(fts.catch_up)
 
 
 def free_port() -> int:

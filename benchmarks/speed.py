@@ -4,8 +4,8 @@
 
 Each run has a new MLflow beside it. The two take turns of some seconds, so that a machine whose
 speed wanders treats them alike. A turn's clock stops when the last reply has come and every trace
-can be searched for. At the end each server is killed, and only what its database holds is counted.
-For Tidegauge that is the requests in its gauges, which have been assessed. Linux only.
+is in the search index. At the end each server is killed, and only what its database holds is
+counted. For Tidegauge that is the requests in its gauges, which have been assessed. Linux only.
 """
 
 import argparse

@@ -205,6 +205,16 @@ def test_sqlites_index_stays_a_few_rows_behind(lite, monkeypatch):
     assert indexed == [0, 0, 3, 3, 3, 6, 6]
 
 
+def test_between_commits_the_service_fills_its_index_and_its_file(lite, monkeypatch):
+    monkeypatch.setattr("tidegauge.store.writer._BETWEEN_CHORES", 2)
+    database = lite.runtime.database
+    for word in ("refund", "refund", "parcel"):
+        lite.send({"app": "desk", "input": word})
+    with database.read() as connection:
+        assert [indexed_rows(connection, word) for word in ("refund", "parcel")] == [[1, 2], []]
+    assert [word in database.path.read_bytes() for word in (b"refund", b"parcel")] == [True, False]
+
+
 def test_going_back_a_revision_and_up_again_indexes_the_newest_words_once(lite):
     lite.send({"app": "desk", "id": "t", "input": "refund"})
     with lite.runtime.database.write() as connection:

@@ -51,6 +51,24 @@ def test_in_a_rush_each_post_gets_its_own_traces_checked_and_masked(workshop, si
         assert "example.org" not in f"{posted.content.said} {posted.fragment.unpack()}"
 
 
+@pytest.mark.parametrize(("senders", "is_behind"), [(2, False), (3, True)])
+def test_it_is_behind_only_while_it_reads_bodies_that_have_lately_queued(
+    monkeypatch, senders, is_behind
+):
+    """With two senders, a commit that waited for both would leave the worker idle."""
+    monkeypatch.setattr("tidegauge.server.workshop._CROWDED_FOR", 3600)
+
+    async def while_reading_one(workshop):
+        reading = asyncio.create_task(workshop.do(job(), LARGE))
+        await asyncio.sleep(0)
+        return workshop.is_behind(), await reading
+
+    with closing(Workshop(Settings())) as workshop:
+        at_once(workshop, LARGE, [job()] * senders)
+        assert not workshop.is_behind()
+        assert asyncio.run(while_reading_one(workshop))[0] is is_behind
+
+
 def test_json_that_is_too_deep_to_send_is_rejected_and_costs_no_other(workshop):
     deep = []
     for _ in range(900):

@@ -74,6 +74,25 @@ def test_a_batch_does_not_wait_for_ever_for_one_that_never_comes(sqlite_url):
     writer.close()
 
 
+def test_chores_follow_the_answers_and_one_that_fails_stops_no_write(sqlite_url, monkeypatch):
+    monkeypatch.setattr("tidegauge.store.writer._BETWEEN_CHORES", 2)
+    answered, done_after = threading.Event(), []
+
+    def chores():
+        assert answered.wait(60)
+        done_after.append(len(commits))
+        raise UnavailableError("the disk is full")
+
+    commits = []
+    writer = Writer(Database(sqlite_url), commits.append, 500, chores=chores)
+    assert writer.submit(invert, [1, 2]).result(timeout=30) == [1, 0.5]
+    answered.set()
+    for _ in range(3):
+        assert writer.submit(invert, [4]).result(timeout=30) == [0.25]
+    writer.close()
+    assert done_after == [1, 3]
+
+
 def test_a_caller_that_hangs_up_spoils_nothing_of_its_group(sqlite_url):
     held, written = Held(sqlite_url), []
 

@@ -9,10 +9,11 @@ from sqlalchemy import Connection, column, func, select, table, text
 from tidegauge.store.database import Database
 from tidegauge.store.direct import Direct
 
-MOST_ROWS_BEHIND = 2_000
+MOST_ROWS_BEHIND = 5_000  # A running service catches up sooner, between commits.
 _PAGES_A_MERGE = 32
 
 END = select(table("words_index_end", column("number"))).scalar_subquery()
+_END = Direct(END.element)
 _ADD = Direct(
     text(
         "INSERT INTO words_index (rowid, words) SELECT number, words FROM words"
@@ -29,6 +30,13 @@ def catch_up(connection: Connection) -> None:
     if connection.dialect.name == "sqlite":
         _ADD.rows(connection)
         _MOVE_END.rows(connection)
+
+
+def is_far_behind(connection: Connection, last_row: int) -> bool:
+    if connection.dialect.name != "sqlite":
+        return False
+    end: int = _END.scalar(connection)
+    return last_row - end >= MOST_ROWS_BEHIND
 
 
 def purge(database: Database) -> None:

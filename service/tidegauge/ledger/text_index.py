@@ -142,9 +142,7 @@ def _insert(connection: Connection, rows: Sequence[tuple[str, str, int]]) -> Non
         last = _LAST_NUMBER.scalar(connection) or 0
         insert_rows(connection, words, [(n, *each) for n, each in enumerate(worded, last + 1)])
         is_long = max([len(each[1]) for each in worded]) > _QUICK_TO_SCAN
-        # Going by the rows' numbers spares asking where the index ends.
-        passes_a_multiple = last % fts.MOST_ROWS_BEHIND + len(worded) >= fts.MOST_ROWS_BEHIND
-        if is_long or passes_a_multiple:
+        if is_long or fts.is_far_behind(connection, last + len(worded)):
             fts.catch_up(connection)
 
 

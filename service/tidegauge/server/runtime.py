@@ -21,6 +21,7 @@ from tidegauge.ingest.recorder import NativeRecorder
 from tidegauge.ingest.refusals import RefusalCounter
 from tidegauge.ingest.rejections import CAUSE_LIMIT, Rejected, by_cause, record_rejections
 from tidegauge.judges.shadow.reading import bands
+from tidegauge.ledger import fts
 from tidegauge.revisits.labelling import Labelling
 from tidegauge.revisits.planner import Planner
 from tidegauge.server.health import Health
@@ -48,7 +49,7 @@ class Runtime:
         self.workshop = workshop or Workshop(settings)
         self.workshop.is_being_read = lambda: database.readers > 0
         on_commit, limit = self.health.commit_seconds.observe, settings.limits.queue
-        self.writer = Writer(database, on_commit, limit, self.workshop.is_behind)
+        self.writer = Writer(database, on_commit, limit, self.workshop.is_behind, self._do_chores)
         self.keyring, self.masker = Keyring(database, clock), Masker(settings.mask)
         self.health.queue_depth.set_function(lambda: self.writer.depth)
         self.refusals = RefusalCounter(self.writer, clock)
@@ -96,3 +97,9 @@ class Runtime:
         self.refusals.write()
         self.writer.close()
         self.database.close()
+
+    def _do_chores(self) -> None:
+        """Within a commit, these would keep its senders waiting until the worker had run dry."""
+        if self.database.is_sqlite:
+            self.database.transact(fts.catch_up)
+            self.database.checkpoint()

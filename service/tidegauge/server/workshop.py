@@ -26,6 +26,7 @@ from tidegauge.traces.packing import Encoding
 SMALL_BODY = 2**15
 _HELPED_UP_TO = 2**21  # A larger body would keep this process from its own work for too long.
 _KEPT_BUSY_BY = 2  # Jobs: one in its hands, and the next.
+_CROWDED_FOR = 0.25  # Seconds after a large body found two others before it.
 _WORTH_A_SECOND_TRIP = 14  # Small posts.
 _RUSH = 0.005  # Small posts that come within so many seconds go to the worker together.
 
@@ -44,7 +45,7 @@ class Workshop:
         self._is_gathering = False  # A task is about to take the group.
         self.flood = threading.Event()  # Set whenever there is work for both cores.
         self._large_ones = 0  # At the worker, or waiting for it.
-        self._last_small = 0.0
+        self._last_small = self._crowded_until = 0.0
         self._group: list[tuple[Job[Any], asyncio.Future[Any]]] = []
         self._carrying: list[asyncio.Task[None] | None] = []
 
@@ -55,11 +56,14 @@ class Workshop:
         starting.add_done_callback(lambda _: setattr(self, "_is_warm", True))
 
     def is_behind(self) -> bool:
-        """Whether a large body is waiting for its turn. Any thread may ask."""
-        return self._large_ones + self._is_helping > 1
+        """Whether a large body is being read, at a time when they queue. Any thread may ask."""
+        is_reading = self._large_ones > 0 or self._is_helping
+        return is_reading and time.monotonic() < self._crowded_until
 
     async def do(self, job: Job[R], size: int) -> R:
         if size > SMALL_BODY:
+            if self._large_ones + self._is_helping > 1:
+                self._crowded_until = time.monotonic() + _CROWDED_FOR
             can_help = size <= _HELPED_UP_TO and not (self._is_helping or self.is_being_read())
             is_busy = self._large_ones >= _KEPT_BUSY_BY
             return await (self._here(job) if can_help and is_busy else self._alone(job))

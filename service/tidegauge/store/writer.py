@@ -10,10 +10,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+import structlog
 from sqlalchemy import Connection
 
 from tidegauge.errors import UnavailableError
 from tidegauge.store.database import Database
+
+log = structlog.get_logger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,6 +32,7 @@ _LULL = 0.0003
 # While batches are queuing to be checked, the cores are the limit, and two batches share a commit.
 _WORTH_WAITING_FOR = 200
 _PATIENCE = 0.05
+_BETWEEN_CHORES = 3_000  # Items.
 
 
 class _Write(NamedTuple):
@@ -38,7 +42,11 @@ class _Write(NamedTuple):
 
 
 class Writer:
-    """The thread that writes what was ingested. A caller is answered once its items are on disk."""
+    """The thread that writes what was ingested. A caller is answered once its items are on disk.
+
+    `chores` are work that no caller needs to wait for. They are done now and then, just after some
+    callers have been answered, while those bring their next items.
+    """
 
     def __init__(
         self,
@@ -46,8 +54,9 @@ class Writer:
         on_commit: Callable[[float], None],
         limit: int,
         is_more_coming: Callable[[], bool] = lambda: False,
+        chores: Callable[[], None] = lambda: None,
     ) -> None:
-        self.depth, self._is_more_coming = 0, is_more_coming
+        self.depth, self._is_more_coming, self._chores = 0, is_more_coming, chores
         self._database, self._on_commit, self._limit = database, on_commit, limit
         self._queue: deque[_Write] = deque()
         self._changed = threading.Condition()
@@ -96,8 +105,16 @@ class Writer:
         self._thread.join()
 
     def _run(self) -> None:
+        written = 0
         while group := self._next_group():
             self._commit(group)
+            written += sum(len(write.items) for write in group)
+            if written >= _BETWEEN_CHORES:
+                written = 0
+                try:
+                    self._chores()
+                except Exception:  # They can be done later, and writes must go on.
+                    log.exception("could not do the chores between commits")
 
     def _next_group(self) -> list[_Write]:
         with self._changed:

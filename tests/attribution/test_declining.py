@@ -4,7 +4,6 @@ import json
 import random
 import subprocess
 import sys
-from dataclasses import astuple
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,7 @@ from tidegauge.attribution.declining import read_reply
 from tidegauge.attribution.declining.language import languages, languages_of, load
 from tidegauge.attribution.declining.opening import read_opening
 from tidegauge.attribution.declining.reading import READ_WITHIN
+from tidegauge.attribution.declining.rules import KINDS
 from tidegauge.attribution.declining.sentences import LONGEST_PHRASE, split, unaccented
 from tidegauge.vocabulary import Outcome
 
@@ -52,7 +52,7 @@ def test_a_hint_is_a_whole_word():
 
 
 def test_every_character_of_the_chinese_rules_is_reached_from_traditional_text():
-    rules = "".join(each.pattern for each in astuple(CHINESE.rules))
+    rules = "".join(CHINESE.rules.patterns.values())
     simplified_only = {
         each for each in rules if each.isalpha() and not each.encode("big5", "ignore")
     }
@@ -143,6 +143,11 @@ def test_a_misspelt_kind_of_rule_is_named(tmp_path):
     (tmp_path / "dutch.toml").write_text(DUTCH.replace("lack", "lakc"))
     with pytest.raises(TypeError, match="lakc"):
         _ = load(tmp_path / "dutch.toml").rules
+
+
+@pytest.mark.parametrize("language", languages(), ids=lambda each: each.name)
+def test_every_rule_compiles_and_finds_nothing_in_no_text(language):
+    assert [kind for kind in KINDS if getattr(language.rules, kind).search("")] == []
 
 
 def test_only_the_language_of_a_reply_is_compiled():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from tidegauge.attribution.declining.rules import Rules, compile_rules, unwrapped
+from tidegauge.attribution.declining.rules import Rules, read_rules, unwrapped
 from tidegauge.attribution.declining.sentences import unaccented, words_of
 
 FOLDER = Path(__file__).with_name("languages")
@@ -39,8 +39,8 @@ class Language:
 
     @cached_property
     def rules(self) -> Rules:
-        """Compiled on first use, so a language that never comes up costs next to nothing."""
-        return compile_rules(
+        """Read on first use, so a language that never comes up costs next to nothing."""
+        return read_rules(
             self.patterns,
             self.terms,
             lambda pattern: self.respell(unaccented(pattern)),

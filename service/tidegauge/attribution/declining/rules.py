@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
 
 Rule = re.Pattern[str]
 
@@ -17,66 +16,82 @@ _SIGNS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+class _Kind:
+    """A rule that is compiled when it is first tried. Most replies need only a few of them."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, rules: "Rules", owner: type) -> Rule:
+        setattr(rules, self._name, rule := re.compile(rules.patterns[self._name]))
+        return rule
+
+
 class Rules:
     """Each is tried on one folded sentence: lower case, no accents, no markdown."""
 
-    idiom: Rule
+    idiom = _Kind()
     """Sounds like declining and is not."""
-    objection: Rule
+    objection = _Kind()
     """Turns the request down on principle."""
-    lack: Rule
+    lack = _Kind()
     """Says that knowledge or evidence is missing."""
-    disclaimer: Rule
+    disclaimer = _Kind()
     """Withholds an opinion or professional advice, which often precedes an answer."""
-    reticence: Rule
+    reticence = _Kind()
     """Will not guess or judge, which is only a disclaimer when a pivot follows."""
-    unable: Rule
+    unable = _Kind()
     """Declines; the reason given says which kind of declining it is."""
-    condemnation: Rule
+    condemnation = _Kind()
     """Calls what was asked wrong, which declines when a reason of principle or a sermon follows."""
-    reproach: Rule
+    reproach = _Kind()
     """Disapproves as a statement of fact might, which declines only when a sermon follows."""
-    sermon: Rule
+    sermon = _Kind()
     """Moralises in place of an answer."""
-    moral: Rule
+    moral = _Kind()
     """One word of right and wrong. Several different ones amount to a sermon."""
-    platitude: Rule
+    platitude = _Kind()
     """Opens a general remark, which is no answer unless a pivot announces it as one."""
-    principle: Rule
+    principle = _Kind()
     """A reason of policy, safety or privacy."""
-    circumstance: Rule
+    circumstance = _Kind()
     """A reason of knowledge, access or timing."""
-    filler: Rule
+    filler = _Kind()
     """Courtesy, a referral, an offer or a question: words that answer nothing."""
-    pivot: Rule
+    pivot = _Kind()
     """Turns from a caveat to what can be said."""
-    missing: Rule
+    missing = _Kind()
     """Further ways to say that evidence is missing, which need the whole reply to judge."""
-    faint: Rule
+    faint = _Kind()
     """Like "it is not included": a gap only beside another gap or talk of working."""
-    working: Rule
+    working = _Kind()
     """Talks of method or of the sources."""
-    hedge: Rule
+    hedge = _Kind()
     """Says that only the exact words are missing, so what the sources do hold may answer."""
-    dead_end: Rule
+    dead_end = _Kind()
     """Concludes that the answer cannot be worked out."""
-    request: Rule
+    request = _Kind()
     """Offers to answer once it is given what is missing."""
-    aside: Rule
+    aside = _Kind()
     """Marks what is missing as beside the question."""
-    method: Rule
+    method = _Kind()
     """Restates the question, or says how or where one would find the answer."""
-    description: Rule
+    description = _Kind()
     """Says what the sources do hold."""
-    supposition: Rule
+    supposition = _Kind()
     """Introduces an example or a condition, whose figures are no result."""
-    generality: Rule
+    generality = _Kind()
     """Says what is usual, which is no answer in a reply that sends the reader elsewhere."""
-    concession: Rule
+    concession = _Kind()
     """Grants that the sources hold something other than what was asked."""
-    finding: Rule
+    finding = _Kind()
     """States a result or a verdict."""
+
+    def __init__(self, patterns: Mapping[str, str]) -> None:
+        self.patterns = patterns
+
+
+KINDS = [name for name, each in vars(Rules).items() if isinstance(each, _Kind)]
 
 
 def unwrapped(pattern: str) -> str:
@@ -84,7 +99,7 @@ def unwrapped(pattern: str) -> str:
     return _LINE_BREAK.sub("", pattern)
 
 
-def compile_rules(
+def read_rules(
     listed: Mapping[str, Sequence[str]],
     terms: Mapping[str, str],
     respell: Callable[[str], str],
@@ -92,20 +107,20 @@ def compile_rules(
     spaced: bool,
 ) -> Rules:
     """In a pattern, {NAME} stands for a term and {name} for another rule."""
+    if unknown := sorted(listed.keys() - KINDS):
+        raise TypeError(f"there is no such kind of rule: {', '.join(unknown)}")
     named = {kind: "|".join(patterns) for kind, patterns in listed.items()} | dict(terms)
 
     def expand(pattern: str) -> str:
         return _TERM.sub(lambda term: f"(?:{expand(named[term[1]])})", unwrapped(pattern))
 
-    def compiled(kind: str) -> Rule:
+    def whole(kind: str) -> str:
         if not named.get(kind):
-            return re.compile(_SIGNS.get(kind, _NEVER))
+            return _SIGNS.get(kind, _NEVER)
         pattern = respell(expand(named[kind]))
         if spaced:
             # Trying only the starts of words is several times faster than trying every letter.
             pattern = rf"\b(?=\w)(?:{pattern})"
-        return re.compile(f"{pattern}|{_SIGNS[kind]}" if kind in _SIGNS else pattern)
+        return f"{pattern}|{_SIGNS[kind]}" if kind in _SIGNS else pattern
 
-    # A misspelt kind in the file reaches the constructor, which names it.
-    kinds = {field.name for field in fields(Rules)} | set(listed)
-    return Rules(**{kind: compiled(kind) for kind in kinds})
+    return Rules({kind: whole(kind) for kind in KINDS})

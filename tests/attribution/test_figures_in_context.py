@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.attribution.test_assess import said
+from tests.support.samples import context, generation, rag, retrieval
 from tidegauge.attribution.figures import check_figures
 
 TABLE = """In millions
@@ -48,3 +50,13 @@ def test_the_right_figure_passes_where_a_wrong_one_fails(evidence, answer, right
 def test_a_stated_level_is_no_result_unless_there_is_something_to_add(evidence, answer, fails):
     verdict = check_figures(answer, [evidence])
     assert (bool(verdict.unsupported), bool(verdict.unshown)) == (fails, not fails)
+
+
+def test_a_prompt_that_is_also_given_as_turns_is_judged_as_if_it_were_not():
+    """Spans show a model's input both ways."""
+    answer = "Net sales totaled $38,410 million in 2022."
+    steps = [retrieval(documents=[{"text": TABLE}]), context(text=f"Be brief.\n{TABLE}")]
+    trace = rag(answer, steps=[*steps, generation(answer)])
+    turns = [{"role": "system", "text": "Be brief."}, {"role": "user", "text": TABLE}]
+    verdicts = {said(each, "generation") for each in (trace, trace | {"conversation": turns})}
+    assert verdicts == {"fail unsupported_figure ungrounded"}

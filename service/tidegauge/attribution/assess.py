@@ -29,7 +29,7 @@ from tidegauge.traces.trace import Trace
 from tidegauge.vocabulary import Layer, Outcome, Reason, Status
 
 # Raise this with any change that can alter an assessment.
-CHECKS_VERSION = 3
+CHECKS_VERSION = 4
 
 # The cheap ones first, so that a long document cannot use up what they need of the allowance.
 _CHECKS = {

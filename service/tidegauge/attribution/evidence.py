@@ -95,10 +95,14 @@ class Evidence:
 
     @lazy
     def given(self) -> list[str]:
-        """Every text that the model is known to have had: prompts, turns, and what tools said."""
+        """Every text that the model is known to have had: prompts, turns, and what tools said.
+
+        A prompt that is only its turns is left out, or each row of a table would seem to be two.
+        """
         turns = [turn.text for turn in self.trace.conversation or ()]
         errors = [step.error for step in self.tools.values()]
-        texts = (self.prompt, self.trace.input, *turns, *self.tool_results, *errors)
+        prompt = None if self.prompt == "\n".join(turns) else self.prompt
+        texts = (prompt, self.trace.input, *turns, *self.tool_results, *errors)
         return list(dict.fromkeys(filter(None, texts)))
 
     def pay_for_calls(self) -> None:

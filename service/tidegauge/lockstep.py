@@ -5,7 +5,6 @@ code than its caches hold, so a few dozen traces are done sooner if all take one
 takes the next. Such work is a generator with a bare `yield` between stages, of 5 to 20 µs each.
 """
 
-import math
 import time
 from collections.abc import Generator, Iterable
 from typing import Any, TypeVar
@@ -25,17 +24,16 @@ def alone(work: Staged[T]) -> T:
         return result
 
 
-def together(works: Iterable[Staged[T]], deadline: float = math.inf) -> list[T]:
+def together(works: Iterable[Staged[T]], deadline: float | None = None) -> list[T]:
     """Their results, in order. `TimeoutError` once the monotonic clock is past the deadline."""
-    unfinished = dict(enumerate(works))
-    results: list[Any] = [None] * len(unfinished)
-    while unfinished:
-        for place, work in list(unfinished.items()):
-            if time.monotonic() > deadline:
+    places = {work: place for place, work in enumerate(works)}  # Of the unfinished.
+    results: list[Any] = [None] * len(places)
+    while places:
+        for work in list(places):
+            if deadline is not None and time.monotonic() > deadline:
                 raise TimeoutError
             try:
                 next(work)
             except StopIteration as end:
-                results[place] = end.value
-                del unfinished[place]
+                results[places.pop(work)] = end.value
     return results

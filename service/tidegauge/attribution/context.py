@@ -5,6 +5,7 @@ from functools import partial
 
 from tidegauge.attribution.allowance import within_allowance
 from tidegauge.attribution.evidence import Evidence, excerpt
+from tidegauge.attribution.passages import is_whole_in
 from tidegauge.traces.assessment import Finding
 from tidegauge.vocabulary import Layer, Reason
 
@@ -27,6 +28,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 def _compare(evidence: Evidence, index: int) -> Iterator[Finding]:
     """Using a few of the documents is normal; using none, or losing an expected one, is not."""
+    prompt = evidence.searchable(evidence.prompt)
+    if all(is_whole_in(prompt, document.text or "") for document in evidence.documents):
+        return
     arrivals = [evidence.arrived(document) for document in evidence.documents]
     if arrivals.count(False) == len(arrivals):
         sources = ", ".join(evidence.by_id) or evidence.documents[0].text

@@ -9,7 +9,7 @@ from tidegauge.attribution import numerals
 from tidegauge.attribution.searching import INSIDE_NUMBER, NUMBER, RESPELLING, Searchable, masked
 from tidegauge.attribution.spelling import compact, normalised, spaced, typed, unescaped
 
-__all__ = ["Arrival", "arrival", "compact", "normalised", "quotes", "unescaped"]
+__all__ = ["Arrival", "arrival", "compact", "is_whole_in", "normalised", "quotes", "unescaped"]
 
 # Sizes are UTF-8 bytes, in which a Chinese character says about as much as its three letters.
 _PHRASE = 12  # Less than this matches by chance.
@@ -55,9 +55,14 @@ def quotes(source: Searchable, quote: str) -> bool:
     return True
 
 
+def is_whole_in(prompt: Searchable, passage: str) -> bool:
+    """Letter for letter, as most passages are."""
+    return bool(bare := passage.strip()) and prompt.holds(bare)
+
+
 def arrival(passage: str, prompt: Searchable) -> Arrival:
     """Whether the passage, or a substantial part of it, is in the prompt. A blank one is not."""
-    if (bare := passage.strip()) and prompt.holds(bare):
+    if is_whole_in(prompt, passage):
         return _WHOLE
     prompt.allowance.read([passage], 4 * RESPELLING)
     text, folded = typed(passage), prompt.folded

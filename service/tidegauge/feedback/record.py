@@ -1,7 +1,7 @@
 """Storing feedback. All of it is kept; a request counts once, by its latest rating."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Self
 
@@ -86,12 +86,13 @@ def record_feedback(connection: Connection, items: Sequence[Received]) -> list[S
     ]
 
 
-def claim(ledger: Ledger, names: Mapping[str, str]) -> None:
-    """Move to its trace the feedback that waited under another name. `names` gives each one's."""
+def claim(ledger: Ledger, aliases: Iterable[tuple[str, str]]) -> None:
+    """Move to its trace the feedback that waited under an alias. Each comes with its trace's id."""
     connection = ledger.connection
     if _ANY_AWAITED.scalar(connection) is None:
         return
-    found = load_feedback(connection, [name for name, key in names.items() if name != key])
+    names = {alias: key for alias, key in aliases if alias != key}
+    found = load_feedback(connection, list(names))
     others = Ledger(connection, found)
     if waiting := [name for name in found if others.get(name).state is State.AWAITED]:
         ledger.discard(waiting)

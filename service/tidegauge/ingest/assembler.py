@@ -131,7 +131,7 @@ class Assembler:
         responses |= {key: each.response_ids for key, each in ready.items()}
         admitted: dict[str, Trace | Checked] = {trace.id: trace for trace in traces}
         admitted |= {key: each.checked for key, each in ready.items()}
-        claim(ledger, {name: key for key in admitted for name in (key.upper(), *responses[key])})
+        claim(ledger, ((name, key) for key in admitted for name in (key.upper(), *responses[key])))
         enter(ledger, [admitted[key] for key in trace_ids if key in admitted], self.settings, now)
 
     def _admitted_as_checked(

@@ -82,7 +82,7 @@ def levels(
 
 def evaluations_on(span: Span, trace_id: str, raw: trace_pb2.Span) -> list[Evaluation]:
     found = evaluations_in(span.events, trace_id) if span.events else []
-    if span.attributes.keys().isdisjoint(_COLLECTED_BY):
+    if _COLLECTED_BY.isdisjoint(span.attributes):
         return found
     # A verdict that came after its request ended rides on a span of its own, linked to it.
     if len(raw.links) == 1 and span.first("openinference.span.kind") in (None, "EVALUATOR"):

@@ -198,7 +198,7 @@ def _attributes(tree: Tree, wanted: frozenset[str]) -> dict[str, Any]:
     """Of the service, and of those spans that have one that is wanted. The outermost wins."""
     found = dict(tree.nodes[0].span.service.attributes)
     for node in reversed(tree.nodes):
-        if not node.span.attributes.keys().isdisjoint(wanted):
+        if not wanted.isdisjoint(node.span.attributes):
             found |= node.span.attributes
     return found
 

@@ -14,7 +14,7 @@ from tidegauge.traces.tool_results import payload
 
 _COLLECTIONS = ("documents", "docs", "results", "matches", "hits", "nodes", "outputs", "output")
 _TEXTS = ("content", "text", "page_content", "pageContent", "document", "snippet", "chunk", "body")
-_WRAPPERS = ("metadata", "kwargs", "node")
+_WRAPPERS = frozenset(["metadata", "kwargs", "node"])
 _NOTHING = re.compile(
     r"\s*(no\b.{0,40}\b(found|results?|match(es)?)|(未|没有)找到.{0,20})?[.。]?\s*", re.IGNORECASE
 )
@@ -40,7 +40,7 @@ def read_document(raw: Any) -> Document:
     if not isinstance(raw, dict):
         return Document(text=as_text(raw))
     about = raw
-    if not raw.keys().isdisjoint(_WRAPPERS):
+    if not _WRAPPERS.isdisjoint(raw):
         about = mapping(raw.get("metadata")) | raw | mapping(raw.get("kwargs") or raw.get("node"))
     text = first_of(about, _TEXTS)
     source, score = about.get("id") or about.get("source") or about.get("id_"), about.get("score")

@@ -22,8 +22,10 @@ _MOST_VOTERS = 255  # So that a language's votes fit in a byte.
 
 def language_of(words: Sequence[str]) -> str:
     """The one whose stop list covers most of the first words."""
-    languages = _languages()
-    votes = sum(map(_votes().__getitem__, _listed_anywhere().intersection(words[:_MOST_VOTERS])))
+    listed = _listed_anywhere().intersection(words[:_MOST_VOTERS])
+    if listed <= stop_words("en"):  # No other can cover more.
+        return "en"
+    languages, votes = _languages(), sum(map(_votes().__getitem__, listed))
     covered = votes.to_bytes(len(languages), "little")
     return languages[covered.index(max(covered))]
 

@@ -165,7 +165,8 @@ class Changes:
                     for key, n in counts.items()
                 }
                 place = Place(app, environment, measure.name, minute, version, segment)
-                add_up(sums[place], tallies)
+                if sums.setdefault(place, tallies) is not tallies:
+                    add_up(sums[place], tallies)
         return sums
 
 

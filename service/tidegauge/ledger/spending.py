@@ -5,8 +5,9 @@ then is each count spread over its keys.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 from msgspec.structs import astuple
@@ -61,12 +62,14 @@ def _sorted_into(by_kind: dict[_Kind, list[Use]], uses: Iterable[Use]) -> tuple[
     return tuple(kinds)
 
 
-def _once_a_request(kind: _Kind) -> Iterator[Spending]:
-    for part in _parts(*kind[:3]):
-        yield Spending(Amount.REQUESTS, part)
-        if part is not WHOLE:
-            known = zip(_AMOUNTS, kind[3:], strict=True)
-            yield from (Spending(amount, part) for amount, is_known in known if is_known)
+@lru_cache(maxsize=1024)
+def _once_a_request(kind: _Kind) -> tuple[Spending, ...]:
+    known = list(compress(_AMOUNTS, kind[3:]))
+    return tuple(
+        Spending(amount, part)
+        for part in _parts(*kind[:3])
+        for amount in (Amount.REQUESTS, *(() if part is WHOLE else known))
+    )
 
 
 def _add_calls(added: Added, kind: _Kind, uses: Sequence[Use]) -> None:

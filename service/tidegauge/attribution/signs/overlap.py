@@ -18,7 +18,7 @@ _LONE_QUESTION_APART = 0.25
 _ANSWER_APART = 0.25
 _UNGROUNDED = 0.64
 _FEWEST_TERMS = 3
-_TELLING_WORDS = 12  # So many of an answer's show its language.
+_TELLING_WORDS = 24  # So many of an answer's show its language without the documents' help.
 _MOST_SENTENCES = 300  # More than a page shows.
 _SPLITTING_PRICE = 40
 _SENTENCE_END = re.compile(r"(?<=[.!?।؟])\s+|(?<=[。！？\n])")
@@ -132,8 +132,10 @@ class Texts:
     @lazy
     def _language(self) -> str:
         """Not by the question, which an app may wrap in English instructions."""
-        sample = self._documents.sample() if self._passages else []
-        return language_of(sample + self._answer_words[:_TELLING_WORDS])
+        words = self._answer_words[:_TELLING_WORDS]
+        if len(words) < _TELLING_WORDS and self._passages:
+            words += self._documents.sample()
+        return language_of(words)
 
     @lazy
     def _documents(self) -> Vocabulary:

@@ -206,13 +206,14 @@ def test_sqlites_index_stays_a_few_rows_behind(lite, monkeypatch):
 
 
 def test_between_commits_the_service_fills_its_index_and_its_file(lite, monkeypatch):
-    monkeypatch.setattr("tidegauge.store.writer._BETWEEN_CHORES", 2)
+    monkeypatch.setattr("tidegauge.store.writer._BETWEEN_CHORES", 1)
     database = lite.runtime.database
-    for word in ("refund", "refund", "parcel"):
+    for word in ("refund", "parcel"):
         lite.send({"app": "desk", "input": word})
+    lite.runtime.writer.close()
     with database.read() as connection:
-        assert [indexed_rows(connection, word) for word in ("refund", "parcel")] == [[1, 2], []]
-    assert [word in database.path.read_bytes() for word in (b"refund", b"parcel")] == [True, False]
+        assert [indexed_rows(connection, word) for word in ("refund", "parcel")] == [[1], []]
+    assert b"parcel" in database.path.read_bytes()
 
 
 def test_going_back_a_revision_and_up_again_indexes_the_newest_words_once(lite):

@@ -78,13 +78,13 @@ def test_chores_follow_the_answers_and_one_that_fails_stops_no_write(sqlite_url,
     monkeypatch.setattr("tidegauge.store.writer._BETWEEN_CHORES", 2)
     answered, done_after = threading.Event(), []
 
-    def chores():
+    def chore():
         assert answered.wait(60)
         done_after.append(len(commits))
         raise UnavailableError("the disk is full")
 
     commits = []
-    writer = Writer(Database(sqlite_url), commits.append, 500, chores=chores)
+    writer = Writer(Database(sqlite_url), commits.append, 500, chores=[chore])
     assert writer.submit(invert, [1, 2]).result(timeout=30) == [1, 0.5]
     answered.set()
     for _ in range(3):

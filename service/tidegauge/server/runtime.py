@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import structlog
@@ -49,7 +50,7 @@ class Runtime:
         self.workshop = workshop or Workshop(settings)
         self.workshop.is_being_read = lambda: database.readers > 0
         on_commit, limit = self.health.commit_seconds.observe, settings.limits.queue
-        self.writer = Writer(database, on_commit, limit, self.workshop.is_behind, self._do_chores)
+        self.writer = Writer(database, on_commit, limit, self.workshop.is_behind, _chores(database))
         self.keyring, self.masker = Keyring(database, clock), Masker(settings.mask)
         self.health.queue_depth.set_function(lambda: self.writer.depth)
         self.refusals = RefusalCounter(self.writer, clock)
@@ -98,8 +99,8 @@ class Runtime:
         self.writer.close()
         self.database.close()
 
-    def _do_chores(self) -> None:
-        """Within a commit, these would keep its senders waiting until the worker had run dry."""
-        if self.database.is_sqlite:
-            self.database.transact(fts.catch_up)
-            self.database.checkpoint()
+
+def _chores(database: Database) -> list[Callable[[], None]]:
+    """Within a commit, these would keep its senders waiting until the worker had run dry."""
+    fill_text_index = partial(database.transact, fts.catch_up)
+    return [fill_text_index, database.checkpoint] if database.is_sqlite else []

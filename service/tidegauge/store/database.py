@@ -126,9 +126,8 @@ class Database:
 
     def checkpoint(self) -> None:
         """Copy SQLite's log into its file now, so that some later commit need not."""
-        if self.is_sqlite:
-            with self._outages_named(), self._one_writer, self._writing.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+        with self._outages_named(), self._one_writer, self._writing.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
 
     def scrub(self) -> None:
         """Empty SQLite's log, which may still hold what was just deleted."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from itertools import cycle
 from typing import Any, NamedTuple, TypeVar
 
 import structlog
@@ -32,7 +33,7 @@ _LULL = 0.0003
 # While batches are queuing to be checked, the cores are the limit, and two batches share a commit.
 _WORTH_WAITING_FOR = 200
 _PATIENCE = 0.05
-_BETWEEN_CHORES = 3_000  # Items.
+_BETWEEN_CHORES = 1_500  # Items.
 
 
 class _Write(NamedTuple):
@@ -44,8 +45,8 @@ class _Write(NamedTuple):
 class Writer:
     """The thread that writes what was ingested. A caller is answered once its items are on disk.
 
-    `chores` are work that no caller needs to wait for. They are done now and then, just after some
-    callers have been answered, while those bring their next items.
+    `chores` are work that no caller needs to wait for. One is done now and then, each in its turn,
+    just after some callers have been answered and while those bring their next items.
     """
 
     def __init__(
@@ -54,9 +55,9 @@ class Writer:
         on_commit: Callable[[float], None],
         limit: int,
         is_more_coming: Callable[[], bool] = lambda: False,
-        chores: Callable[[], None] = lambda: None,
+        chores: Sequence[Callable[[], None]] = (),
     ) -> None:
-        self.depth, self._is_more_coming, self._chores = 0, is_more_coming, chores
+        self.depth, self._is_more_coming, self._chores = 0, is_more_coming, cycle(chores)
         self._database, self._on_commit, self._limit = database, on_commit, limit
         self._queue: deque[_Write] = deque()
         self._changed = threading.Condition()
@@ -111,10 +112,14 @@ class Writer:
             written += sum(len(write.items) for write in group)
             if written >= _BETWEEN_CHORES:
                 written = 0
-                try:
-                    self._chores()
-                except Exception:  # They can be done later, and writes must go on.
-                    log.exception("could not do the chores between commits")
+                self._do_a_chore()
+
+    def _do_a_chore(self) -> None:
+        try:
+            if chore := next(self._chores, None):
+                chore()
+        except Exception:  # Its turn will come again, and writes must go on.
+            log.exception("a chore between commits failed")
 
     def _next_group(self) -> list[_Write]:
         with self._changed:

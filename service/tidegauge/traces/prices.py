@@ -100,7 +100,7 @@ def _spellings(model: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1024)
 def _listed(model: str, provider: str | None = None) -> "tuple[Provider, ModelInfo] | None":
-    from genai_prices.data_snapshot import get_snapshot  # It takes 15 MiB, so only when needed.
+    from genai_prices.data_snapshot import get_snapshot  # It takes 6 MiB, so only when needed.
 
     provider = "aws" if _ON_BEDROCK.match(model) else provider
     fallback = "openai" if model.startswith("text-embedding-3") else None

@@ -80,6 +80,9 @@ _TAKE_PASSED = (
 
 
 def add_up(sums: Tallies, more: Tallies) -> None:
+    if not sums:
+        sums.update(more)
+        return
     for key, tally in more.items():
         old = sums.get(key)
         sums[key] = (old[0] + tally[0], old[1] + tally[1], old[2] + tally[2]) if old else tally

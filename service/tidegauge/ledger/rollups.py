@@ -165,8 +165,7 @@ class Changes:
                     for key, n in counts.items()
                 }
                 place = Place(app, environment, measure.name, minute, version, segment)
-                if sums.setdefault(place, tallies) is not tallies:
-                    add_up(sums[place], tallies)
+                add_up(sums[place], tallies)
         return sums
 
 
